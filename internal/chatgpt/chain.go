@@ -1,0 +1,98 @@
+package chatgpt
+
+import (
+	"cmp"
+	"fmt"
+)
+
+// chain puts the items of one topic in order, each after the parent that it names.
+type chain struct {
+	body      *Body
+	seen      map[string]bool
+	orphans   map[string]item // by the parent that has not come
+	announced bool            // the hand-off came on the socket itself
+	done      bool
+
+	// early holds a chain that began without a banner. It may have overtaken the
+	// catch-up, and would then be read again in its place.
+	early     []item
+	heldBytes int
+}
+
+func (c *chain) mayHold(i item) bool {
+	c.heldBytes += i.size()
+	return c.heldBytes <= maxHeldBytes
+}
+
+// accept takes an item of the turn's own topic.
+func (t *Turn) accept(i item) {
+	c := &t.socket.chain
+	t.activity++
+	switch {
+	case i.kind == "control":
+		c.announced = true
+	case i.kind == "done":
+		c.done = true
+	case c.seen[i.id]:
+	case i.encoded == "" && (c.body == nil || i.id == "" || i.parent == ""):
+		t.readChain(i) // a heartbeat
+	case c.body == nil:
+		t.openTopic(i)
+	case c.seen[i.parent], i.parent == "" && !i.hasBanner():
+		t.readChain(i)
+	case i.hasBanner() && c.early != nil:
+		for _, early := range c.early {
+			c.orphans[early.parent] = early
+		}
+		clear(c.seen)
+		t.openTopic(i)
+	case i.hasBanner():
+		clear(c.orphans) // a new telling, which needs nothing of the old
+		t.readChain(i)
+	case c.mayHold(i) || len(c.orphans) == 0:
+		c.orphans[i.parent] = i
+	}
+	switch {
+	case len(c.orphans) > 0:
+		t.problem = fmt.Errorf("%w: an item on the socket follows one that never came", ErrGap)
+	case c.done && c.body != nil:
+		t.routeEnded(c.body.stream, true)
+	case c.done:
+		t.routeEnded(cmp.Or(t.leader, newStream()), true)
+	}
+}
+
+// openTopic starts on a topic's first item, which replays the turn or goes on from the send's body.
+func (t *Turn) openTopic(i item) {
+	c := &t.socket.chain
+	c.body, c.early = &Body{turn: t, stream: newStream()}, nil
+	if !i.hasBanner() {
+		c.early = []item{}
+		if from := t.leader; from != nil && (from.handedOff || c.announced) {
+			c.body.stream.deltas, c.body.stream.broken = from.deltas, from.broken
+		}
+	}
+	t.readChain(i)
+}
+
+// readChain reads an item and then those that were waiting for it.
+func (t *Turn) readChain(i item) {
+	c := &t.socket.chain
+	for waiting := true; waiting; {
+		id := i.id
+		if id != "" {
+			c.seen[id] = true
+			if c.early != nil && i.parent != "" && c.mayHold(i) {
+				c.early = append(c.early, i)
+			}
+		}
+		if b := c.body; b != nil {
+			b.splitter.feed([]byte(i.encoded), b.receive)
+			if b.splitter.endsOnWholeEvent() {
+				b.splitter.flush(b.receive)
+			}
+		}
+		i, waiting = c.orphans[id]
+		delete(c.orphans, id)
+	}
+}

@@ -1,0 +1,156 @@
+package chatgpt
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// output turns a changing list of answer messages into text that only grows.
+type output struct {
+	page      *page
+	renderers []*renderer // one for each answer begun; all but the last are done
+	taken     strings.Builder
+	agreed    int // how much of the page is known to match what was taken
+	diverged  bool
+	final     bool
+}
+
+func newOutput() *output {
+	return &output{page: &page{resolved: map[string]replacement{}}}
+}
+
+func (o *output) restart() {
+	o.page = &page{resolved: o.page.resolved}
+	o.renderers, o.agreed, o.diverged = nil, 0, false
+}
+
+// follow starts over if the answers that were begun are no longer the first ones.
+func (o *output) follow(answers []*message) {
+	begun := answers[:min(len(answers), len(o.renderers))]
+	if !slices.EqualFunc(o.renderers, begun, func(r *renderer, m *message) bool { return r.message == m }) {
+		o.restart()
+	}
+}
+
+func (o *output) grow(answers []*message) {
+	if n := len(o.renderers); n > 0 && !o.renderers[n-1].current() {
+		o.restart()
+	}
+	for i := max(len(o.renderers)-1, 0); i < len(answers); i++ {
+		if i == len(o.renderers) {
+			o.renderers = append(o.renderers, &renderer{message: answers[i]})
+		}
+		if !o.renderers[i].grow(o.page) {
+			break
+		}
+	}
+	o.compare()
+}
+
+// finish renders the answer once more, from the start and with nothing held back.
+func (o *output) finish(answers, all []*message) {
+	emitted := map[string]string{}
+	for _, r := range o.renderers {
+		emitted[r.message.id] = r.read[:r.pos]
+	}
+	o.restart()
+	hits := &searchHits{messages: slices.Concat(all, answers)}
+	for _, m := range answers {
+		passed := emitted[m.id]
+		if !strings.HasPrefix(m.rawText(), passed) {
+			passed = ""
+		}
+		o.page.writeFinal(m, len(passed), hits)
+	}
+	o.final = true
+	o.compare()
+}
+
+func (o *output) compare() {
+	text, taken := o.page.text.String(), o.taken.String()
+	common := min(len(text), len(taken))
+	o.diverged = o.diverged || text[o.agreed:common] != taken[o.agreed:common] || (o.final && len(text) < len(taken))
+	o.agreed = common
+}
+
+func (o *output) take() string {
+	text := o.page.text.String()
+	if o.diverged || len(text) <= o.taken.Len() {
+		return ""
+	}
+	piece := text[o.taken.Len():]
+	o.taken.WriteString(piece)
+	o.agreed = len(text)
+	return piece
+}
+
+// text never falls behind what was taken just because a replay is catching up.
+func (o *output) text() string {
+	if !o.diverged && o.page.text.Len() < o.taken.Len() {
+		return o.taken.String()
+	}
+	return o.page.text.String()
+}
+
+// reasoning is a log of the turn's thoughts. It is never rewritten.
+type reasoning struct {
+	text    strings.Builder
+	taken   int
+	cursors map[string]*thoughtCursor
+	last    *thoughtCursor // the one that wrote last
+}
+
+type thoughtCursor struct {
+	thought, offset  int
+	titled, inMarker bool
+}
+
+func (r *reasoning) read(m *message) {
+	c := r.cursors[m.id]
+	if c == nil {
+		c = &thoughtCursor{}
+		r.cursors[m.id] = c
+	}
+	for thoughts := list(m.doc, "content", "thoughts"); c.thought < len(thoughts); {
+		thought, followed := thoughts[c.thought], c.thought+1 < len(thoughts)
+		content := str(thought, "content")
+		if summary := str(thought, "summary"); !c.titled && summary != "" && c.offset == 0 && (content != "" || followed || flag(thought, "finished")) {
+			c.titled = true
+			r.write(c, "**"+summary+"**")
+			r.last = nil
+		}
+		for c.offset < len(content) && !utf8.RuneStart(content[c.offset]) {
+			c.offset++
+		}
+		if c.offset < len(content) {
+			r.write(c, content[c.offset:])
+			c.offset = len(content)
+		}
+		if !followed {
+			return
+		}
+		*c, r.last = thoughtCursor{thought: c.thought + 1}, nil
+	}
+}
+
+func (r *reasoning) write(c *thoughtCursor, text string) {
+	if r.last != c && r.text.Len() > 0 {
+		r.text.WriteString("\n\n")
+	}
+	r.last = c
+	for _, char := range text {
+		switch {
+		case char == '\ue200' || char == '\ue201':
+			c.inMarker = char == '\ue200'
+		case !c.inMarker && (char < '\ue200' || char > '\ue206'):
+			r.text.WriteRune(char)
+		}
+	}
+}
+
+func (r *reasoning) take() string {
+	piece := r.text.String()[r.taken:]
+	r.taken = r.text.Len()
+	return piece
+}

@@ -1,0 +1,183 @@
+package chatgpt
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// PromptMatch says how the text that the page sends relates to the caller's.
+type PromptMatch int
+
+// The results of ComparePrompt.
+const (
+	PromptDiffers PromptMatch = iota
+	PromptEscaped             // the same but for the editor's own Markdown escaping
+	PromptExact
+)
+
+func (m PromptMatch) String() string { return [...]string{"differs", "escaped", "exact"}[m] }
+
+const (
+	escapable  = "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~\n"
+	maxLinkLen = 8192
+)
+
+// ComparePrompt compares the caller's text with the text in the page's request.
+func ComparePrompt(want, got string) PromptMatch {
+	if want == got {
+		return PromptExact
+	}
+	if _, same := firstDifference(want, got); same {
+		return PromptEscaped
+	}
+	return PromptDiffers
+}
+
+// PromptDifference describes where two prompts part, without quoting either.
+// It is empty unless ComparePrompt gives PromptDiffers.
+func PromptDifference(want, got string) string {
+	if ComparePrompt(want, got) != PromptDiffers {
+		return ""
+	}
+	d, _ := firstDifference(want, got)
+	what := "the text differs"
+	switch {
+	case d.got == "":
+		what = "the text is cut short"
+	case d.want == "":
+		what = "other text follows"
+	}
+	before := want[:len(strings.TrimRightFunc(want, isBlank))-len(d.want)]
+	return fmt.Sprintf("%s at character %d (line %d): wanted %d characters, the page has %d", what,
+		utf8.RuneCountInString(before)+1, strings.Count(before, "\n")+1, utf8.RuneCountInString(want), utf8.RuneCountInString(got))
+}
+
+func isBlank(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' }
+
+// comparison holds what is left of both texts.
+type comparison struct{ want, got string }
+
+func firstDifference(want, got string) (comparison, bool) {
+	want = strings.TrimFunc(want, isBlank)
+	// What looks like escaped white space at the start may be the caller's own text.
+	if c, same := compare(want, strings.TrimLeftFunc(got, isBlank)); same {
+		return c, true
+	}
+	return compare(want, trimEscapedBlanks(got))
+}
+
+func compare(want, got string) (comparison, bool) {
+	c := comparison{want, got}
+	for c.want != "" {
+		if !c.link() && !c.step() {
+			return c, false
+		}
+	}
+	c.got = trimEscapedBlanks(c.got)
+	return c, c.got == ""
+}
+
+func trimEscapedBlanks(text string) string {
+	for n := blankAt(text); n > 0; n = blankAt(text) {
+		text = text[n:]
+	}
+	return text
+}
+
+// blankAt measures the white space, plain or escaped, that text starts with.
+func blankAt(text string) int {
+	for _, blank := range []string{"&#x20;", "&#x9;", "\\\n"} {
+		if strings.HasPrefix(text, blank) {
+			return len(blank)
+		}
+	}
+	if r, n := utf8.DecodeRuneInString(text); isBlank(r) {
+		return n
+	}
+	return 0
+}
+
+func (c *comparison) consume(want, got string) bool {
+	if !strings.HasPrefix(c.want, want) || !strings.HasPrefix(c.got, got) {
+		return false
+	}
+	c.want, c.got = c.want[len(want):], c.got[len(got):]
+	return true
+}
+
+// step matches one character of the wanted text, or one run of backslashes.
+func (c *comparison) step() bool {
+	if c.want[0] == '\\' {
+		return c.backslashes()
+	}
+	_, size := utf8.DecodeRuneInString(c.want)
+	char := c.want[:size]
+	switch {
+	case c.consume(char, char):
+		return true
+	case char == " ":
+		return c.consume(char, "&#x20;") || c.consume(char, "\u00a0")
+	case char == "\u00a0":
+		return c.consume(char, " ")
+	case char == "\t":
+		return c.consume(char, "&#x9;")
+	case char == "\r": // an editor has only one kind of line break
+		return c.consume("\r\n", "\n") || c.consume("\r\n", "\\\n") || c.consume(char, "\n") || c.consume(char, "\\\n")
+	}
+	return strings.Contains(escapable, char) && c.consume(char, `\`+char)
+}
+
+// backslashes matches a run in which each may be doubled, and one more may escape what follows.
+func (c *comparison) backslashes() bool {
+	want, got := strings.TrimLeft(c.want, `\`), strings.TrimLeft(c.got, `\`)
+	wanted, found := len(c.want)-len(want), len(c.got)-len(got)
+	most := 2 * wanted
+	if got != "" && strings.Contains(escapable, got[:1]) {
+		most++
+	}
+	if found < wanted || found > most {
+		return false
+	}
+	c.want, c.got = want, got
+	return true
+}
+
+// link matches a bare address that the editor wrote as [address](address) or <address>.
+func (c *comparison) link() bool {
+	if c.got == "" || (c.got[0] != '[' && c.got[0] != '<') || c.want[0] == c.got[0] {
+		return false
+	}
+	near := c.got[1:min(len(c.got), maxLinkLen)]
+	if c.got[0] == '<' {
+		address, _, ok := strings.Cut(near, ">")
+		return ok && strings.ContainsAny(address, ":@") && !strings.ContainsAny(address, " \n") && c.consume(address, "<"+address+">")
+	}
+	label, rest, ok := strings.Cut(near, "](")
+	if !ok || !strings.ContainsAny(label, ".:") || strings.ContainsAny(label, " \n") {
+		return false
+	}
+	address := unescape(label)
+	for _, scheme := range []string{"", "http://", "https://", "mailto:"} {
+		target := comparison{scheme + address + ")", rest}
+		for target.want != "" && target.step() {
+			continue
+		}
+		if target.want == "" {
+			return c.consume(address, c.got[:1+len(near)-len(target.got)])
+		}
+	}
+	return false
+}
+
+func unescape(text string) string {
+	var plain strings.Builder
+	for i := 0; i < len(text); i++ {
+		if text[i] == '\\' && i+1 < len(text) && strings.IndexByte(escapable, text[i+1]) >= 0 {
+			i++
+		}
+		plain.WriteByte(text[i])
+	}
+	return plain.String()
+}

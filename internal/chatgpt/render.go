@@ -1,0 +1,157 @@
+package chatgpt
+
+import (
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// page is plain Markdown being put together from one or more messages.
+type page struct {
+	text    strings.Builder
+	sources []Source // with byte offsets
+	// resolved keeps each marker's first replacement, so that a reference
+	// retouched later cannot alter text that was already emitted.
+	resolved map[string]replacement
+}
+
+// renderer writes one message to a page, picking up where it left off.
+type renderer struct {
+	message *message
+	scanner
+	references
+	read  string // the text consumed so far
+	wrote bool
+}
+
+// grow writes what has become safe, and reports whether the message is done.
+func (r *renderer) grow(p *page) bool {
+	parts := r.message.textParts()
+	if len(parts) > 0 {
+		r.render(p, parts[0], r.message.closed && len(parts) == 1, nil)
+	}
+	return r.message.closed && (len(parts) == 0 || (len(parts) == 1 && r.pos == len(parts[0])))
+}
+
+// current reports whether the message still begins with what was consumed. While
+// text only grows the two strings share memory, and comparing them is immediate.
+func (r *renderer) current() bool {
+	parts := r.message.textParts()
+	return r.read == "" || (len(parts) > 0 && strings.HasPrefix(parts[0], r.read))
+}
+
+// render holds nothing back when it is given the hits of a final turn.
+func (r *renderer) render(p *page, text string, whole bool, hits *searchHits) {
+	defer func() { r.read = text[:max(r.pos, min(r.searched, len(text)))] }()
+	for {
+		kind, n := r.next(text, whole)
+		if kind == spanWait || (hits == nil && r.holds(text, kind, whole)) {
+			return
+		}
+		switch span := text[r.pos : r.pos+n]; kind {
+		case spanMarker:
+			if !r.writeMarker(p, span, hits) {
+				return
+			}
+		case spanText, spanMarkup:
+			r.write(p, span)
+		case spanDropped, spanWait:
+		}
+		r.skip(text, kind, n)
+	}
+}
+
+// holds stops at a component, and at the line breaks that may lead up to one.
+func (r *renderer) holds(text string, kind spanKind, whole bool) bool {
+	if kind == spanMarkup {
+		return r.message.mayBeComponent(text, r.pos)
+	}
+	if text[r.pos] != '\n' || r.fence != "" || !r.message.hasComponents() {
+		return false
+	}
+	near := text[r.pos:min(len(text), r.pos+lookahead)]
+	decided := whole || len(near) == lookahead
+	after := strings.TrimLeft(near, "\n")
+	if after == "" {
+		return !decided
+	}
+	return (after[0] == '<' || after[0] == '{') && !isJSONAnswer(text) && markupStart(after, decided) != spanText
+}
+
+func (r *renderer) writeMarker(p *page, marker string, hits *searchHits) bool {
+	plain, ok := p.resolved[marker]
+	if !ok {
+		if plain, ok = r.resolve(r.message, marker, hits); !ok {
+			return false
+		}
+		plain.text = withoutMarkerParts(plain.text)
+		if plain.text != "" {
+			p.resolved[marker] = plain
+		}
+	}
+	// A citation that touches its sentence would read as part of it, or as a link's address.
+	if written := p.text.String(); strings.HasPrefix(plain.text, "([") && r.wrote && !strings.ContainsAny(written[len(written)-1:], " \n") {
+		r.write(p, " ")
+	}
+	r.write(p, plain.text)
+	for _, source := range plain.sources {
+		source.Start, source.End = p.text.Len()-len(plain.text), p.text.Len()
+		p.sources = append(p.sources, source)
+	}
+	return true
+}
+
+func (r *renderer) write(p *page, text string) {
+	if text == "" {
+		return
+	}
+	if !r.wrote && p.text.Len() > 0 {
+		p.text.WriteString("\n\n")
+	}
+	r.wrote = true
+	p.text.WriteString(text)
+}
+
+// writeFinal writes a whole message, of which passed bytes were emitted before.
+func (p *page) writeFinal(m *message, passed int, hits *searchHits) {
+	r := renderer{message: m}
+	r.render(p, m.markdown(passed), true, hits)
+}
+
+// runeSources returns the page's sources with their offsets in runes.
+func (p *page) runeSources() []Source {
+	text, sources := p.text.String(), slices.Clone(p.sources)
+	at, runes := 0, 0
+	for i, s := range sources {
+		runes += utf8.RuneCountInString(text[at:s.Start])
+		at = s.Start
+		sources[i].Start, sources[i].End = runes, runes+utf8.RuneCountInString(text[s.Start:s.End])
+	}
+	return sources
+}
+
+var sandboxLink = regexp.MustCompile(`\]\(<?sandbox:(/(?:[^()<>\n]|\([^()\n]*\))+)>?\)|sandbox:(/[^\s()<>"'\x60\]]*[^\s()<>"'\x60\].,;:])`)
+
+// files lists a message's pictures and the sandbox files that it links to.
+func (m *message) files() []FileRef {
+	files := m.images()
+	text := m.rawText()
+	if !strings.Contains(text, "sandbox:") {
+		return files
+	}
+	seen := map[string]bool{}
+	for _, match := range sandboxLink.FindAllStringSubmatch(text, -1) {
+		location := match[1] + match[2]
+		if unescaped, err := url.PathUnescape(location); err == nil {
+			location = unescaped
+		}
+		if !seen[location] {
+			seen[location] = true
+			files = append(files, FileRef{SandboxPath: location, Name: path.Base(location), MessageID: m.id})
+		}
+	}
+	return files
+}

@@ -1,0 +1,180 @@
+package chatgpt
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+)
+
+// itemOverhead is charged for each buffered item, so that empty ones are bounded too.
+const itemOverhead = 512
+
+// socket follows the turn's topic among everything that the account's socket carries.
+type socket struct {
+	topic string
+	chain
+
+	unclaimed      []item // of topics that may yet prove to be ours
+	unclaimedBytes int
+	checked        identity // what was known when unclaimed was last searched
+}
+
+type identity struct {
+	conversation, exchange string
+	sent                   bool
+}
+
+type item struct {
+	topic, conversation, exchange string
+	kind, id, parent, encoded     string
+}
+
+func (i item) size() int { return len(i.encoded) + itemOverhead }
+
+// Frame takes any WebSocket frame that the page received. It does not keep payload.
+func (t *Turn) Frame(payload []byte) {
+	var frame any
+	if json.Unmarshal(payload, &frame) != nil {
+		return // not of this protocol; had it been ours, the next item would show the gap
+	}
+	if envelopes, ok := frame.([]any); ok {
+		for _, envelope := range envelopes {
+			t.envelope(envelope, "")
+		}
+	} else {
+		t.envelope(frame, "")
+	}
+	t.release()
+}
+
+func (t *Turn) envelope(e any, topic string) {
+	topic = cmp.Or(str(e, "topic_id"), topic)
+	body := get(e, "payload")
+	switch str(e, "type") {
+	case "reply":
+		for _, catchup := range list(e, "reply", "catchups") {
+			t.envelope(catchup, str(e, "reply", "topic_id"))
+		}
+	case "message":
+		t.envelope(body, topic)
+	case "conversation-update":
+		t.conversationUpdate(body)
+	case "conversation-turn-handoff-control":
+		t.offer(item{kind: "control", topic: str(body, "topic_id"), conversation: str(body, "conversation_id"), exchange: str(body, "turn_exchange_id")})
+	case "conversation-turn-stream":
+		t.offer(item{
+			topic: topic, conversation: str(body, "conversation_id"), exchange: str(body, "turn_id"), kind: str(body, "type"),
+			id: token(body, "stream_item_id"), parent: token(body, "parent_stream_item_id"), encoded: str(body, "encoded_item"),
+		})
+	}
+}
+
+func (t *Turn) offer(i item) {
+	s := &t.socket
+	switch {
+	case i.topic == "", i.conversation != "" && t.conversationID != "" && !sameID(i.conversation, t.conversationID):
+	case i.topic == s.topic:
+		t.accept(i)
+	case t.outcome.ended():
+	case t.owns(i) || i.echoes(t.promptID):
+		t.learnConversation(i.conversation)
+		t.claim(i.topic)
+		t.accept(i)
+	default:
+		s.unclaimed, s.unclaimedBytes = append(s.unclaimed, i), s.unclaimedBytes+i.size()
+		for s.unclaimedBytes > maxHeldBytes {
+			s.unclaimedBytes -= s.unclaimed[0].size()
+			s.unclaimed[0] = item{}
+			s.unclaimed = s.unclaimed[1:]
+		}
+	}
+}
+
+// owns reports whether the item's ids show its topic to be this turn's.
+func (t *Turn) owns(i item) bool {
+	if t.socket.topic != "" || !sameID(i.conversation, t.conversationID) {
+		return false
+	}
+	if t.exchangeID != "" {
+		return i.exchange == t.exchangeID
+	}
+	return i.kind == "control" && t.sends > 0
+}
+
+func (i item) events(emit func(event)) {
+	var splitter eventSplitter
+	splitter.feed([]byte(i.encoded+"\n\n"), emit)
+}
+
+func (i item) echoes(promptID string) bool {
+	found := false
+	if promptID != "" && strings.Contains(i.encoded, promptID) {
+		i.events(func(e event) { found = found || echoes(e, promptID) })
+	}
+	return found
+}
+
+func (i item) hasBanner() bool {
+	found := false
+	i.events(func(e event) { found = found || e.isBanner() })
+	return found
+}
+
+func (t *Turn) handOff(s *stream, e object) {
+	t.exchangeID = cmp.Or(str(e, "turn_exchange_id"), t.exchangeID)
+	topic := ""
+	for _, option := range list(e, "options") {
+		if topic == "" || str(option, "type") == "subscribe_ws_topic" {
+			topic = str(option, "topic_id")
+		}
+	}
+	// A topic that replays its own hand-off must not be claimed from within itself.
+	if topic != "" && (t.socket.body == nil || t.socket.body.stream != s) {
+		t.claim(topic)
+	}
+}
+
+// claim follows a topic, starting with what was buffered of it.
+func (t *Turn) claim(topic string) {
+	if topic == t.socket.topic {
+		return
+	}
+	buffered := t.socket.unclaimed
+	t.socket = socket{topic: topic, chain: chain{seen: map[string]bool{}, orphans: map[string]item{}}}
+	for _, i := range buffered {
+		if i.topic == topic && t.socket.topic == topic {
+			t.accept(i)
+		}
+	}
+}
+
+// claimBuffered searches the buffer again when the turn has learnt something new.
+func (t *Turn) claimBuffered() {
+	known := identity{t.conversationID, t.exchangeID, t.sends > 0}
+	if known == t.socket.checked {
+		return
+	}
+	t.socket.checked = known
+	if at := slices.IndexFunc(t.socket.unclaimed, t.owns); at >= 0 {
+		t.claim(t.socket.unclaimed[at].topic)
+	}
+}
+
+// conversationUpdate takes the messages that a background job pushes.
+func (t *Turn) conversationUpdate(update any) {
+	if !sameID(str(update, "conversation_id"), t.conversationID) || t.outcome.ended() {
+		return
+	}
+	content := get(update, "update_content")
+	for _, doc := range slices.Concat(list(content, "messages"), []any{get(content, "message")}) {
+		m := newMessage(obj(doc))
+		exchange, parent := str(m.meta("turn_exchange_id")), t.byID[str(m.meta("parent_id"))]
+		ours := t.byID[m.id] != nil || sameID(exchange, t.exchangeID) || (exchange == "" && parent != nil && parent.kind != kindPrompt)
+		if ours && m.id != "" && m.kind != kindPrompt {
+			t.activity++
+			t.put(m, false)
+		}
+	}
+	t.settle()
+}
