@@ -1,0 +1,156 @@
+// Package config reads flags, variables and one flat file into a plain struct, and checks it once.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"chatgpt-web2api/internal/guard"
+)
+
+// Values of Config.ReadLimitScope.
+const (
+	ScopeAccount = "account"
+	ScopeReads   = "reads"
+)
+
+// Values of Config.SendGate.
+const (
+	GateEnforce = "enforce"
+	GateWarn    = "warn"
+)
+
+const (
+	stateDirName      = ".chatgpt-web2api"
+	olderStateDirName = ".chatgpt_web2api"
+	profileDirName    = "chrome-profile"
+)
+
+// Config is every setting. docs/configuration.md describes them. After Load, folders are absolute.
+type Config struct {
+	Host              string
+	Port, MCPPort     int // 0 is any free port
+	APIKeys           []string
+	AllowUnauthRemote bool
+	AllowedHosts      []string
+
+	CDPPort      int // 0 lets the browser choose, and name its choice in the profile
+	ChromePath   string
+	UserDataDir  string
+	Headless     bool
+	LaunchChrome bool
+	ChromeArgs   []string
+	SiteURL      string // an origin, with no trailing slash
+	MaxTabs      int
+	PageTimeout  time.Duration
+
+	DefaultModel     string
+	DefaultEffort    string
+	ModelAliases     map[string]string // in lower case
+	ModelFallbacks   []string
+	Rotate           bool
+	RotateAfterTurns int // above 0 it switches Rotate on
+	DefaultProjectID string
+	SendGate         string
+	StallAfter       time.Duration
+	Heartbeat        time.Duration
+	MaxQueue         int
+
+	LocalHousekeeping, RepairOutput bool
+
+	PaceSend, PaceRead, PaceCooldown time.Duration
+	ReadLimitScope                   string
+	SendBudgetHour, SendBudgetDay    int // 0 is no budget
+
+	EnableWrite, EnableDestructive bool
+	ReadOnly, RequireConfirm       bool
+	FileRoots                      []string // empty allows no local path
+
+	EnableAgents bool
+	MaxAgents    int
+
+	EnableInbox           bool
+	InboxPort             int
+	InboxKey, InboxSource string
+	InboxAllowedHosts     []string
+	InboxWait             time.Duration
+	InboxRetention        time.Duration // 0 keeps ids for ever
+	InboxWakeConversation string
+	InboxWakeBatch        time.Duration
+
+	StateDir      string
+	TurnRetention time.Duration // 0 keeps turns for ever
+	LogLevel      zerolog.Level
+	LogFile       string
+
+	File string // the config file in use, if any
+}
+
+// Default returns the settings of someone who has configured nothing.
+func Default() Config {
+	c := Config{
+		Host:           "127.0.0.1",
+		Port:           8080,
+		MCPPort:        8090,
+		CDPPort:        9222,
+		LaunchChrome:   true,
+		SiteURL:        "https://chatgpt.com",
+		MaxTabs:        6,
+		PageTimeout:    60 * time.Second,
+		DefaultModel:   "auto",
+		SendGate:       GateEnforce,
+		StallAfter:     90 * time.Second,
+		Heartbeat:      10 * time.Second,
+		MaxQueue:       256,
+		PaceSend:       30 * time.Second,
+		PaceRead:       8 * time.Second,
+		PaceCooldown:   300 * time.Second,
+		ReadLimitScope: ScopeAccount,
+		FileRoots:      []string{os.TempDir()},
+		MaxAgents:      3,
+		InboxPort:      8788,
+		InboxWait:      50 * time.Second,
+		InboxRetention: 30 * day,
+		InboxWakeBatch: 10 * time.Second,
+		TurnRetention:  30 * day,
+		LogLevel:       zerolog.InfoLevel,
+
+		LocalHousekeeping: true,
+		RepairOutput:      true,
+	}
+	// With no home folder these stay empty, and check asks for state_dir.
+	if home, err := os.UserHomeDir(); err == nil {
+		c.StateDir = filepath.Join(home, stateDirName)
+		c.UserDataDir = filepath.Join(c.StateDir, profileDirName)
+		c.FileRoots = []string{home, os.TempDir()}
+	}
+	return c
+}
+
+// check holds the rules that span settings.
+func (c *Config) check() error {
+	var problems []error
+	if c.StateDir == "" {
+		problems = append(problems, errors.New("state_dir: there is no home folder to keep state in; set W2A_STATE_DIR"))
+	}
+	if !guard.IsLoopbackHost(c.Host) && len(c.APIKeys) == 0 && !c.AllowUnauthRemote {
+		problems = append(problems, fmt.Errorf(
+			"api_keys: host %s lets other machines use your ChatGPT account, so set api_keys (W2A_API_KEYS), or accept that with W2A_ALLOW_UNAUTH_REMOTE=1", c.Host))
+	}
+	taken := map[int]string{}
+	for _, p := range []struct {
+		key  string
+		port int
+	}{{"port", c.Port}, {"mcp_port", c.MCPPort}, {"cdp_port", c.CDPPort}} {
+		if other, clash := taken[p.port]; clash && p.port != 0 {
+			problems = append(problems, fmt.Errorf("%s: %d is also the value of %s; each needs a port of its own", p.key, p.port, other))
+		}
+		taken[p.port] = p.key
+	}
+	return errors.Join(append(problems, c.checkInbox())...)
+}
