@@ -1,0 +1,129 @@
+package inbox
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"chatgpt-web2api/internal/bridge"
+)
+
+const (
+	maxInputBytes = 10 << 20
+	maxEventBytes = 64 << 10
+	maxIDBytes    = 256
+	// An event that a client cannot decode would block every one behind it.
+	maxNesting     = 32
+	maxFaultsNamed = 10
+)
+
+// Read reads one JSON object, which may span lines, or JSON Lines. If any line
+// is bad there are no events, and the error names the lines.
+func Read(input io.Reader) ([]Event, error) {
+	data, err := io.ReadAll(io.LimitReader(input, maxInputBytes+1))
+	if err != nil {
+		return nil, bridge.Invalid("", "nothing was stored: the input broke off after %d bytes: %v", len(data), err)
+	}
+	if len(data) > maxInputBytes {
+		return nil, bridge.Invalid("", "nothing was stored: the input is over the limit of %d bytes; push it in parts", maxInputBytes)
+	}
+	// Windows tools write a byte order mark.
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	lines := [][]byte{data}
+	if !json.Valid(data) {
+		lines = bytes.Split(data, []byte("\n"))
+	}
+	var events []Event
+	var faults []string
+	for i, line := range lines {
+		if len(bytes.TrimSpace(line)) == 0 {
+			continue
+		}
+		event, err := parseEvent(line)
+		if err == nil {
+			events = append(events, event)
+			continue
+		}
+		if len(faults) == maxFaultsNamed {
+			faults = append(faults, "and more")
+			break
+		}
+		blankAbove := bytes.Count(line[:len(line)-len(bytes.TrimLeft(line, " \t\r\n"))], []byte("\n"))
+		faults = append(faults, fmt.Sprintf("line %d: %v", i+1+blankAbove, err))
+	}
+	switch {
+	case len(faults) > 0:
+		return nil, bridge.Invalid("", "nothing was stored: %s", strings.Join(faults, "; "))
+	case len(events) == 0:
+		return nil, bridge.Invalid("", "nothing was stored: the input is empty; give a JSON object, or one on each line")
+	}
+	return events, nil
+}
+
+func parseEvent(text []byte) (Event, error) {
+	if !utf8.Valid(text) {
+		return Event{}, errors.New("it is not UTF-8")
+	}
+	var body bytes.Buffer
+	if err := json.Compact(&body, text); err != nil {
+		return Event{}, fmt.Errorf("it is not valid JSON (%w)", err)
+	}
+	if body.Bytes()[0] != '{' {
+		return Event{}, errors.New("an event must be a JSON object")
+	}
+	if body.Len() > maxEventBytes {
+		return Event{}, fmt.Errorf("the event has %d bytes, and the limit is %d", body.Len(), maxEventBytes)
+	}
+	var value any
+	if err := json.Unmarshal(body.Bytes(), &value); err != nil {
+		return Event{}, errors.New("it holds a number too large for most readers; write it as a string")
+	}
+	if nesting(value) > maxNesting {
+		return Event{}, fmt.Errorf("it is nested more than %d deep", maxNesting)
+	}
+	id, err := ownID(body.Bytes())
+	return Event{ID: id, Body: body.Bytes()}, err
+}
+
+// ownID keeps a number's digits as written, since a float would merge large ids.
+func ownID(object []byte) (string, error) {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(object, &fields); err != nil {
+		return "", err
+	}
+	raw := fields["id"]
+	if raw == nil || string(raw) == "null" {
+		return "", nil
+	}
+	var id string
+	if raw[0] == '-' || raw[0] >= '0' && raw[0] <= '9' {
+		id = string(raw)
+	} else if json.Unmarshal(raw, &id) != nil {
+		return "", errors.New("id must be a string or a number")
+	}
+	if id == "" || len(id) > maxIDBytes {
+		return "", fmt.Errorf("id must have 1 to %d bytes", maxIDBytes)
+	}
+	return id, nil
+}
+
+func nesting(value any) int {
+	deepest := 0
+	switch container := value.(type) {
+	case map[string]any:
+		for _, item := range container {
+			deepest = max(deepest, nesting(item))
+		}
+	case []any:
+		for _, item := range container {
+			deepest = max(deepest, nesting(item))
+		}
+	default:
+		return 0
+	}
+	return deepest + 1
+}

@@ -1,0 +1,178 @@
+// Package store keeps the daemon's state in SQLite.
+package store
+
+import (
+	"database/sql"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	_ "modernc.org/sqlite" // the database/sql driver
+)
+
+// FileName is the database's name in the state directory.
+const FileName = "state.sqlite3"
+
+// A released migration is never edited: the format's version is their number.
+//
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// ErrNewerFormat means that a later release wrote the database.
+var ErrNewerFormat = errors.New("the state was written by a newer release")
+
+// Store is the open database.
+type Store struct{ db *sql.DB }
+
+// Open opens or creates the database in dir and brings its format up to date.
+func Open(dir string) (*Store, error) {
+	path, err := filepath.Abs(filepath.Join(dir, FileName))
+	if err != nil {
+		return nil, err
+	}
+	if err := createPrivate(path); err != nil {
+		return nil, err
+	}
+	// A commit before a click must survive a power cut, hence synchronous FULL.
+	location := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: url.Values{
+		"_txlock": {"immediate"},
+		"_pragma": {"busy_timeout(10000)", "synchronous(FULL)", "foreign_keys(ON)", "secure_delete(ON)"},
+	}.Encode()}
+	db, err := sql.Open("sqlite", location.String())
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", path, err)
+	}
+	// One connection: writers queue in Go rather than sleep in SQLite's busy handler.
+	db.SetMaxOpenConns(1)
+	s := &Store{db: db}
+	if err := s.migrate(); err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.Close())
+	}
+	return s, nil
+}
+
+// createPrivate sets the mode that SQLite copies to its side files. It never
+// opens an existing file: closing one would drop this process's locks on it.
+func createPrivate(path string) error {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return os.Chmod(path, 0o600)
+	}
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+func (s *Store) migrate() error {
+	files, err := fs.Glob(migrations, "migrations/*.sql")
+	if err != nil {
+		return err
+	}
+	// The version is read before anything is written, so a newer file stays untouched.
+	version, err := formatVersion(s.db, len(files))
+	if err != nil {
+		return err
+	}
+	if err := s.useWAL(); err != nil || version == len(files) {
+		return err
+	}
+	return s.transact(func(tx *sql.Tx) error {
+		// Another process may have migrated meanwhile.
+		version, err := formatVersion(tx, len(files))
+		if err != nil {
+			return err
+		}
+		for _, name := range files[version:] {
+			script, err := migrations.ReadFile(name)
+			if err != nil {
+				return err
+			}
+			if _, err := tx.Exec(string(script)); err != nil {
+				return fmt.Errorf("apply %s: %w", name, err)
+			}
+		}
+		_, err = tx.Exec(fmt.Sprintf("PRAGMA user_version = %d", len(files)))
+		return err
+	})
+}
+
+func formatVersion(db interface {
+	QueryRow(string, ...any) *sql.Row
+}, known int) (int, error) {
+	var version int
+	if err := db.QueryRow("PRAGMA user_version").Scan(&version); err != nil {
+		return 0, err
+	}
+	if version > known {
+		return 0, fmt.Errorf("%w (format %d; this release knows %d): upgrade chatgpt-web2api, or set W2A_STATE_DIR to another folder",
+			ErrNewerFormat, version, known)
+	}
+	return version, nil
+}
+
+// Close closes the database.
+func (s *Store) Close() error { return s.db.Close() }
+
+func (s *Store) transact(work func(*sql.Tx) error) error {
+	tx, err := s.db.Begin()
+	if err != nil {
+		return err
+	}
+	if err := work(tx); err != nil {
+		return errors.Join(err, tx.Rollback())
+	}
+	return tx.Commit()
+}
+
+// collect runs a query and scans each of its rows.
+func collect[T any](s *Store, scan func(*sql.Rows) (T, error), query string, args ...any) (items []T, err error) {
+	rows, err := s.db.Query(query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, rows.Err(), rows.Close()) }()
+	for rows.Next() {
+		item, err := scan(rows)
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, item)
+	}
+	return items, nil
+}
+
+// LoadValue decodes the document stored under name, if there is one.
+func (s *Store) LoadValue(name string, into any) error {
+	var value []byte
+	err := s.db.QueryRow("SELECT value FROM named_values WHERE name = ?", name).Scan(&value)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil
+	}
+	if err == nil {
+		err = json.Unmarshal(value, into)
+	}
+	return wrap("load "+name, err)
+}
+
+// SaveValue stores a small document under name.
+func (s *Store) SaveValue(name string, value any) error {
+	encoded, err := json.Marshal(value)
+	if err == nil {
+		_, err = s.db.Exec("INSERT OR REPLACE INTO named_values VALUES (?, ?)", name, string(encoded))
+	}
+	return wrap("save "+name, err)
+}
+
+func wrap(step string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", step, err)
+}

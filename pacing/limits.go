@@ -1,0 +1,118 @@
+package pacing
+
+import (
+	"fmt"
+	"time"
+)
+
+const (
+	// A limit this soon after a cooldown means that waiting did not help.
+	repeatWindow = 10 * time.Minute
+	// Read cooldowns double on each repeat, this many times at most.
+	maxDoublings = 3
+)
+
+// Reason is why requests are stopped.
+type Reason string
+
+// The reasons for a Refusal.
+const (
+	CoolingDown Reason = "the site's rate limit is cooling down"
+	BreakerOpen Reason = "the breaker is open after a repeated rate limit or a warning about the account"
+	OverBudget  Reason = "the configured send budget is used up"
+)
+
+// Refusal says that a request may not be made now.
+type Refusal struct {
+	Reason Reason
+	// Until is zero when only a person can end the refusal.
+	Until time.Time
+}
+
+func (r *Refusal) Error() string {
+	if r.Until.IsZero() {
+		return string(r.Reason)
+	}
+	return fmt.Sprintf("%s until %s", r.Reason, r.Until.Format(time.RFC3339))
+}
+
+// Check returns a *Refusal while requests of this kind are stopped.
+func (p *Pacer) Check(kind Kind) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := time.Now()
+	until := p.state.CooldownUntil
+	if kind == Read {
+		until = later(until, p.state.ReadCooldownUntil)
+	}
+	switch {
+	case !p.state.BreakerOpenedAt.IsZero():
+		return &Refusal{Reason: BreakerOpen}
+	case until.After(now):
+		return &Refusal{Reason: CoolingDown, Until: until}
+	case kind == Read:
+		return nil
+	}
+	until = later(p.budgetFreeAt(p.options.SendsPerHour, time.Hour), p.budgetFreeAt(p.options.SendsPerDay, day))
+	if until.After(now) {
+		return &Refusal{Reason: OverBudget, Until: until}
+	}
+	return nil
+}
+
+func (p *Pacer) budgetFreeAt(budget int, window time.Duration) time.Time {
+	if budget == 0 || len(p.sends) < budget {
+		return time.Time{}
+	}
+	return p.sends[len(p.sends)-budget].Add(window)
+}
+
+// Limited records that the site refused a request of this kind as too
+// frequent. retryAfter is the site's own figure, or zero. Reports that arrive
+// during a cooldown belong to the incident that began it.
+func (p *Pacer) Limited(kind Kind, retryAfter time.Duration) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now, s := time.Now(), &p.state
+	s.LastLimit = now
+	narrow := kind == Read && p.options.NarrowReadLimits
+	until := &s.CooldownUntil
+	if narrow {
+		until = &s.ReadCooldownUntil
+	}
+	repeat := now.Before(until.Add(repeatWindow))
+	wait := p.options.Cooldown
+	switch {
+	case now.Before(*until):
+		wait = 0
+	case narrow && repeat:
+		s.ReadLimitStreak++
+		wait <<= min(s.ReadLimitStreak, maxDoublings)
+	case narrow:
+		s.ReadLimitStreak = 0
+	case repeat:
+		s.BreakerOpenedAt = now
+	}
+	*until = later(*until, now.Add(max(wait, retryAfter)))
+	return p.store.SavePacing(*s)
+}
+
+// OpenBreaker stops everything until ClearBreaker.
+func (p *Pacer) OpenBreaker() error { return p.setBreaker(time.Now()) }
+
+// ClearBreaker closes the breaker. A running cooldown runs on.
+func (p *Pacer) ClearBreaker() error { return p.setBreaker(time.Time{}) }
+
+func (p *Pacer) setBreaker(openedAt time.Time) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.state.BreakerOpenedAt = openedAt
+	return p.store.SavePacing(p.state)
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
