@@ -1,0 +1,93 @@
+// Reading and writing the composer's editor.
+import { composerParts, selectors } from "./dom.js";
+
+// The site turns a longer paste into an attachment.
+const pastePiece = /(?:[^\n]{0,100}\n?){1,50}/gu;
+
+/**
+ * The editor's text. textContent drops line breaks and innerText invents some.
+ * @param {Element} editor
+ * @returns {string}
+ */
+export function editorText(editor) {
+  /** @type {string[]} */
+  const pieces = [];
+  let blocks = 0;
+  /** @param {Node} parent */
+  const walk = (parent) => {
+    for (let node = parent.firstChild; node; node = node.nextSibling) {
+      if (node instanceof Text) {
+        pieces.push(node.data);
+      } else if (node instanceof Element && !node.matches(selectors.notText)) {
+        if (node.localName === "br" || (node.localName === "p" && blocks++ > 0)) pieces.push("\n");
+        walk(node);
+      }
+    }
+  };
+  walk(editor);
+  return pieces.join("");
+}
+
+/** @returns {HTMLElement} */
+function selectEditor() {
+  const [editor, other] = composerParts("editor");
+  if (!editor || other) throw new Error("the page does not have exactly one editor");
+  editor.focus({ preventScroll: true });
+  document.execCommand("selectAll");
+  return editor;
+}
+
+/**
+ * Lets the editor take in a change, and redraw it in its own way.
+ * @returns {Promise<void>}
+ */
+function editorSettled() {
+  return new Promise((resolve) => setTimeout(resolve));
+}
+
+/** @returns {Promise<void>} */
+export async function clearEditor() {
+  selectEditor();
+  document.execCommand("delete");
+  await editorSettled();
+}
+
+/**
+ * Inserts text under the mark that the site puts on pasted plain text, which
+ * keeps it from being escaped as Markdown.
+ * @param {string} text
+ * @returns {Promise<void>}
+ */
+export async function insertLiteral(text) {
+  const span = document.createElement("span");
+  span.setAttribute("data-prompt-literal-paste", "");
+  text.split("\n").forEach((line, index) => {
+    if (index > 0) span.append(document.createElement("br"));
+    span.append(line);
+  });
+  // The browser takes a final break for the end of the line that it is on.
+  if (text.endsWith("\n")) span.append(document.createElement("br"));
+  selectEditor();
+  document.execCommand("insertHTML", false, span.outerHTML);
+  await editorSettled();
+}
+
+/**
+ * Pastes text as the paste-as-plain-text shortcut does.
+ * @param {string} text
+ * @returns {Promise<void>}
+ */
+export async function pastePlain(text) {
+  const editor = selectEditor();
+  const mac = navigator.platform.startsWith("Mac");
+  const keys = { key: "V", code: "KeyV", keyCode: 86, shiftKey: true, ctrlKey: !mac, metaKey: mac, bubbles: true, cancelable: true };
+  for (const [piece] of text.matchAll(pastePiece)) {
+    if (!piece) continue;
+    const clipboardData = new DataTransfer();
+    clipboardData.setData("text/plain", piece);
+    editor.dispatchEvent(new KeyboardEvent("keydown", keys));
+    editor.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+    editor.dispatchEvent(new KeyboardEvent("keyup", keys));
+  }
+  await editorSettled();
+}

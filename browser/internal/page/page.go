@@ -1,0 +1,95 @@
+// Package page is all that is known of the site's page: its selectors and
+// labels, the scripts that read and fill it, its addresses and its notices.
+package page
+
+import (
+	"embed"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+//go:embed *.js
+var scripts embed.FS
+
+//go:embed selectors.json
+var builtInSelectors []byte
+
+var (
+	importLine   = regexp.MustCompile(`(?m)^import .*;\r?$`)
+	exportWord   = regexp.MustCompile(`(?m)^export `)
+	exportedName = regexp.MustCompile(`(?m)^export (?:async )?function (\w+)`)
+)
+
+// Kit is the page's scripts with the selectors that they use.
+type Kit struct {
+	// Script is an expression whose value holds every exported function.
+	Script string
+
+	builtIn      *Data
+	overrideFile string
+
+	mu       sync.Mutex
+	override override
+}
+
+// Data is one version of the selectors and labels. It never changes.
+type Data struct {
+	// JSON is the argument for the script's configure.
+	JSON json.RawMessage
+
+	notices map[Meaning][]string
+}
+
+// Load returns the Kit, which follows the override file in the state directory.
+func Load(stateDir string) (*Kit, error) {
+	builtIn, err := newData(builtInSelectors)
+	if err != nil {
+		return nil, fmt.Errorf("read the selectors: %w", err)
+	}
+	script, err := bundle()
+	return &Kit{Script: script, builtIn: builtIn, overrideFile: filepath.Join(stateDir, OverrideName)}, err
+}
+
+func newData(encoded []byte) (*Data, error) {
+	var parsed struct {
+		Labels map[Meaning]any `json:"labels"`
+	}
+	err := json.Unmarshal(encoded, &parsed)
+	data := &Data{JSON: encoded, notices: map[Meaning][]string{}}
+	for meaning, labels := range parsed.Labels {
+		list, _ := labels.([]any)
+		for _, label := range list {
+			if text, ok := label.(string); ok {
+				data.notices[meaning] = append(data.notices[meaning], text)
+			}
+		}
+	}
+	return data, err
+}
+
+// bundle joins the modules into one scope, since an evaluation cannot import.
+// So top-level names are unique across the files, and an import takes one line.
+func bundle() (string, error) {
+	names, err := fs.Glob(scripts, "*.js")
+	if err != nil {
+		return "", err
+	}
+	var source strings.Builder
+	var exported []string
+	for _, name := range names {
+		module, err := scripts.ReadFile(name)
+		if err != nil {
+			return "", err
+		}
+		for _, match := range exportedName.FindAllSubmatch(module, -1) {
+			exported = append(exported, string(match[1]))
+		}
+		source.Write(exportWord.ReplaceAll(importLine.ReplaceAll(module, nil), nil))
+	}
+	return fmt.Sprintf("(() => {'use strict';\n%s\nreturn {%s};})()", source.String(), strings.Join(exported, ", ")), nil
+}

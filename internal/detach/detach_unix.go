@@ -1,0 +1,23 @@
+//go:build unix
+
+package detach
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"syscall"
+)
+
+// A session of its own has no controlling terminal, and is outside our process group.
+func attributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+
+// Running reports whether a process of this user has the id and has not ended.
+func Running(pid int) bool {
+	if pid <= 0 || syscall.Kill(pid, 0) != nil {
+		return false
+	}
+	// A zombie takes the signal too, and a container's first process may never reap it.
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)) // only Linux has it
+	return !bytes.Contains(status, []byte("\nState:\tZ"))
+}
