@@ -1,0 +1,108 @@
+package sim
+
+import (
+	"context"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
+)
+
+// applyWithin bounds Set's wait for a page that is frozen or behind an alert.
+const applyWithin = 2 * time.Second
+
+// openPage is a page on the control socket, which the real site does not have:
+// it carries the faults to the page and the person's buttons back.
+type openPage struct {
+	applied int
+	stale   chan struct{}
+}
+
+// Set changes the switches, and returns once open pages have applied them, or
+// after two seconds if one cannot. change must not call the Site.
+func (s *Site) Set(change func(*Faults)) {
+	s.mu.Lock()
+	change(&s.faults)
+	s.revision++
+	revision := s.revision
+	for page := range s.pages {
+		select {
+		case page.stale <- struct{}{}:
+		default:
+		}
+	}
+	s.mu.Unlock()
+
+	ctx, cancel := context.WithTimeout(s.ctx, applyWithin)
+	defer cancel()
+	_ = s.Wait(ctx, func() bool { return s.applied(revision) }) // A late page applies them when it wakes.
+}
+
+func (s *Site) applied(revision int) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for page := range s.pages {
+		if page.applied < revision {
+			return false
+		}
+	}
+	return true
+}
+
+// OpenPages counts the tabs that have one of the site's pages loaded.
+func (s *Site) OpenPages() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.pages)
+}
+
+func (s *Site) serveControl(w http.ResponseWriter, r *http.Request) {
+	converse(w, r, func(ctx context.Context, _ context.CancelFunc, conn *websocket.Conn, work *sync.WaitGroup) {
+		page := &openPage{stale: make(chan struct{}, 1)}
+		page.stale <- struct{}{}
+		s.update(func() { s.pages[page] = struct{}{} })
+		defer s.update(func() { delete(s.pages, page) })
+		work.Go(func() { s.pushFaults(ctx, conn, page) })
+		for {
+			var report struct {
+				Applied int    `json:"applied"`
+				Press   string `json:"press"`
+			}
+			if wsjson.Read(ctx, conn, &report) != nil {
+				return
+			}
+			s.update(func() {
+				page.applied = max(page.applied, report.Applied)
+				if report.Press != "" {
+					s.presses = append(s.presses, report.Press)
+				}
+			})
+		}
+	})
+}
+
+func (s *Site) pushFaults(ctx context.Context, conn *websocket.Conn, page *openPage) {
+	for {
+		select {
+		case <-page.stale:
+		case <-ctx.Done():
+			return
+		}
+		s.mu.Lock()
+		state := encode(object{"revision": s.revision, "faults": s.faults})
+		s.mu.Unlock()
+		if conn.Write(ctx, websocket.MessageText, []byte(state)) != nil {
+			return
+		}
+	}
+}
+
+// update changes the records under the lock, and wakes whoever waits on them.
+func (s *Site) update(change func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change()
+	s.changed.fire()
+}

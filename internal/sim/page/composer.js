@@ -1,0 +1,177 @@
+import { signedIn, tell } from './api.js';
+import { dialogOpen } from './dialogs.js';
+import { fill, set } from './dom.js';
+import { hintsOf, moveCharacters, outgoingText, pasted, plainText, typed } from './draft.js';
+import { createEditor } from './editor.js';
+import { buildForm, editorLook, fileInputs, slotLook } from './form.js';
+import { createPicker } from './picker.js';
+import { generating, send, stop, turns } from './send.js';
+import { chat, delay, faults, layoutC } from './state.js';
+import { attachTools } from './tools.js';
+import { Uploads } from './uploads.js';
+/** @import {Draft, Editor} from './types.js' */
+
+const bigPaste = 10_000;
+
+export class Composer {
+  #parts = buildForm();
+  #uploads = new Uploads(this.#parts.chips, () => this.#refresh());
+  /** @type {Editor} */
+  #editor = this.#newEditor();
+  /** @type {Draft} */
+  #draft = [];
+  #slotState = '';
+  #hasContent = false;
+  /** Whether Send has caught up with the content. */
+  #settled = false;
+  #settling = 0;
+  #plainPaste = false;
+  #moved = false;
+  #storageKey = `oai/draft${location.pathname}`;
+
+  constructor() {
+    const { form, editorHost, slot, plus } = this.#parts;
+    form.addEventListener('submit', (event) => {
+      event.preventDefault();
+      this.#submit();
+    });
+    slot.addEventListener('click', (event) => {
+      if (this.#slotState !== 'stop') return;
+      event.preventDefault();
+      stop();
+    });
+    editorHost.addEventListener('keydown', (event) => {
+      this.#plainPaste = event.shiftKey && (event.ctrlKey || event.metaKey) && event.key.toLowerCase() === 'v';
+    }, true);
+    editorHost.addEventListener('input', (event) => {
+      // Of all the ways in, only insertHTML has no input type.
+      if (!faults.RejectInsertHTML || !(event instanceof InputEvent) || event.inputType !== '') return;
+      const before = this.#draft;
+      queueMicrotask(() => this.#editor.write(before));
+    }, true);
+    turns.addEventListener('change', () => this.#refresh());
+    attachTools(plus, (pill) => {
+      const draft = this.#editor.read();
+      if (!hintsOf(draft).includes(pill.hint)) draft.at(-1)?.push({ pill });
+      this.#editor.write(draft);
+    });
+    this.#refresh();
+    this.#mountControls();
+    this.#restoreDraft();
+  }
+
+  get form() {
+    return this.#parts.form;
+  }
+
+  /** Swaps the editor's node for a new one, as the site does when it likes. */
+  replaceEditor() {
+    const draft = this.#editor.read();
+    this.#editor.destroy();
+    this.#editor = this.#newEditor();
+    this.#editor.write(draft);
+  }
+
+  #newEditor() {
+    const editor = createEditor({
+      ...editorLook(),
+      onChange: () => this.#changed(),
+      onEnter: () => this.#submit(),
+      onPaste: (text) => this.#paste(text.replace(/\r\n?/g, '\n')),
+    });
+    fill(this.#parts.editorHost, editor.dom);
+    return editor;
+  }
+
+  async #mountControls() {
+    await delay(faults.ControlsDelay);
+    const inputs = fileInputs();
+    inputs.forEach((input) => this.#uploads.watch(input));
+    fill(this.#parts.inputs, ...inputs);
+    if (signedIn()) fill(this.#parts.picker, createPicker());
+  }
+
+  async #restoreDraft() {
+    const text = faults.Draft || (faults.KeepDrafts && localStorage.getItem(this.#storageKey));
+    if (!text) return;
+    await delay(faults.DraftDelay);
+    const [first = [], ...rest] = this.#editor.read();
+    const restored = typed(text);
+    restored.at(-1)?.push(...first);
+    this.#editor.write([...restored, ...rest]);
+  }
+
+  /** @param {string} text */
+  #paste(text) {
+    const asPlainText = this.#plainPaste;
+    this.#plainPaste = false;
+    if (asPlainText || text.length <= bigPaste) return pasted(text, asPlainText);
+    this.#uploads.add(new File([text], 'Pasted text.txt', { type: 'text/plain' }), true);
+    return [];
+  }
+
+  #changed() {
+    const draft = (this.#draft = this.#editor.read());
+    if (faults.MoveCharacters && !this.#moved && moveCharacters(draft)) {
+      this.#moved = true;
+      queueMicrotask(() => this.#editor.write(draft));
+    }
+    if (faults.KeepDrafts && !chat.temporary) localStorage.setItem(this.#storageKey, plainText(draft));
+    this.#refresh();
+  }
+
+  #refresh() {
+    const { form, portal, slot } = this.#parts;
+    const hasContent = /\S/.test(plainText(this.#draft)) || this.#uploads.files.length > 0;
+    if (hasContent !== this.#hasContent) this.#contentChanged(hasContent);
+    const state = hasContent ? 'send' : generating() ? 'stop' : 'voice';
+    if (state !== this.#slotState) {
+      const look = slotLook(state);
+      this.#slotState = state;
+      set(slot, look.attributes);
+      fill(slot, look.icon);
+    }
+    const waiting = hasContent && !this.#canSend();
+    set(slot, layoutC ? { 'aria-disabled': waiting || null } : { disabled: waiting ? '' : null });
+    if (!layoutC) return;
+    set(form, { 'data-composer-placement': chat.started ? 'thread' : 'home' });
+    set(portal, { 'data-above-composer-conversation-id': `chatgpt:${chat.addressed ? chat.id : `local-chatgpt:${chat.localID}`}` });
+  }
+
+  /** @param {boolean} hasContent */
+  #contentChanged(hasContent) {
+    this.#hasContent = hasContent;
+    this.#settled = false;
+    clearTimeout(this.#settling);
+    if (!hasContent) {
+      this.#moved = false;
+      return;
+    }
+    this.#settling = window.setTimeout(() => {
+      this.#settled = true;
+      this.#refresh();
+    }, faults.SendDelay / 1e6);
+    if (!signedIn()) return;
+    tell('POST', '/sentinel/chat-requirements/prepare', {});
+    tell('POST', '/f/conversation/prepare', {
+      action: 'next',
+      conversation_id: chat.id || undefined,
+      parent_message_id: chat.leaf,
+      partial_query: { id: crypto.randomUUID(), author: { role: 'user' }, content: { content_type: 'text', parts: [plainText(this.#draft)] } },
+    });
+  }
+
+  #canSend() {
+    return this.#settled && !this.#uploads.busy;
+  }
+
+  async #submit() {
+    if (!this.#canSend() || faults.DeadSend || chat.rewriting || dialogOpen()) return;
+    const draft = this.#editor.read();
+    const first = !chat.started;
+    const sent = send({ text: outgoingText(draft), hints: hintsOf(draft), files: this.#uploads.take() });
+    this.#editor.write([]);
+    if (first) this.replaceEditor();
+    if (!(await sent) && faults.KeepDrafts) this.#editor.write(draft);
+  }
+}

@@ -1,0 +1,19 @@
+// The simulator's own channel: switches come in, the person's buttons go out.
+
+const socket = new WebSocket(`${location.origin.replace('http', 'ws')}/sim/control`);
+
+/** @param {(faults: import('./types.js').Faults) => void} apply */
+export function onFaults(apply) {
+  socket.addEventListener('message', (event) => {
+    const { revision, faults } = JSON.parse(event.data);
+    apply(faults);
+    socket.send(JSON.stringify({ applied: revision }));
+  });
+}
+
+/** @param {string} press */
+export function reportPress(press) {
+  const send = () => socket.send(JSON.stringify({ press }));
+  if (socket.readyState === WebSocket.CONNECTING) socket.addEventListener('open', send);
+  else send();
+}

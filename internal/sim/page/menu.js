@@ -1,0 +1,59 @@
+// Menus that behave as the site's do.
+import { generatedID, h, set } from './dom.js';
+
+const fadeMilliseconds = 150;
+
+/** A row that answers a click, Enter or Space. @param {import('./dom.js').Attributes} attributes @param {() => void} choose @param {import('./dom.js').Child[]} children */
+export function menuItem(attributes, choose, ...children) {
+  const item = h('div', { role: 'menuitem', tabindex: -1, ...attributes }, ...children);
+  const act = () => attributes['aria-disabled'] || item.closest('[inert]') || choose();
+  item.addEventListener('click', act);
+  item.addEventListener('keydown', (event) => (event.key === 'Enter' || event.key === ' ') && act());
+  return item;
+}
+
+/**
+ * Opens a menu on pointerdown or a key, never on a bare click(). A closed menu
+ * lingers while it fades, and is then out of the DOM.
+ * @param {HTMLElement} trigger
+ * @param {{onOpen: (menu: HTMLElement, close: () => void) => void, onClose?: () => void}} handlers
+ */
+export function attachMenu(trigger, { onOpen, onClose }) {
+  /** @type {HTMLElement | undefined} */
+  let menu;
+
+  function close() {
+    const fading = menu;
+    if (!fading) return;
+    menu = undefined;
+    set(trigger, { 'aria-expanded': false, 'data-state': 'closed', 'aria-controls': null });
+    set(fading, { 'data-state': 'closed' });
+    setTimeout(() => fading.remove(), fadeMilliseconds);
+    trigger.focus();
+    onClose?.();
+  }
+
+  function toggle() {
+    if (menu) return close();
+    menu = h('div', { role: 'menu', id: `radix-${generatedID()}`, 'aria-labelledby': trigger.id || null, 'data-state': 'open', tabindex: -1 });
+    menu.addEventListener('keydown', (event) => event.key === 'Escape' && close());
+    set(trigger, { 'aria-expanded': true, 'data-state': 'open', 'aria-controls': menu.id });
+    document.body.append(menu);
+    menu.focus();
+    onOpen(menu, close);
+  }
+
+  trigger.addEventListener('pointerdown', (event) => {
+    event.preventDefault();
+    toggle();
+  });
+  trigger.addEventListener('keydown', (event) => {
+    if (!['Enter', ' ', 'ArrowDown'].includes(event.key)) return;
+    event.preventDefault();
+    toggle();
+  });
+  document.addEventListener('pointerdown', (event) => {
+    const path = event.composedPath();
+    if (menu && !path.includes(menu) && !path.includes(trigger)) close();
+  });
+}

@@ -1,0 +1,194 @@
+import { tell } from './api.js';
+import { chooseFamily, chooseTier, chosenFamily, chosenTier, isLocked, isUsedUp } from './choice.js';
+import { onFaults } from './control.js';
+import { openDialog } from './dialogs.js';
+import { button, fill, generatedID, h, outlet, set } from './dom.js';
+import { t } from './labels.js';
+import { attachMenu, menuItem } from './menu.js';
+import { boot, faults, layoutC } from './state.js';
+/** @import {Family, Tier} from './types.js' */
+
+/** Pro's effort is "standard" too, so it also reads "medium". */
+const effortAttribute = /** @type {Record<string, string>} */ ({ '': 'none', standard: 'medium', extended: 'high', max: 'max' });
+
+/** @param {Family} family */
+const rowLabel = (family) => (layoutC ? family.Row : family.OldRow === 'Latest' ? t('Latest') : family.OldRow);
+
+/** @param {() => void} onMove */
+function createSlider(onMove) {
+  const status = h('span', { role: 'status', id: generatedID() });
+  const ticks = outlet();
+  const thumb = h('span', { role: 'slider', 'aria-hidden': true, 'aria-valuemin': 0 });
+  const track = h('span', { 'data-orientation': 'horizontal' }, ticks, thumb);
+  const item = h('div', {
+    role: 'menuitem', tabindex: -1, 'data-reasoning-slider': true, 'aria-label': t('Power'),
+    'aria-describedby': status.id, 'aria-keyshortcuts': 'ArrowLeft ArrowRight',
+  }, h('div', { [layoutC ? 'data-model-picker-power-slider' : 'data-model-reasoning-effort-slider']: '', style: 'height:24px' }, track));
+  const offered = () => chosenFamily().Tiers.filter((tier) => !isUsedUp(tier));
+
+  item.addEventListener('keydown', (event) => {
+    const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    const next = step && offered()[offered().indexOf(chosenTier()) + step];
+    if (!next || isLocked(next) || item.closest('[inert]')) return;
+    chooseTier(next);
+    onMove();
+  });
+
+  function draw() {
+    const tiers = offered();
+    const at = tiers.indexOf(chosenTier());
+    const name = `${layoutC ? `${chosenFamily().Row.replace('GPT-', '')} ` : ''}${t(chosenTier().Name)}`;
+    status.textContent = t('{}, {} of {}.', name, at + 1, tiers.length);
+    for (const element of [item, track]) set(element, { 'aria-disabled': tiers.length === 1 || null });
+    set(thumb, { 'aria-valuemax': Math.max(tiers.length - 1, 1), 'aria-valuenow': at });
+    fill(ticks, ...tiers.map((tier, i) =>
+      h('span', { 'data-selected': i <= at, 'data-locked': isLocked(tier) }, i <= at ? '●' : '○')));
+  }
+  return { elements: [status, item], item, draw };
+}
+
+/** @param {string} label @param {string} note @param {boolean} checked @param {(() => void) | null} choose Null disables the row. */
+function radio(label, note, checked, choose) {
+  return menuItem({ role: 'menuitemradio', 'aria-checked': checked, 'data-model-selected': checked || null, 'aria-disabled': !choose || null },
+    () => choose?.(),
+    h('div', { 'data-menu-row-content': true }, h('span', { class: 'min-w-0 truncate' }, label), note && h('span', { class: 'text-xs' }, note)));
+}
+
+/** @param {() => void} then */
+function familyRows(then) {
+  return boot.families.map((family) => radio(rowLabel(family), family.Note && t(family.Note), family === chosenFamily(), () => {
+    chooseFamily(family);
+    then();
+  }));
+}
+
+/** A disabled row, which tells its reset date to a pointer that rests on it. @param {Tier} tier */
+function usedUpRow(tier) {
+  const row = radio(t(tier.Name), '', false, null);
+  const tooltip = h('div', { role: 'tooltip', id: generatedID() }, t('Resets on {}', 'January 2'));
+  for (const type of ['pointermove', 'focus']) {
+    row.addEventListener(type, () => {
+      row.after(tooltip);
+      set(row, { 'aria-describedby': tooltip.id });
+    });
+  }
+  row.addEventListener('pointerleave', () => tooltip.remove());
+  return row;
+}
+
+/** Both views stay mounted, and the idle one is inert. @param {HTMLElement} menu @param {() => void} onChange */
+function menuC(menu, onChange) {
+  const slider = createSlider(() => draw('simple'));
+  const title = h('span');
+  const toggle = menuItem({ 'data-model-picker-view-toggle': true, 'aria-label': t('Select model') }, () => draw('advanced'), title);
+  const simple = h('div', {}, toggle, ...slider.elements);
+  const advanced = h('div');
+  const views = h('div', { role: 'group' }, simple, advanced);
+  const usedUp = () => chosenFamily().Tiers.filter(isUsedUp);
+
+  /** @param {string} view */
+  function draw(view) {
+    set(views, { 'data-model-picker-view': view });
+    for (const element of [simple, advanced]) {
+      const active = (element === simple) === (view === 'simple');
+      set(element, { 'data-active': active, 'aria-hidden': !active, inert: active ? null : '' });
+    }
+    title.textContent = t(chosenTier().Name);
+    slider.draw();
+    fill(advanced, usedUp().length > 0 && h('span', {}, t('Usage limit reached')), ...familyRows(() => draw('simple')), ...usedUp().map(usedUpRow));
+    if (view !== 'simple' || document.activeElement !== slider.item) menu.focus();
+    onChange();
+  }
+  fill(menu, views);
+  draw(usedUp().length > 0 ? 'advanced' : 'simple');
+}
+
+/** A slider, and behind "Advanced" the Model and Effort submenus. @param {HTMLElement} menu @param {() => void} onChange @param {() => void} close */
+function menuB(menu, onChange, close) {
+  const content = h('div', { 'data-testid': 'composer-intelligence-picker-content' });
+  const slider = createSlider(() => {
+    slider.draw();
+    onChange();
+  });
+  const effortRows = () => chosenFamily().Tiers.map((tier) => (isUsedUp(tier)
+    ? usedUpRow(tier)
+    : radio(t(tier.Name), '', tier === chosenTier(), isLocked(tier) ? null : () => {
+      chooseTier(tier);
+      close();
+    })));
+
+  /** @type {{item: HTMLElement, list: HTMLElement} | undefined} */
+  let opened;
+  /** @param {string} name @param {string} value @param {() => HTMLElement[]} rows */
+  function submenu(name, value, rows) {
+    const item = menuItem({ 'aria-haspopup': 'menu', 'aria-expanded': false, id: `radix-${generatedID()}` }, () => {
+      if (opened) set(opened.item, { 'aria-expanded': false, 'aria-controls': null });
+      opened?.list.remove();
+      const list = h('div', { role: 'menu', id: `radix-${generatedID()}`, 'aria-labelledby': item.id, style: 'right:300px' }, ...rows());
+      opened = { item, list };
+      set(item, { 'aria-expanded': true, 'aria-controls': list.id });
+      menu.append(list);
+    }, h('span', {}, t(name)), h('span', {}, value));
+    return item;
+  }
+
+  const advanced = menuItem({ 'aria-expanded': false }, () => {
+    fill(content, h('div', { 'data-testid': 'composer-model-picker-slider-advanced-view' },
+      submenu('Model', rowLabel(chosenFamily()), () => familyRows(close)),
+      submenu('Effort', t(chosenTier().Name), effortRows)));
+    menu.focus();
+  }, t('Advanced'));
+  slider.draw();
+  if (faults.EffortRowsOnly) fill(content, ...effortRows());
+  else fill(content, h('div', { 'data-testid': 'composer-model-picker-slider-simple-view' }, ...slider.elements), advanced);
+  fill(menu, content);
+}
+
+function thinkPill() {
+  const [instant, thinking] = chosenFamily().Tiers;
+  const draw = () => set(pill, { 'aria-pressed': chosenTier() !== instant });
+  const pill = button({ class: '__composer-pill' }, () => {
+    chooseTier(chosenTier() === instant ? thinking : instant);
+    draw();
+  }, h('span', { class: '__composer-pill-icon' }), h('span', {}, 'Think'));
+  draw();
+  return pill;
+}
+
+/** Closed, the picker shows only the tier in layout C, and "6 Pro" or "5.6 High" in B. */
+export function createPicker() {
+  if (faults.ThinkPill) return thinkPill();
+  const label = h('span', { class: 'min-w-0 truncate' });
+  const common = { id: `radix-${generatedID()}`, 'aria-haspopup': 'menu', 'aria-expanded': false, 'data-state': 'closed' };
+  const trigger = layoutC
+    ? button({ ...common, 'aria-label': t('Select ChatGPT model'), 'data-codex-intelligence-trigger': true, 'data-composer-navigation-target': 'reasoning' }, null,
+      h('span', { class: 'ModelPickerTriggerContent-MFmRQj' },
+        h('span', { 'aria-hidden': true, class: 'ModelPickerTriggerMeasurement-w4XXF6', style: 'position:absolute;visibility:hidden' }, t('Thinking effort')),
+        h('span', { class: 'ModelPickerTriggerLabel-xR9gDc' }, label)))
+    : button({ ...common, class: '__composer-pill __composer-pill--neutral' }, null, label);
+
+  function draw() {
+    label.textContent = layoutC ? t(chosenTier().Name) : `${chosenFamily().Row.replace(/^GPT-| .*/g, '')} ${t(chosenTier().Name)}`;
+    if (layoutC) set(trigger, { 'data-selected-reasoning-effort': effortAttribute[chosenTier().Effort] });
+  }
+
+  let before = chosenTier();
+  attachMenu(trigger, {
+    onOpen(menu, close) {
+      before = chosenTier();
+      (layoutC ? menuC : menuB)(menu, draw, close);
+      if (!faults.RateLimitInPicker) return;
+      close();
+      openDialog('RateLimitDialog');
+    },
+    onClose() {
+      if (faults.ChoiceTakenBack) chooseTier(before);
+      const tier = chosenTier();
+      if (tier !== before) tell('PATCH', `/settings/user_last_used_model_config?model_slug=${tier.Model}&thinking_effort=${tier.Effort}`);
+      draw();
+    },
+  });
+  onFaults(draw);
+  draw();
+  return trigger;
+}

@@ -1,0 +1,45 @@
+// Types only. Durations from Go are in nanoseconds.
+
+/**
+ * @typedef {'SignedOut' | 'Challenge' | 'Work' | 'ProjectRedirect' | 'LoadFailure' | 'Decoys' | 'KeepDrafts'
+ *   | 'ColdHomeFails' | 'RouterDeaf' | 'EffortRowsOnly' | 'ThinkPill'
+ *   | 'TemporaryIgnored' | 'TemporaryIntro' | 'DeadSend' | 'MoveCharacters' | 'MarkNotEnough' | 'RejectInsertHTML'
+ *   | 'RepeatPost' | 'RateLimitDialog' | 'RateLimitInPicker' | 'AccountWarning' | 'SessionExpired' | 'Announcement'
+ *   | 'ConversationFull' | 'ChoiceTakenBack'} Switch
+ * @typedef {'MountDelay' | 'ControlsDelay' | 'SwitchDelay' | 'RewriteDelay' | 'DraftDelay' | 'SendDelay'
+ *   | 'ProvisionalFor' | 'PollEvery' | 'BusyDelay' | 'MutateSeed' | 'CollapseAt'} Amount
+ * @typedef {Record<'Conversation' | 'Project' | 'Model' | 'Effort' | 'Prefix', string>
+ *   & Record<'DropFiles' | 'DropProject' | 'UnknownShape', boolean> & {CutAt: number}} Misdirect
+ * @typedef {Record<Switch, boolean> & Record<Amount, number> & Record<'Draft' | 'Language' | 'Alert', string>
+ *   & Record<'LockedTiers' | 'UsedUpTiers', string[] | null> & {Misdirect: Misdirect}} Faults
+ *
+ * @typedef {{Name: string, Model: string, Effort: string}} Tier
+ * @typedef {{Row: string, OldRow: string, Note: string, Tiers: Tier[]}} Family
+ *
+ * @typedef {{id: string, author: {role: string}, content: {content_type: string, parts?: any[], text?: string},
+ *   status: string, recipient: string, channel: string | null, metadata: Record<string, any>}} Message
+ *
+ * @typedef {{hint: string, label: string, attributes: Record<string, string>}} Pill
+ * @typedef {{text?: string, literal?: boolean, pill?: Pill}} Run A pill, or text in which \n is a hard break.
+ * @typedef {Run[][]} Draft Paragraphs.
+ *
+ * @typedef {object} EditorOptions
+ * @property {Record<string, string>} attributes
+ * @property {Record<string, string>} placeholder Attributes of the empty paragraph.
+ * @property {string} literalAttribute The attribute of the literal-paste mark, if there is one.
+ * @property {() => void} onChange
+ * @property {() => void} onEnter
+ * @property {(text: string) => Draft} onPaste Says what to insert.
+ *
+ * @typedef {{dom: HTMLElement, read(): Draft, write(draft: Draft): void, destroy(): void}} Editor
+ *
+ * @typedef {object} Exchange A question and its answer.
+ * @property {string} id
+ * @property {string} question
+ * @property {Message[]} messages What came after the question.
+ * @property {boolean} running
+ * @property {string} [error]
+ * @property {string} [notice]
+ * @property {() => void} [retry]
+ */
+export {};

@@ -1,0 +1,188 @@
+package sim
+
+import (
+	"encoding/json"
+	"io"
+	"math"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const maxBody = 64 << 20
+
+func (s *Site) routes() *http.ServeMux {
+	mux := http.NewServeMux()
+	for _, pattern := range []string{"/{$}", "/c/{id}", "/g/{gizmo}", "/g/{gizmo}/project", "/g/{gizmo}/c/{id}"} {
+		mux.HandleFunc("GET "+pattern, s.servePage)
+	}
+	mux.HandleFunc("GET /cdn/assets/{name}", s.serveAsset)
+	mux.HandleFunc("GET /cdn-cgi/challenge-platform/scripts/jsd/main.js", func(w http.ResponseWriter, _ *http.Request) {
+		writeStatic(w, ".js", nil)
+	})
+	mux.HandleFunc("GET /robots.txt", func(w http.ResponseWriter, _ *http.Request) {
+		write(w, http.StatusOK, "text/plain", []byte("User-agent: *\nDisallow: /\n"))
+	})
+	mux.HandleFunc("GET /sim/control", s.serveControl)
+	mux.HandleFunc("GET /p1/ws/user/{user}", s.serveSocket)
+	mux.HandleFunc("GET /api/auth/session", s.serveSession)
+	mux.HandleFunc("POST /backend-api/f/conversation", s.serveSend)
+	mux.HandleFunc("POST /backend-api/f/conversation/resume", s.serveResume)
+	mux.HandleFunc("POST /unauth-mweb/conversation/updates", s.serveSignedOutSend)
+	mux.HandleFunc("PUT /files/{id}/raw", s.serveUpload)
+	mux.HandleFunc("GET /backend-api/estuary/content", s.serveContent)
+	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { detail(http.StatusNotFound, "Not Found").write(w) })
+
+	for pattern, handle := range s.endpoints() {
+		method, path, _ := strings.Cut(pattern, " ")
+		mux.HandleFunc(method+" /backend-api"+path, s.serveEndpoint(handle))
+	}
+	return mux
+}
+
+func (s *Site) endpoints() map[string]func(call) result {
+	return map[string]func(call) result{
+		"GET /me":                           fixed(user()),
+		"GET /accounts/check/v4-2023-04-27": s.checkAccount,
+		"GET /models":                       fixed(modelList()),
+
+		"PATCH /settings/user_last_used_model_config": s.storeChoice,
+
+		"POST /conversation/init":                     fixed(object{"type": "conversation_detail_metadata", "blocked_features": []any{}}),
+		"POST /sentinel/chat-requirements/prepare":    fixed(object{"persona": "chatgpt-paid"}),
+		"POST /f/conversation/prepare":                fixed(object{"status": "ok", "conduit_token": "simulated"}),
+		"POST /stop_conversation":                     s.stopConversation,
+		"GET /conversation/{id}/stream_status":        s.streamStatus,
+		"GET /conversations":                          s.listChats,
+		"GET /conversation/{id}":                      s.withChat(s.readTree),
+		"GET /conversations/{id}":                     s.withChat(readPaged),
+		"GET /conversations/{id}/messages":            s.withChat(readOlder),
+		"POST /conversations/batch":                   s.readBatch,
+		"GET /conversations/search":                   s.searchOld,
+		"POST /global/search":                         s.search,
+		"PATCH /conversation/{id}":                    s.withChat(s.patchChat),
+		"POST /conversation/id/{id}/rename":           s.withChat(s.patchChat),
+		"DELETE /conversation/id/{id}":                s.withChat(s.deleteChat),
+		"PATCH /conversations":                        s.deleteAllChats,
+		"PATCH /conversations/{$}":                    s.deleteAllChats,
+		"GET /conversation/{id}/interpreter/download": s.withChat(s.downloadSandbox),
+
+		"GET /gizmos/snorlax/sidebar":    s.listProjects,
+		"GET /gizmos/bootstrap":          s.listGPTs,
+		"GET /gizmos/{id}":               s.withGizmo(readGizmo),
+		"GET /gizmos/{id}/conversations": s.withGizmo(s.listProjectChats),
+		"DELETE /gizmos/{id}":            s.withGizmo(s.deleteGizmo),
+		"POST /projects":                 s.createProject,
+		"PATCH /projects/{id}":           s.withGizmo(s.updateProject),
+
+		"GET /memories":         s.listMemories,
+		"POST /memories":        func(call) result { return detail(http.StatusMethodNotAllowed, "Method Not Allowed") },
+		"DELETE /memories/{id}": s.deleteMemory,
+
+		"POST /files":              s.beginUpload,
+		"GET /files/download/{id}": s.downloadFile,
+	}
+}
+
+// call is an authorised request to a JSON endpoint. Its handler runs under the
+// site's lock.
+type call struct {
+	*http.Request
+	body []byte
+}
+
+func (c call) query(name string) string { return c.URL.Query().Get(name) }
+
+// number reads a query parameter that must lie between 0 and most.
+func (c call) number(name string, fallback, most int) (int, bool) {
+	if c.query(name) == "" {
+		return fallback, true
+	}
+	n, err := strconv.Atoi(c.query(name))
+	return n, err == nil && n >= 0 && n <= most
+}
+
+func (c call) decode(into any) bool { return json.Unmarshal(c.body, into) == nil }
+
+type result struct {
+	status int
+	body   any
+}
+
+func success(body any) result { return result{http.StatusOK, body} }
+
+func fixed(body any) func(call) result { return func(call) result { return success(body) } }
+
+func detail(status int, what any) result { return result{status, object{"detail": what}} }
+
+func coded(status int, code string) result {
+	return detail(status, object{"code": code, "message": strings.ReplaceAll(code, "_", " ")})
+}
+
+func invalid(field string) result {
+	return detail(http.StatusUnprocessableEntity, []object{{"type": "value_error", "loc": []string{field}, "msg": "Invalid value"}})
+}
+
+func (r result) write(w http.ResponseWriter) {
+	write(w, r.status, "application/json", []byte(encode(r.body)))
+}
+
+func (s *Site) serveEndpoint(handle func(call) result) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		c, ok := s.accept(w, r)
+		if !ok {
+			return
+		}
+		s.mu.Lock()
+		answer := handle(c)
+		body := encode(answer.body)
+		s.mu.Unlock()
+		write(w, answer.status, "application/json", []byte(body))
+	}
+}
+
+// accept authorises a backend request and reads its body, or refuses it.
+func (s *Site) accept(w http.ResponseWriter, r *http.Request) (call, bool) {
+	if refusal, refused := s.unauthorised(r); refused {
+		refusal.write(w)
+		return call{}, false
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	if err != nil || len(body) > 0 && !strings.HasPrefix(r.Header.Get("Content-Type"), "application/json") {
+		invalid("body").write(w)
+		return call{}, false
+	}
+	return call{r, body}, true
+}
+
+func write(w http.ResponseWriter, status int, contentType string, body []byte) {
+	w.Header().Set("Content-Type", contentType)
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // A client that has left needs no answer.
+}
+
+func (refusal *Refusal) write(w http.ResponseWriter, r *http.Request) {
+	if refusal.RetryAfter > 0 {
+		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(float64(refusal.RetryAfter)/float64(time.Second)))))
+	}
+	if refusal.Status == http.StatusTooManyRequests && readsConversation(r) {
+		w.Header().Set("X-OAI-History-Detail-Rate-Limited", "1")
+	}
+	contentType := "application/json"
+	if strings.HasPrefix(refusal.Body, "<") {
+		contentType = htmlType
+	}
+	write(w, refusal.Status, contentType, []byte(refusal.Body))
+}
+
+// window is the part of items from offset on, and the cursor of the next part.
+func window[T any](items []T, offset, limit int) (part []T, cursor any) {
+	start := min(offset, len(items))
+	end := min(start+limit, len(items))
+	if end < len(items) {
+		cursor = strconv.Itoa(end)
+	}
+	return items[start:end], cursor
+}

@@ -1,0 +1,174 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Layout is a generation of the site's page.
+type Layout string
+
+// The layouts.
+const (
+	// LayoutC is the app shell, current since late September 2026.
+	LayoutC Layout = "C"
+	// LayoutB is the one before it, with test ids everywhere.
+	LayoutB Layout = "B"
+)
+
+// Options are fixed for the life of a site.
+type Options struct {
+	// Layout defaults to LayoutC.
+	Layout Layout
+	// Bundle is the page's script with ProseMirror in it, from package simtest.
+	// When nil, the editor is a plain editable element with the same markup.
+	Bundle []byte
+}
+
+// Site is the simulated site, an http.Handler. It is safe for concurrent use.
+type Site struct {
+	options Options
+	mux     *http.ServeMux
+	ctx     context.Context
+	cancel  context.CancelFunc
+	// work counts requests, sockets and turns, for Close to wait on.
+	work sync.WaitGroup
+
+	mu sync.Mutex
+	account
+	faults   Faults
+	script   func(Prompt) Reply
+	tokens   []string
+	turns    map[string]*turn // by user message id
+	topics   map[string]*turn
+	sockets  map[*socket]struct{}
+	pages    map[*openPage]struct{}
+	revision int // of faults
+
+	prompts  []Prompt
+	requests []Request
+	changes  []Change
+	presses  []string
+	changed  signal
+}
+
+// New returns a site with a small signed-in account. Close it when done.
+func New(options Options) *Site {
+	options.Layout = cmp.Or(options.Layout, LayoutC)
+	s := &Site{
+		options: options, faults: defaultFaults(), script: DefaultReply, tokens: []string{newToken()},
+		account: account{chats: map[string]*chat{}, files: map[string]*File{}, choice: choice{Model: defaultModel}},
+		turns:   map[string]*turn{}, topics: map[string]*turn{},
+		sockets: map[*socket]struct{}{}, pages: map[*openPage]struct{}{},
+	}
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	s.mux = s.routes()
+	s.seed()
+	return s
+}
+
+// Close ends every turn, stream and socket, and waits for them. Call it before
+// closing the server, which would otherwise wait for held answers.
+func (s *Site) Close() {
+	s.mu.Lock()
+	s.cancel()
+	s.mu.Unlock()
+	s.work.Wait()
+}
+
+// Script sets how prompts are answered; nil restores [DefaultReply]. The script
+// may call the Site, and runs for several prompts at once.
+func (s *Site) Script(script func(Prompt) Reply) {
+	if script == nil {
+		script = DefaultReply
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.script = script
+}
+
+func (s *Site) currentFaults() Faults {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.faults
+}
+
+// ServeHTTP serves the page, its files and sockets, and the backend.
+func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if !s.admit() {
+		http.Error(w, "the simulated site is closed", http.StatusServiceUnavailable)
+		return
+	}
+	defer s.work.Done()
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	defer context.AfterFunc(s.ctx, cancel)()
+	r = r.WithContext(ctx)
+
+	if unrecorded(r) {
+		s.mux.ServeHTTP(w, r)
+		return
+	}
+	w = s.record(w, r)
+	faults := s.currentFaults()
+	if faults.Refuse != nil {
+		if refusal := faults.Refuse(r); refusal != nil {
+			refusal.write(w, r)
+			return
+		}
+	}
+	if faults.Challenge {
+		s.serveChallenge(w)
+		return
+	}
+	s.mux.ServeHTTP(w, r)
+}
+
+func (s *Site) admit() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ctx.Err() != nil {
+		return false
+	}
+	s.work.Add(1)
+	return true
+}
+
+func unrecorded(r *http.Request) bool {
+	return strings.HasPrefix(r.URL.Path, "/cdn") || r.URL.Path == "/favicon.ico" || r.Header.Get("Upgrade") != ""
+}
+
+func fromPage(r *http.Request) bool { return r.Header.Get("Oai-Did") != "" }
+
+func (s *Site) record(w http.ResponseWriter, r *http.Request) http.ResponseWriter {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.requests = append(s.requests, Request{
+		Method: r.Method, Path: r.URL.Path, Query: r.URL.RawQuery, At: time.Now(),
+		Load: strings.HasPrefix(r.Header.Get("Accept"), "text/html"), FromPage: fromPage(r),
+	})
+	s.changed.fire()
+	return &recorder{ResponseWriter: w, site: s, index: len(s.requests) - 1}
+}
+
+// recorder notes a response's status. Handlers always call WriteHeader, and
+// never with the site's lock held.
+type recorder struct {
+	http.ResponseWriter
+	site  *Site
+	index int
+}
+
+func (r *recorder) WriteHeader(status int) {
+	r.site.mu.Lock()
+	r.site.requests[r.index].Status = status
+	r.site.changed.fire()
+	r.site.mu.Unlock()
+	r.ResponseWriter.WriteHeader(status)
+}
+
+func (r *recorder) Unwrap() http.ResponseWriter { return r.ResponseWriter }
