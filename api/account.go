@@ -1,0 +1,121 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"mime"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/guard"
+)
+
+// accountWait is how long a read or a change may wait for the pace, unless ?wait= says otherwise.
+const accountWait = 2 * time.Minute
+
+// page is OpenAI's envelope for a listing, with its place and age.
+type page[T any] struct {
+	Object string `json:"object"`
+	Data   []T    `json:"data"`
+	bridge.Position
+}
+
+func (s *server) accountRoutes(router gin.IRouter) {
+	s.modelRoutes(router)
+	s.projectRoutes(router)
+	s.conversationRoutes(router)
+	router.GET("/v1/gpts", listRoute(s, plainList(s.core.GPTs)))
+	router.GET("/v1/memories", listRoute(s, plainList(s.core.Memories)))
+	router.POST("/v1/memories", bodyRoute(s, func(ctx context.Context, c *gin.Context, body memoryBody) (bridge.Remembered, error) {
+		return s.core.CreateMemory(ctx, body.Content, cmp.Or(c.GetHeader("Idempotency-Key"), body.OperationID))
+	}))
+	router.DELETE("/v1/memories/:id", s.deleteRoute(s.core.DeleteMemory))
+	router.GET("/v1/account", s.route(func(*gin.Context) (any, error) { return s.core.Account(), nil }))
+	router.GET("/v1/runtime", s.route(func(*gin.Context) (any, error) { return s.core.Runtime(), nil }))
+}
+
+type memoryBody struct {
+	Content     string `json:"content"`
+	OperationID string `json:"operation_id"`
+}
+
+// withinWait runs a handler that may take up to ?wait= seconds.
+func withinWait[T any](c *gin.Context, handle func(context.Context, *query) (T, error)) (result T, err error) {
+	q := &query{c: c}
+	ctx, cancel := context.WithTimeout(c.Request.Context(), q.seconds("wait", accountWait, maxWait))
+	defer cancel()
+	if q.err != nil {
+		return result, q.err
+	}
+	return handle(ctx, q)
+}
+
+func (s *server) accountRoute(handle func(context.Context, *query) (any, error)) gin.HandlerFunc {
+	return s.route(func(c *gin.Context) (any, error) { return withinWait(c, handle) })
+}
+
+// lister gives a window of the list that a request names.
+type lister[T any] func(context.Context, *query, bridge.Window) (bridge.Listing[T], error)
+
+func plainList[T any](list func(context.Context, bridge.Window) (bridge.Listing[T], error)) lister[T] {
+	return func(ctx context.Context, _ *query, window bridge.Window) (bridge.Listing[T], error) {
+		return list(ctx, window)
+	}
+}
+
+func listRoute[T any](s *server, list lister[T]) gin.HandlerFunc {
+	return s.accountRoute(func(ctx context.Context, q *query) (any, error) {
+		window := bridge.Window{Offset: q.count("offset", 0), Limit: q.count("limit", 1), Fresh: q.boolean("fresh")}
+		if q.err != nil {
+			return nil, q.err
+		}
+		listing, err := list(ctx, q, window)
+		return page[T]{"list", listing.Items, listing.Position}, err
+	})
+}
+
+// count is 0 when the parameter is absent.
+func (q *query) count(name string, lowest int) int { return q.integer(name, 0, lowest, math.MaxInt32) }
+
+func bodyRoute[In, Out any](s *server, handle func(context.Context, *gin.Context, In) (Out, error)) gin.HandlerFunc {
+	return s.accountRoute(func(ctx context.Context, q *query) (any, error) {
+		var body In
+		if err := guard.ReadJSON(q.c.Request, &body); err != nil {
+			return nil, err
+		}
+		return handle(ctx, q.c, body)
+	})
+}
+
+func (s *server) deleteRoute(remove func(context.Context, string) (bridge.Changed, error)) gin.HandlerFunc {
+	return s.accountRoute(func(ctx context.Context, q *query) (any, error) { return remove(ctx, q.c.Param("id")) })
+}
+
+// documentRoute serves bytes from the account, as a download that no browser will run.
+func (s *server) documentRoute(load func(ctx context.Context, c *gin.Context, fresh bool) (bridge.SiteFile, bridge.Freshness, error)) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		file, err := withinWait(c, func(ctx context.Context, q *query) (bridge.SiteFile, error) {
+			fresh := q.boolean("fresh")
+			if q.err != nil {
+				return bridge.SiteFile{}, q.err
+			}
+			file, freshness, err := load(ctx, c, fresh)
+			if err == nil {
+				c.Header("Age", strconv.Itoa(int(freshness.AgeSeconds)))
+			}
+			return file, err
+		})
+		if err != nil {
+			s.fail(c, err)
+			return
+		}
+		c.Header("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": file.Name}))
+		c.Header("X-Content-Type-Options", "nosniff")
+		c.Data(http.StatusOK, file.MimeType, file.Data)
+	}
+}

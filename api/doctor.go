@@ -1,0 +1,21 @@
+package api
+
+import (
+	"github.com/gin-gonic/gin"
+
+	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/guard"
+)
+
+func (s *server) doctorRoutes(router gin.IRouter) {
+	router.POST("/v1/doctor", s.route(s.diagnose))
+	router.GET("/v1/failed-requests", s.route(func(c *gin.Context) (any, error) { return s.core.FailedRequests(c.Query("function")) }))
+}
+
+func (s *server) diagnose(c *gin.Context) (any, error) {
+	var checkup bridge.Checkup
+	if err := guard.ReadJSON(c.Request, &checkup); err != nil {
+		return nil, err
+	}
+	return s.core.Diagnose(c.Request.Context(), checkup)
+}

@@ -1,0 +1,114 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"chatgpt-web2api/api/internal/openai"
+	"chatgpt-web2api/internal/bridge"
+)
+
+// eventMaker is one API's form of a streamed answer.
+type eventMaker interface {
+	Open() []openai.Event
+	// Beat must give a real event: some clients do not count comments as life.
+	Beat() []openai.Event
+	Add(reasoning, text string) []openai.Event
+	Close() []openai.Event
+	Fail(*bridge.Error) []openai.Event
+}
+
+// replyStream returns only an error that came before the stream began.
+func (s *server) replyStream(c *gin.Context, a *answering, maker eventMaker) error {
+	p, err := awaitAcceptance(c.Request.Context(), a)
+	if err != nil && bridge.AsError(err).Sent == bridge.SentNo {
+		return err
+	}
+	c.Header("X-Conversation-ID", a.Last.ConversationID)
+	events := s.openEvents(c)
+	left := events.write(maker.Open())
+	for left == nil {
+		if left = events.write(maker.Add(p.reasoning, p.text)); left != nil || err != nil || a.Done {
+			break
+		}
+		p, err = withHeartbeats(events, a.next, func() error { return events.write(maker.Beat()) })
+	}
+	switch {
+	case left != nil || c.Request.Context().Err() != nil:
+	case err != nil:
+		left = events.write(maker.Fail(bridge.AsError(err)))
+	default:
+		left = a.deliver(c, func() error { return events.write(maker.Close()) })
+	}
+	s.noteUndelivered(&a.Last, left)
+	return nil
+}
+
+// eventStream writes server-sent events to one caller.
+type eventStream struct {
+	c         *gin.Context
+	heartbeat time.Duration
+	wroteAt   time.Time
+}
+
+func (s *server) openEvents(c *gin.Context) *eventStream {
+	c.Header("Content-Type", "text/event-stream; charset=utf-8")
+	c.Header("Cache-Control", "no-cache")
+	c.Header("X-Accel-Buffering", "no")
+	return &eventStream{c: c, heartbeat: s.config.Heartbeat, wroteAt: time.Now()}
+}
+
+func (e *eventStream) write(events []openai.Event) error {
+	var text bytes.Buffer
+	for _, event := range events {
+		if event.Name != "" {
+			text.WriteString("event: " + event.Name + "\n")
+		}
+		text.WriteString("data: ")
+		if raw, ok := event.Data.(string); ok {
+			text.WriteString(raw + "\n")
+		} else if err := json.NewEncoder(&text).Encode(event.Data); err != nil {
+			return err
+		}
+		text.WriteByte('\n')
+	}
+	if text.Len() == 0 {
+		return nil
+	}
+	e.wroteAt = time.Now()
+	controller := http.NewResponseController(unwrap(e.c))
+	if err := controller.SetWriteDeadline(e.wroteAt.Add(writeTimeout)); err != nil {
+		return err
+	}
+	return errors.Join(send(e.c, text.Bytes()), controller.SetWriteDeadline(time.Time{}))
+}
+
+// data sends an unnamed event.
+func (e *eventStream) data(value any) error { return e.write([]openai.Event{{Data: value}}) }
+
+// next waits for a turn to change, and calls beat while nothing else goes out.
+func (e *eventStream) next(subscription *bridge.Subscription, beat func() error) (bridge.Update, error) {
+	return withHeartbeats(e, subscription.Next, beat)
+}
+
+func withHeartbeats[T any](e *eventStream, next func(context.Context) (T, error), beat func() error) (none T, _ error) {
+	for {
+		if time.Since(e.wroteAt) >= e.heartbeat {
+			if err := beat(); err != nil {
+				return none, err
+			}
+		}
+		ctx, cancel := context.WithDeadline(e.c.Request.Context(), e.wroteAt.Add(e.heartbeat))
+		change, err := next(ctx)
+		cancel()
+		if !errors.Is(err, context.DeadlineExceeded) {
+			return change, err
+		}
+	}
+}

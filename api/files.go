@@ -1,0 +1,119 @@
+package api
+
+import (
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"slices"
+
+	"github.com/gin-gonic/gin"
+
+	"chatgpt-web2api/internal/bridge"
+)
+
+const (
+	filesPath = "/v1/files"
+	// Room for the largest file that the site takes, and the form around it.
+	maxUploadBody = 513 << 20
+)
+
+// file is OpenAI's file object.
+type file struct {
+	ID        string `json:"id"`
+	Object    string `json:"object"`
+	Bytes     int64  `json:"bytes"`
+	CreatedAt int64  `json:"created_at"`
+	Filename  string `json:"filename"`
+	Purpose   string `json:"purpose"`
+	Status    string `json:"status"`
+	MimeType  string `json:"mime_type"`
+}
+
+func fileOf(kept bridge.File) file {
+	return file{
+		ID: kept.ID, Object: "file", Bytes: kept.Size, CreatedAt: kept.Created.Unix(), Filename: kept.Name,
+		Purpose: "user_data", Status: "processed", MimeType: kept.Type,
+	}
+}
+
+// bodyLimit is for the one route that writes its body to disk as it comes.
+func bodyLimit(r *http.Request) int64 {
+	if r.Method == http.MethodPost && r.URL.Path == filesPath {
+		return maxUploadBody
+	}
+	return 0
+}
+
+func (s *server) fileRoutes(router gin.IRouter) {
+	router.POST(filesPath, s.route(s.addFile))
+	router.GET(filesPath, s.route(s.listFiles))
+	router.GET(filesPath+"/:id", s.route(func(c *gin.Context) (any, error) {
+		kept, err := s.core.File(c.Param("id"))
+		return fileOf(kept), err
+	}))
+	router.DELETE(filesPath+"/:id", s.route(func(c *gin.Context) (any, error) {
+		return gin.H{"id": c.Param("id"), "object": "file", "deleted": true}, s.core.DeleteFile(c.Param("id"))
+	}))
+	router.GET(filesPath+"/:id/content", s.fileContent)
+}
+
+func (s *server) addFile(c *gin.Context) (any, error) {
+	form, err := c.Request.MultipartReader()
+	if err != nil {
+		return nil, bridge.Invalid("file", "the body must be multipart/form-data, with a part named file")
+	}
+	for {
+		part, err := form.NextPart()
+		if errors.Is(err, io.EOF) {
+			return nil, bridge.Invalid("file", "the form has no part named file")
+		}
+		if err != nil {
+			return nil, bridge.Invalid("file", "the form could not be read: %v", err)
+		}
+		if part.FormName() == "file" {
+			kept, err := s.core.AddFile(part.FileName(), part.Header.Get("Content-Type"), part)
+			return fileOf(kept), err
+		}
+	}
+}
+
+func (s *server) listFiles(c *gin.Context) (any, error) {
+	q := query{c: c}
+	limit := q.integer("limit", 10_000, 1, 10_000)
+	if q.err != nil {
+		return nil, q.err
+	}
+	kept, err := s.core.Files()
+	kept = kept[slices.IndexFunc(kept, func(f bridge.File) bool { return f.ID == c.Query("after") })+1:]
+	reply := list[file]{Object: "list", Data: []file{}, HasMore: len(kept) > limit}
+	for _, f := range kept[:min(limit, len(kept))] {
+		reply.Data = append(reply.Data, fileOf(f))
+	}
+	return reply, err
+}
+
+// fileContent serves what a model wrote from the API's own origin, so a
+// browser may show a picture and must save anything else unopened.
+func (s *server) fileContent(c *gin.Context) {
+	kept, content, err := s.core.OpenFile(c.Param("id"))
+	if err != nil {
+		s.fail(c, err)
+		return
+	}
+	defer content.Close()
+	disposition, mediaType := "attachment", kept.Type
+	if kept.IsPicture() {
+		disposition = "inline"
+	} else if !slices.Contains(inertTypes, mediaType) {
+		mediaType = "application/octet-stream"
+	}
+	c.Header("Content-Type", mediaType)
+	c.Header("Content-Disposition", mime.FormatMediaType(disposition, map[string]string{"filename": kept.Name}))
+	c.Header("Content-Security-Policy", "sandbox; default-src 'none'")
+	c.Header("Cache-Control", "private")
+	http.ServeContent(c.Writer, c.Request, "", kept.Created, content)
+}
+
+// inertTypes are those that no browser runs.
+var inertTypes = []string{"text/plain", "text/markdown", "text/csv", "application/json", "application/pdf", "application/zip"}

@@ -1,0 +1,144 @@
+package openai
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"chatgpt-web2api/api/internal/contract"
+	"chatgpt-web2api/api/internal/tokens"
+	"chatgpt-web2api/internal/bridge"
+)
+
+// Answer is what a request has come to so far, for either API to show.
+type Answer struct {
+	// First is the request's own turn, and Last is that or the turn that repairs it.
+	First, Last bridge.Turn
+	// Done is set when Reading is the whole answer.
+	Done bool
+	contract.Reading
+	InputTokens int
+	Warnings    []string
+	// Local marks an answer that the daemon made up itself.
+	Local bool
+}
+
+// Finish takes the whole answer, and gives its calls their ids.
+func (a *Answer) Finish(reading contract.Reading) {
+	a.Reading, a.Done = reading, true
+	for i := range a.Calls {
+		a.Calls[i].ID = "call_" + a.hash()[:24] + "_" + strconv.Itoa(i+1)
+	}
+}
+
+var ourCallID = regexp.MustCompile(`^call_[0-9a-f]{24}_(\d+)$`)
+
+// callNumber returns the place of one of our calls in its answer, or 0.
+func callNumber(id string) int {
+	match := ourCallID.FindStringSubmatch(id)
+	if match == nil {
+		return 0
+	}
+	number, _ := strconv.Atoi(match[1]) // too many digits is no call of ours
+	return number
+}
+
+// hash makes ids that are the same for a turn whenever it is asked for.
+func (a *Answer) hash() string {
+	sum := sha256.Sum256([]byte(a.First.OperationID))
+	return hex.EncodeToString(sum[:])
+}
+
+// Identity is how the answer is known when it comes back in a history.
+func (a *Answer) Identity() string {
+	m := message{role: roleAssistant, text: a.Text, calls: a.Calls}
+	return m.identity()
+}
+
+func (a *Answer) model() string {
+	return cmp.Or(a.Last.Answer.Model, a.First.Options.Model, bridge.AutoModel)
+}
+
+func (a *Answer) reasoning() string { return a.First.Answer.Reasoning }
+
+func (a *Answer) cutShort() bool { return a.Last.Answer.CutShort && !a.Stopped && len(a.Calls) == 0 }
+
+// outputTokens includes the reasoning tokens, as OpenAI's figure does.
+func (a *Answer) outputTokens() (total, reasoning int) {
+	reasoning = tokens.Count(a.reasoning())
+	total = reasoning + tokens.Count(a.Text)
+	for _, call := range a.Calls {
+		total += tokens.Count(call.Name + call.Arguments)
+	}
+	return total, reasoning
+}
+
+// sources moves each citation to its place in the text that the caller gets.
+func (a *Answer) sources() (sources []bridge.Source) {
+	if a.Text == a.Last.Answer.Text {
+		return a.Last.Answer.Sources
+	}
+	written := []rune(a.Last.Answer.Text)
+	from, previous := 0, -1
+	for _, source := range a.Last.Answer.Sources {
+		if source.Start < 0 || source.End > len(written) || source.Start >= source.End {
+			continue
+		}
+		if source.Start != previous && previous >= 0 {
+			from = min(from+1, len(a.Text))
+		}
+		at := strings.Index(a.Text[from:], string(written[source.Start:source.End]))
+		if previous = source.Start; at >= 0 {
+			from += at
+			start := utf8.RuneCountInString(a.Text[:from])
+			source.Start, source.End = start, start+source.End-source.Start
+			sources = append(sources, source)
+		}
+	}
+	return sources
+}
+
+// Extras are our own fields, on a whole reply and on a stream's last event.
+type Extras struct {
+	ConversationID    string          `json:"conversation_id"`
+	OperationID       string          `json:"operation_id,omitempty"`
+	RepairOperationID string          `json:"repair_operation_id,omitempty"`
+	MessageID         string          `json:"message_id"`
+	Continued         bool            `json:"continued"`
+	HistoryReplayed   bool            `json:"history_replayed"`
+	PromptExact       bool            `json:"prompt_exact"`
+	Local             bool            `json:"local,omitempty"`
+	Effort            string          `json:"reasoning_effort,omitempty"`
+	ModelSwap         string          `json:"model_swap,omitempty"`
+	Temporary         bool            `json:"temporary,omitempty"`
+	Files             []bridge.File   `json:"files,omitempty"`
+	Warnings          []string        `json:"warnings,omitempty"`
+	SendReceipt       *bridge.Receipt `json:"send_receipt,omitempty"`
+	*bridge.Rotation
+}
+
+func (a *Answer) extras() *Extras {
+	if a.Local {
+		return &Extras{Local: true}
+	}
+	first, last := a.First.View(), a.Last.View()
+	extras := &Extras{
+		ConversationID: last.ConversationID, OperationID: first.OperationID, MessageID: last.MessageID,
+		Continued: first.Continued, HistoryReplayed: a.First.Dialogue.Replayed, PromptExact: first.PromptExact,
+		Effort: last.Effort, ModelSwap: last.ModelSwap, Temporary: last.Temporary, Files: first.Files,
+		Warnings: slices.Concat(a.Warnings, first.Warnings), SendReceipt: new(a.First.Receipt()), Rotation: cmp.Or(first.Rotation, last.Rotation),
+	}
+	if last.OperationID != first.OperationID {
+		extras.RepairOperationID = last.OperationID
+		extras.Files, extras.Warnings = append(extras.Files, last.Files...), append(extras.Warnings, last.Warnings...)
+	}
+	if a.Warning != "" {
+		extras.Warnings = append(extras.Warnings, a.Warning)
+	}
+	return extras
+}

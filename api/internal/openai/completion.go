@@ -1,0 +1,193 @@
+package openai
+
+import "chatgpt-web2api/internal/bridge"
+
+// Completion is a chat completion, or one chunk of one.
+type Completion struct {
+	ID      string   `json:"id"`
+	Object  string   `json:"object"`
+	Created int64    `json:"created"`
+	Model   string   `json:"model"`
+	Choices []Choice `json:"choices"`
+	Usage   *Usage   `json:"usage,omitempty"`
+	*Extras
+}
+
+// Choice is the one choice of a Completion.
+type Choice struct {
+	Index        int       `json:"index"`
+	Message      *Reply    `json:"message,omitempty"`
+	Delta        *Delta    `json:"delta,omitempty"`
+	Logprobs     *struct{} `json:"logprobs"`
+	FinishReason *string   `json:"finish_reason"`
+}
+
+// Delta is a piece of the assistant's message.
+type Delta struct {
+	Role        string       `json:"role,omitempty"`
+	Content     *string      `json:"content,omitempty"`
+	Reasoning   string       `json:"reasoning_content,omitempty"`
+	ToolCalls   []ToolCall   `json:"tool_calls,omitempty"`
+	Annotations []Annotation `json:"annotations,omitempty"`
+}
+
+// Reply is the whole of that message, where two fields are present even when null.
+type Reply struct {
+	Delta
+	Content *string `json:"content"`
+	Refusal *string `json:"refusal"`
+}
+
+// ToolCall is a call of a function or of a custom tool. Only a Delta's has an Index.
+type ToolCall struct {
+	Index    *int          `json:"index,omitempty"`
+	ID       string        `json:"id"`
+	Type     string        `json:"type"`
+	Function *FunctionCall `json:"function,omitempty"`
+	Custom   *CustomCall   `json:"custom,omitempty"`
+}
+
+// FunctionCall has its arguments as JSON text.
+type FunctionCall struct {
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"`
+}
+
+// CustomCall has free text.
+type CustomCall struct {
+	Name  string `json:"name"`
+	Input string `json:"input"`
+}
+
+// Annotation is a citation.
+type Annotation struct {
+	Type     string        `json:"type"`
+	Citation bridge.Source `json:"url_citation"`
+}
+
+// Usage is an estimate: the site reports no token counts.
+type Usage struct {
+	PromptTokens      int           `json:"prompt_tokens"`
+	CompletionTokens  int           `json:"completion_tokens"`
+	TotalTokens       int           `json:"total_tokens"`
+	CompletionDetails OutputDetails `json:"completion_tokens_details"`
+}
+
+// OutputDetails counts the reasoning summary, not the reasoning behind it.
+type OutputDetails struct {
+	ReasoningTokens int `json:"reasoning_tokens"`
+}
+
+func (a *Answer) completion(object string, choices ...Choice) Completion {
+	return Completion{
+		ID: "chatcmpl-" + a.hash()[:29], Object: object, Created: a.First.Times.Created.Unix(), Model: a.model(),
+		Choices: append([]Choice{}, choices...),
+	}
+}
+
+func (a *Answer) finishReason() *string {
+	switch {
+	case len(a.Calls) > 0:
+		return new("tool_calls")
+	case a.cutShort():
+		return new("length")
+	}
+	return new("stop")
+}
+
+func (a *Answer) usage() *Usage {
+	output, reasoning := a.outputTokens()
+	return &Usage{a.InputTokens, output, a.InputTokens + output, OutputDetails{reasoning}}
+}
+
+func (a *Answer) toolCalls() (calls []ToolCall) {
+	for _, call := range a.Calls {
+		if call.Custom {
+			calls = append(calls, ToolCall{ID: call.ID, Type: "custom", Custom: &CustomCall{call.Name, call.Arguments}})
+		} else {
+			calls = append(calls, ToolCall{ID: call.ID, Type: "function", Function: &FunctionCall{call.Name, call.Arguments}})
+		}
+	}
+	return calls
+}
+
+func (a *Answer) annotations() (annotations []Annotation) {
+	for _, source := range a.sources() {
+		annotations = append(annotations, Annotation{"url_citation", source})
+	}
+	return annotations
+}
+
+// NewCompletion converts an answer that is done.
+func NewCompletion(a *Answer) Completion {
+	reply := &Reply{Delta: Delta{Role: roleAssistant, Reasoning: a.reasoning(), ToolCalls: a.toolCalls(), Annotations: a.annotations()}}
+	if a.Text != "" || len(a.Calls) == 0 {
+		reply.Content = &a.Text
+	}
+	completion := a.completion("chat.completion", Choice{Message: reply, FinishReason: a.finishReason()})
+	completion.Usage, completion.Extras = a.usage(), a.extras()
+	return completion
+}
+
+// Event is one server-sent event. Data is sent as JSON, or as it is if it is a string.
+type Event struct {
+	Name string
+	Data any
+}
+
+// ChatStream makes the events of one streamed chat completion.
+type ChatStream struct {
+	Answer       *Answer
+	IncludeUsage bool
+}
+
+const chunkObject = "chat.completion.chunk"
+
+func (s ChatStream) chunk(delta Delta) Event {
+	return Event{Data: s.Answer.completion(chunkObject, Choice{Delta: &delta})}
+}
+
+// Open gives the role.
+func (s ChatStream) Open() []Event {
+	return []Event{s.chunk(Delta{Role: roleAssistant, Content: new("")})}
+}
+
+// Beat is the heartbeat that every measured client accepts.
+func (s ChatStream) Beat() []Event { return []Event{s.chunk(Delta{})} }
+
+// Add carries what is new of the answer.
+func (s ChatStream) Add(reasoning, text string) (events []Event) {
+	if reasoning != "" {
+		events = append(events, s.chunk(Delta{Reasoning: reasoning}))
+	}
+	if text != "" {
+		events = append(events, s.chunk(Delta{Content: &text}))
+	}
+	return events
+}
+
+// Close follows the last text. Calls go out only here, whole and validated.
+func (s ChatStream) Close() (events []Event) {
+	a := s.Answer
+	for i, call := range a.toolCalls() {
+		call.Index = &i
+		events = append(events, s.chunk(Delta{ToolCalls: []ToolCall{call}}))
+	}
+	if annotations := a.annotations(); annotations != nil {
+		events = append(events, s.chunk(Delta{Annotations: annotations}))
+	}
+	last := a.completion(chunkObject, Choice{Delta: &Delta{}, FinishReason: a.finishReason()})
+	last.Extras = a.extras()
+	events = append(events, Event{Data: last})
+	if s.IncludeUsage {
+		usage := a.completion(chunkObject)
+		usage.Usage = a.usage()
+		events = append(events, Event{Data: usage})
+	}
+	return append(events, Event{Data: "[DONE]"})
+}
+
+// Fail gives no finish reason: clients would take the fragment for the answer.
+func (ChatStream) Fail(failure *bridge.Error) []Event {
+	return []Event{{Data: NewError(Status(failure), failure)}}
+}

@@ -1,0 +1,100 @@
+package openai
+
+import (
+	"cmp"
+	"encoding/json"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"chatgpt-web2api/internal/bridge"
+)
+
+// Each client's request is known by the opening of its stock prompt and by its
+// shape. A reworded prompt is sent like any other.
+var (
+	openWebUITask = regexp.MustCompile(`(?s)^### Task:\s+` +
+		`(?:(Generate a concise,? (?:3-5 word )?title)|(Generate 1-3 broad tags)|Suggest 3-5 relevant follow-up questions)` +
+		`.*?### Chat History:\s+<chat_history>(.*)</chat_history>$`)
+	openWebUIUser = regexp.MustCompile(`(?m)^USER: (.*)`)
+	continueTitle = regexp.MustCompile(`(?s)^Given the following\.\.\. please reply with a title for the chat that is 3-4 words in length[^\n]*\n(.*)`)
+)
+
+const (
+	opencodeSystem = "You are a title generator. You output ONLY a thread title."
+	opencodeAsk    = "Generate a title for this conversation:"
+
+	titleWords = 6
+	titleRunes = 40
+)
+
+// Housekeeping answers a client's request for a title, tags or follow-up
+// suggestions, which is not worth a paced send. For any other it returns nil.
+func (a *Ask) Housekeeping() *Answer {
+	text := a.housekeepingText()
+	if text == "" {
+		return nil
+	}
+	reading := a.Contract.Read(text)
+	if reading.Fault != nil {
+		return nil
+	}
+	turn := bridge.Turn{
+		OperationID: "local-" + uuid.NewString(), Status: bridge.Completed,
+		Answer: bridge.Answer{Model: "local"}, Times: bridge.Times{Created: time.Now()},
+	}
+	answer := &Answer{First: turn, Last: turn, Local: true}
+	answer.Finish(reading)
+	return answer
+}
+
+func (a *Ask) housekeepingText() string {
+	// A caller that names its turn will come back for it.
+	if a.request.Key != "" || len(a.Contract.Tools) > 0 || a.request.ConversationID != "" || a.after != "" {
+		return ""
+	}
+	var system string
+	var asked []string
+	for _, m := range a.messages {
+		switch m.role {
+		case roleSystem:
+			system = cmp.Or(system, m.text)
+		case roleUser:
+			asked = append(asked, strings.TrimSpace(m.text))
+		default:
+			return ""
+		}
+	}
+	if len(asked) > 1 && strings.HasPrefix(system, opencodeSystem) && asked[0] == opencodeAsk {
+		return titleOf(asked[1])
+	}
+	if len(asked) != 1 {
+		return ""
+	}
+	if match := continueTitle.FindStringSubmatch(asked[0]); match != nil {
+		return titleOf(match[1])
+	}
+	switch task := openWebUITask.FindStringSubmatch(asked[0]); {
+	case task == nil:
+		return ""
+	case task[1] != "":
+		subject := task[3]
+		if user := openWebUIUser.FindStringSubmatch(subject); user != nil {
+			subject = user[1]
+		}
+		title, _ := json.Marshal(titleOf(subject)) // a string always encodes
+		return `{"title":` + string(title) + `}`
+	case task[2] != "":
+		return `{"tags":["General"]}`
+	}
+	return `{"follow_ups":[]}`
+}
+
+// titleOf is a text's first few words.
+func titleOf(text string) string {
+	words := strings.Fields(text)
+	title := []rune(strings.Join(words[:min(len(words), titleWords)], " "))
+	return cmp.Or(strings.Trim(string(title[:min(len(title), titleRunes)]), ` "'`), "New chat")
+}

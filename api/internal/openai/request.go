@@ -1,0 +1,106 @@
+package openai
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"chatgpt-web2api/api/internal/contract"
+	"chatgpt-web2api/internal/bridge"
+)
+
+// ChatRequest is the body of POST /v1/chat/completions. Other fields are ignored.
+type ChatRequest struct {
+	Model         string    `json:"model"`
+	Messages      []Message `json:"messages"`
+	Stream        bool      `json:"stream"`
+	StreamOptions struct {
+		IncludeUsage bool `json:"include_usage"`
+	} `json:"stream_options"`
+	Metadata map[string]any `json:"metadata"`
+
+	Tools             []Tool          `json:"tools"`
+	ToolChoice        json.RawMessage `json:"tool_choice"`
+	ParallelToolCalls *bool           `json:"parallel_tool_calls"`
+	ResponseFormat    Format          `json:"response_format"`
+	Stop              json.RawMessage `json:"stop"`
+	ReasoningEffort   string          `json:"reasoning_effort"`
+	WebSearchOptions  json.RawMessage `json:"web_search_options"`
+
+	// These are read only to be refused.
+	N          *int              `json:"n"`
+	Logprobs   bool              `json:"logprobs"`
+	LogitBias  map[string]any    `json:"logit_bias"`
+	Modalities []string          `json:"modalities"`
+	Audio      json.RawMessage   `json:"audio"`
+	Functions  []json.RawMessage `json:"functions"`
+
+	Extensions
+	Wait *bool `json:"wait"`
+}
+
+// Message is one message of a ChatRequest.
+type Message struct {
+	Role       string          `json:"role"`
+	Content    json.RawMessage `json:"content"`
+	ToolCalls  []ToolCall      `json:"tool_calls"`
+	ToolCallID string          `json:"tool_call_id"`
+}
+
+// Ask parses the body, or says what is wrong with it.
+func (r *ChatRequest) Ask() (*Ask, error) {
+	a := r.ask("messages", r.Model, r.ReasoningEffort, r.Metadata)
+	a.request.Options.WebSearch = r.WebSearch || isSet(r.WebSearchOptions)
+	if err := cmp.Or(r.refusal(), a.setStop(r.Stop), a.setFormat("response_format", r.ResponseFormat),
+		a.setTools(r.Tools, r.ToolChoice, r.ParallelToolCalls)); err != nil {
+		return nil, err
+	}
+	for i, given := range r.Messages {
+		m, err := parseMessage(fmt.Sprintf("messages[%d]", i), given.Role, given.Content)
+		if err != nil {
+			return nil, err
+		}
+		m.callID = given.ToolCallID
+		for _, call := range given.ToolCalls {
+			m.calls = append(m.calls, call.parsed())
+		}
+		a.messages = append(a.messages, m)
+	}
+	return a, a.compile()
+}
+
+func (r *ChatRequest) refusal() error {
+	switch {
+	case r.N != nil && *r.N != 1:
+		return unsupported("n", "n other than 1")
+	case r.Logprobs:
+		return unsupported("logprobs", "logprobs")
+	case len(r.LogitBias) > 0:
+		return unsupported("logit_bias", "logit_bias")
+	case isSet(r.Audio) || slices.Contains(r.Modalities, "audio"):
+		return unsupported("modalities", "audio output")
+	case len(r.Functions) > 0:
+		return bridge.Invalid("functions", "functions, which OpenAI has deprecated, is not supported; send them as tools")
+	}
+	return nil
+}
+
+func (a *Ask) setStop(raw json.RawMessage) error {
+	var one string
+	if len(raw) == 0 || json.Unmarshal(raw, &one) == nil {
+		a.Contract.Stop = []string{one}
+	} else if json.Unmarshal(raw, &a.Contract.Stop) != nil {
+		return bridge.Invalid("stop", "stop must be a string or a list of strings")
+	}
+	a.Contract.Stop = slices.DeleteFunc(a.Contract.Stop, func(stop string) bool { return stop == "" })
+	return nil
+}
+
+func (c *ToolCall) parsed() contract.Call {
+	if c.Custom != nil {
+		return contract.Call{ID: c.ID, Name: c.Custom.Name, Arguments: c.Custom.Input, Custom: true}
+	}
+	function := cmp.Or(c.Function, &FunctionCall{})
+	return contract.Call{ID: c.ID, Name: function.Name, Arguments: function.Arguments}
+}

@@ -1,0 +1,150 @@
+package openai
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"chatgpt-web2api/api/internal/contract"
+	"chatgpt-web2api/internal/bridge"
+)
+
+// Tool is a tool's definition, or a reference to one. Chat Completions nests
+// under function or custom what Responses has at the top.
+type Tool struct {
+	Type        string          `json:"type"`
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Parameters  json.RawMessage `json:"parameters"`
+	Strict      bool            `json:"strict"`
+	Format      struct {
+		Definition string `json:"definition"`
+		Grammar    struct {
+			Definition string `json:"definition"`
+		} `json:"grammar"`
+	} `json:"format"`
+	Function *Tool  `json:"function"`
+	Custom   *Tool  `json:"custom"`
+	Tools    []Tool `json:"tools"`
+
+	Namespace    string `json:"namespace"`
+	Mode         string `json:"mode"`
+	AllowedTools *Tool  `json:"allowed_tools"`
+}
+
+func (t *Tool) inner() *Tool { return cmp.Or(t.Function, t.Custom, t.AllowedTools, t) }
+
+// builtIn returns the option behind a tool that the site has of its own, or nil.
+func (a *Ask) builtIn(kind string) *bool {
+	switch {
+	case strings.HasPrefix(kind, "web_search"):
+		return &a.request.Options.WebSearch
+	case kind == "image_generation":
+		return &a.request.Options.Image
+	}
+	return nil
+}
+
+func (a *Ask) setTools(tools []Tool, choice json.RawMessage, parallel *bool) error {
+	a.Contract.Single = parallel != nil && !*parallel
+	if err := a.addTools("tools", "", tools); err != nil {
+		return err
+	}
+	if err := a.setChoice(choice); err != nil {
+		return err
+	}
+	// Beside others, a built-in tool is only on offer, and the site's model decides as always.
+	if len(tools) == 1 && a.Contract.Choice != contract.Never && !a.request.Options.DeepResearch {
+		if option := a.builtIn(tools[0].Type); option != nil {
+			*option, a.Contract.Choice = true, ""
+		}
+	}
+	return nil
+}
+
+func (a *Ask) addTools(param, namespace string, tools []Tool) error {
+	for i, tool := range tools {
+		param := fmt.Sprintf("%s[%d]", param, i)
+		switch inner := tool.inner(); {
+		case tool.Type == "function" || tool.Type == "custom":
+			a.Contract.Tools = append(a.Contract.Tools, contract.Tool{
+				Namespace: namespace, Name: inner.Name, Description: inner.Description, Parameters: inner.Parameters, Strict: inner.Strict,
+				Custom: tool.Type == "custom", Grammar: cmp.Or(inner.Format.Definition, inner.Format.Grammar.Definition),
+			})
+		case tool.Type == "namespace":
+			if err := a.addTools(param+".tools", tool.Name, tool.Tools); err != nil {
+				return err
+			}
+		case tool.Type == "tool_search":
+			a.Warnings = append(a.Warnings, "tool_search is not offered to the model, so tools that the request does not list cannot be called")
+		case a.builtIn(tool.Type) == nil:
+			return unsupported(param, fmt.Sprintf("a tool of type %.40q", tool.Type))
+		}
+	}
+	return nil
+}
+
+func (a *Ask) setChoice(raw json.RawMessage) error {
+	var choice Tool
+	if isSet(raw) && json.Unmarshal(raw, &choice.Mode) != nil && json.Unmarshal(raw, &choice) != nil {
+		return bridge.Invalid("tool_choice", "tool_choice must be a string or an object")
+	}
+	inner := choice.inner()
+	mode, allowed := inner.Mode, inner.Tools
+	switch option := a.builtIn(choice.Type); {
+	case option != nil:
+		*option, a.Contract.Choice = true, contract.Never
+		return nil
+	case choice.Type == "function" || choice.Type == "custom":
+		mode, allowed, a.Contract.Single = string(contract.Always), []Tool{choice}, true
+	case choice.Type != "" && choice.Type != "allowed_tools":
+		return unsupported("tool_choice", fmt.Sprintf("a tool_choice of type %.40q", choice.Type))
+	}
+	for _, tool := range allowed {
+		if a.builtIn(tool.Type) == nil {
+			a.Contract.Allowed = append(a.Contract.Allowed, contract.FullName(tool.Namespace, tool.inner().Name))
+		}
+	}
+	switch contract.Choice(mode) {
+	case contract.Never, contract.Always:
+		a.Contract.Choice = contract.Choice(mode)
+	case "", "auto":
+		if choice.Type == "allowed_tools" && len(a.Contract.Allowed) == 0 {
+			a.Contract.Choice = contract.Never
+		}
+	default:
+		return bridge.Invalid("tool_choice", "tool_choice must be auto, none, required or a tool; got %.40q", mode)
+	}
+	return nil
+}
+
+// Format is response_format, which nests its schema, or Responses' text.format, which does not.
+type Format struct {
+	Type        string          `json:"type"`
+	Description string          `json:"description"`
+	Schema      json.RawMessage `json:"schema"`
+	JSONSchema  *Format         `json:"json_schema"`
+}
+
+func (a *Ask) setFormat(param string, format Format) error {
+	switch inner := cmp.Or(format.JSONSchema, &format); format.Type {
+	case "", "text":
+	case "json_object":
+		a.Contract.Format = &contract.Format{}
+	case "json_schema":
+		if !isSet(inner.Schema) {
+			return bridge.Invalid(param, "%s is of type json_schema, but has no schema", param)
+		}
+		a.Contract.Format = &contract.Format{Description: inner.Description, Schema: inner.Schema}
+	default:
+		return bridge.Invalid(param, "%s.type must be text, json_object or json_schema; got %.40q", param, format.Type)
+	}
+	return nil
+}
+
+func (a *Ask) compile() error {
+	warnings, err := a.Contract.Compile()
+	a.Warnings = append(a.Warnings, warnings...)
+	return err
+}

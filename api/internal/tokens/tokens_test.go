@@ -1,0 +1,32 @@
+package tokens
+
+import (
+	"strings"
+	"testing"
+)
+
+const code = "\tif a_1 < b {   *p = 12345 }  // It's DONE"
+
+// The counts are those of github.com/tiktoken-go/tokenizer v0.10.0.
+func TestCountsAreThoseOfO200k(t *testing.T) {
+	for text, want := range map[string]int{"": 0, "Hello, world!": 4, "继续，请用中文。👨‍👩‍👧 🎉 é": 16, code: 19} {
+		if got := Count(text); got != want {
+			t.Errorf("%q has %d tokens, want %d", text, got, want)
+		}
+	}
+}
+
+func TestALongTextIsEstimatedFromSamples(t *testing.T) {
+	const lines = 30_000
+	want := lines * Count(code+"\n")
+	if got := Count(strings.Repeat(code+"\n", lines)); got < want*98/100 || got > want*102/100 {
+		t.Errorf("got %d, want about %d", got, want)
+	}
+}
+
+func BenchmarkCount4KB(b *testing.B) {
+	text := strings.Repeat("Green tea is steeped at 80 degrees, for about two minutes or so.\n", 63)
+	for b.Loop() {
+		Count(text)
+	}
+}

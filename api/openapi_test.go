@@ -1,0 +1,77 @@
+package api
+
+import (
+	"encoding/json"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/gin-gonic/gin"
+	"github.com/rs/zerolog"
+
+	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/statuspage"
+	"chatgpt-web2api/internal/store"
+	"chatgpt-web2api/pacing"
+)
+
+// noBrowser is enough for a core that is never asked for anything.
+type noBrowser struct{ bridge.Browser }
+
+func (noBrowser) Status() bridge.BrowserStatus { return bridge.BrowserStatus{} }
+func (noBrowser) Drift() (none bridge.Drift)   { return none }
+
+func routes(t *testing.T) gin.RoutesInfo {
+	cfg := config.Config{StateDir: t.TempDir()}
+	db, err := store.Open(cfg.StateDir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	pacer, err := pacing.New(pacing.Options{}, db)
+	if err != nil {
+		t.Fatal(err)
+	}
+	core, err := bridge.Start(cfg, db, noBrowser{}, pacer, zerolog.Nop())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer core.Close()
+	return (&server{core: core}).router().Routes()
+}
+
+func TestEveryRouteIsDescribedAndNoOther(t *testing.T) {
+	described, err := describeAPI()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var document struct{ Paths map[string]map[string]any }
+	if encoded, err := json.Marshal(described); err != nil || json.Unmarshal(encoded, &document) != nil {
+		t.Fatalf("the description is not JSON: %v", err)
+	}
+	manual, err := os.ReadFile("../docs/rest.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	parameter := regexp.MustCompile(`[:*](\w+)`)
+	for _, route := range routes(t) {
+		if strings.HasPrefix(route.Path, statuspage.AssetPrefix) {
+			continue // the status page's own files are no API
+		}
+		method, path := strings.ToLower(route.Method), parameter.ReplaceAllString(route.Path, "{$1}")
+		if document.Paths[path][method] == nil {
+			t.Errorf("%s %s is missing from operations.go", route.Method, path)
+		}
+		if !strings.Contains(string(manual), "`"+route.Method+" "+path+"`") {
+			t.Errorf("%s %s is missing from docs/rest.md", route.Method, path)
+		}
+		delete(document.Paths[path], method)
+	}
+	for path, methods := range document.Paths {
+		for method := range methods {
+			t.Errorf("%s %s is described, but is no route", method, path)
+		}
+	}
+}

@@ -1,0 +1,151 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"math"
+
+	"github.com/gin-gonic/gin"
+
+	"chatgpt-web2api/api/internal/openai"
+	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/guard"
+)
+
+func (s *server) responseRoutes(router gin.IRouter) {
+	router.POST("/v1/responses", s.answerRoute(s.createResponse))
+	router.GET("/v1/responses/:response_id", s.answerRoute(s.getResponse))
+	router.POST("/v1/responses/:response_id/cancel", s.answerRoute(s.cancelResponse))
+}
+
+func (s *server) createResponse(c *gin.Context) error {
+	var body openai.ResponseRequest
+	if err := guard.ReadJSON(c.Request, &body); err != nil {
+		return err
+	}
+	ask, err := body.Ask(s.recall)
+	if err != nil {
+		return err
+	}
+	terms := openai.Terms{Contract: ask.Contract, Echo: body.Echo(), Warnings: ask.Warnings}
+	var kept []byte
+	if terms.Echo.Store {
+		terms.InputTokens = ask.InputTokens()
+		if kept, err = json.Marshal(terms); err != nil {
+			return err
+		}
+	}
+	a, err := s.begin(c, ask, kept)
+	if err != nil {
+		return err
+	}
+	if a.InputTokens = terms.InputTokens; !terms.Echo.Store {
+		a.InputTokens = ask.InputTokens()
+	}
+	switch {
+	case body.Stream:
+		return s.replyStream(c, a, &openai.ResponseStream{Answer: &a.Answer, Echo: terms.Echo})
+	case terms.Echo.Background:
+		return s.showResponse(c, a, terms.Echo)
+	}
+	return s.replyWhole(c, a, func() any { return openai.NewResponse(&a.Answer, terms.Echo, nil) })
+}
+
+// reopen follows a stored response from its start.
+func (s *server) reopen(operationID string) (*answering, openai.Echo, error) {
+	var terms openai.Terms
+	kept, err := s.core.Terms(operationID)
+	if errors.Is(err, bridge.ErrNoTurn) {
+		return nil, terms.Echo, openai.NoResponse(operationID)
+	}
+	if err == nil {
+		err = json.Unmarshal(kept, &terms)
+	}
+	if err == nil {
+		_, err = terms.Contract.Compile()
+	}
+	if err != nil {
+		return nil, terms.Echo, err
+	}
+	a, err := s.follow(operationID, &terms.Contract)
+	if err == nil {
+		a.InputTokens, a.Warnings = terms.InputTokens, terms.Warnings
+	}
+	return a, terms.Echo, err
+}
+
+// recall is an openai.Recall. It sends nothing.
+func (s *server) recall(operationID string) (*openai.Answer, error) {
+	a, _, err := s.reopen(operationID)
+	if err != nil {
+		return nil, err
+	}
+	a.mayRepair = false
+	return &a.Answer, a.look()
+}
+
+func (s *server) responseAt(c *gin.Context) (*answering, openai.Echo, error) {
+	operationID, err := openai.OperationOf(c.Param("response_id"))
+	if err != nil {
+		return nil, openai.Echo{}, err
+	}
+	c.Header("X-Operation-ID", operationID)
+	return s.reopen(operationID)
+}
+
+func (s *server) getResponse(c *gin.Context) error {
+	q := query{c: c}
+	after := q.integer("starting_after", -1, -1, math.MaxInt32-1)
+	asked := struct {
+		Stream bool `json:"stream"`
+	}{q.boolean("stream")}
+	// The Go SDK puts stream in a body, even of a GET.
+	if q.err == nil && c.Request.ContentLength != 0 {
+		q.err = guard.ReadJSON(c.Request, &asked)
+	}
+	if q.err != nil {
+		return q.err
+	}
+	a, echo, err := s.responseAt(c)
+	switch {
+	case err != nil:
+		return err
+	case !asked.Stream:
+		return s.showResponse(c, a, echo)
+	case after >= 0 && !echo.Background:
+		return bridge.Invalid("starting_after", "only a background response can be resumed; leave out starting_after to stream this one from its start")
+	}
+	return s.replyStream(c, a, &openai.ResponseStream{Answer: &a.Answer, Echo: echo, Skip: after + 1})
+}
+
+func (s *server) cancelResponse(c *gin.Context) error {
+	a, echo, err := s.responseAt(c)
+	if err != nil {
+		return err
+	}
+	a.mayRepair = false
+	ctx, cancel := context.WithTimeout(c.Request.Context(), settleWait)
+	defer cancel()
+	turn, err := s.core.Final(a.First.OperationID)
+	if err == nil {
+		_, err = s.core.Cancel(ctx, turn.OperationID)
+	}
+	if err != nil {
+		return err
+	}
+	return s.showResponse(c, a, echo)
+}
+
+// showResponse replies with a response as it is now. Its own failure is part of it.
+func (s *server) showResponse(c *gin.Context, a *answering, echo openai.Echo) error {
+	var failure *bridge.Error
+	if err := a.look(); err != nil {
+		// These are this call's failures: the response may yet complete.
+		if failure = bridge.AsError(err); failure.Code == bridge.CodeShuttingDown || failure.OperationID == "" {
+			return err
+		}
+	}
+	s.replyNow(c, a, openai.NewResponse(&a.Answer, echo, failure))
+	return nil
+}

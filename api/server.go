@@ -1,0 +1,111 @@
+// Package api serves the OpenAI-compatible REST API. It translates; every
+// rule about turns and the account lives in the core.
+package api
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+	"github.com/rs/zerolog"
+
+	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/guard"
+	"chatgpt-web2api/internal/inbox"
+	"chatgpt-web2api/internal/statuspage"
+)
+
+type server struct {
+	core   *bridge.Bridge
+	inbox  *inbox.Inbox
+	config config.Config
+	log    zerolog.Logger
+	stop   func()
+}
+
+// New returns the REST handler, behind the listeners' guard. It calls stop
+// when a caller on this machine asks the daemon to shut down.
+func New(core *bridge.Bridge, events *inbox.Inbox, cfg config.Config, log zerolog.Logger, stop func()) http.Handler {
+	s := &server{core: core, inbox: events, config: cfg, log: log, stop: stop}
+	return guard.New(guard.Options{
+		BindHost: cfg.Host, AllowedHosts: cfg.AllowedHosts, APIKeys: cfg.APIKeys, Open: needsNoKey, MaxBodyOf: bodyLimit,
+	})(s.router())
+}
+
+func needsNoKey(r *http.Request) bool {
+	return r.URL.Path == "/" || r.URL.Path == "/health" || strings.HasPrefix(r.URL.Path, statuspage.AssetPrefix)
+}
+
+func (s *server) router() *gin.Engine {
+	gin.SetMode(gin.ReleaseMode)
+	router := gin.New()
+	router.HandleMethodNotAllowed = true
+	// gin's own report of a panic would print the request's headers.
+	router.Use(gin.CustomRecoveryWithWriter(io.Discard, func(c *gin.Context, cause any) {
+		s.log.Error().Interface("panic", cause).Str("route", c.FullPath()).Msg("a request crashed")
+		s.fail(c, bridge.CodeInternal.Errorf("the request crashed"))
+	}))
+	router.NoRoute(func(c *gin.Context) {
+		err := bridge.CodeNotFound.Errorf("this server has no %s %.200s", c.Request.Method, c.Request.URL.Path)
+		err.Next = "See docs/rest.md for the routes."
+		s.fail(c, err)
+	})
+	router.NoMethod(func(c *gin.Context) {
+		s.failWith(c, http.StatusMethodNotAllowed, bridge.Invalid("", "%.200s does not take %s", c.Request.URL.Path, c.Request.Method))
+	})
+	s.healthRoutes(router)
+	s.openAPIRoutes(router)
+	s.chatRoutes(router)
+	s.responseRoutes(router)
+	s.turnRoutes(router)
+	s.fileRoutes(router)
+	s.doctorRoutes(router)
+	s.inboxRoutes(router)
+	s.agentRoutes(router)
+	s.accountRoutes(router)
+	return router
+}
+
+// route adapts a handler that returns its reply.
+func (s *server) route(handle func(*gin.Context) (any, error)) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		reply, err := handle(c)
+		if err != nil {
+			s.fail(c, err)
+		} else if carrier, ok := reply.(bridge.Carrier); ok && carrier.Carried() != nil {
+			s.deliver(c, carrier.Carried(), reply)
+		} else if err := writeJSON(c, http.StatusOK, reply); err != nil {
+			s.log.Debug().Err(err).Msg("a caller left before its reply")
+		}
+	}
+}
+
+// writeJSON sends a whole body at once, and reports whether it went out.
+func writeJSON(c *gin.Context, status int, reply any) error {
+	body, err := json.Marshal(reply)
+	if err != nil {
+		return err
+	}
+	if !c.Writer.Written() {
+		c.Header("Content-Type", "application/json")
+		c.Header("Content-Length", strconv.Itoa(len(body)+1))
+		c.Status(status)
+	}
+	return send(c, append(body, '\n'))
+}
+
+func send(c *gin.Context, data []byte) error {
+	if _, err := c.Writer.Write(data); err != nil {
+		return err
+	}
+	// gin's own Flush hides the error.
+	return http.NewResponseController(unwrap(c)).Flush()
+}
+
+func unwrap(c *gin.Context) http.ResponseWriter {
+	return c.Writer.(interface{ Unwrap() http.ResponseWriter }).Unwrap()
+}

@@ -1,0 +1,111 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"chatgpt-web2api/internal/bridge"
+)
+
+const (
+	maxWait = 2 * time.Hour
+	// Cancel and recheck may need two or three paced reads.
+	settleWait = 45 * time.Second
+)
+
+// list is OpenAI's envelope for a listing.
+type list[T any] struct {
+	Object  string `json:"object"`
+	Data    []T    `json:"data"`
+	HasMore bool   `json:"has_more"`
+}
+
+func (s *server) turnRoutes(router gin.IRouter) {
+	router.GET("/v1/turns", s.route(s.listTurns))
+	router.GET("/v1/turns/:operation_id", s.turnRoute(0, s.collect))
+	router.GET("/v1/turns/:operation_id/events", s.turnEvents)
+	router.POST("/v1/turns/:operation_id/send", s.turnRoute(0, func(ctx context.Context, id string) (bridge.Turn, error) {
+		if err := s.core.SendHeld(id); err != nil {
+			return bridge.Turn{}, err
+		}
+		return s.collect(ctx, id)
+	}))
+	router.POST("/v1/turns/:operation_id/cancel", s.turnRoute(settleWait, s.core.Cancel))
+	router.POST("/v1/turns/:operation_id/recheck", s.turnRoute(settleWait, s.core.Recheck))
+	router.POST("/v1/turns/:operation_id/dismiss", s.turnRoute(0, func(_ context.Context, id string) (bridge.Turn, error) {
+		return s.core.Dismiss(id)
+	}))
+	router.GET("/v1/send-status", s.route(s.sendStatus))
+}
+
+// turnRoute serves an action on one turn that may take up to ?wait= seconds.
+// With ?collect=false an answer in the reply does not count as delivered.
+func (s *server) turnRoute(usualWait time.Duration, act func(context.Context, string) (bridge.Turn, error)) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		q := query{c: c}
+		onlyLooking := c.Query("collect") != "" && !q.boolean("collect")
+		ctx, cancel := context.WithTimeout(c.Request.Context(), q.seconds("wait", usualWait, maxWait))
+		defer cancel()
+		if q.err != nil {
+			s.fail(c, q.err)
+			return
+		}
+		turn, err := act(ctx, c.Param("operation_id"))
+		if err != nil {
+			s.fail(c, err)
+			return
+		}
+		if !onlyLooking {
+			s.deliver(c, &turn, turn.View())
+		} else if err := writeJSON(c, http.StatusOK, turn.View()); err != nil {
+			s.log.Debug().Err(err).Msg("a caller left before its reply")
+		}
+	}
+}
+
+func (s *server) collect(ctx context.Context, operationID string) (bridge.Turn, error) {
+	subscription, err := s.core.Subscribe(operationID)
+	if err != nil {
+		return bridge.Turn{}, err
+	}
+	return subscription.Wait(ctx)
+}
+
+var statuses = []bridge.Status{
+	bridge.Queued, bridge.Sending, bridge.Running, bridge.Recovering, bridge.Completed, bridge.Failed, bridge.Cancelled, bridge.Unknown,
+}
+
+func (s *server) listTurns(c *gin.Context) (any, error) {
+	q := query{c: c}
+	limit := q.integer("limit", 20, 1, 500)
+	status := bridge.Status(c.Query("status"))
+	if status != "" && !slices.Contains(statuses, status) {
+		q.refuse("status", "queued, sending, running, recovering, completed, failed, cancelled or unknown")
+	}
+	if q.err != nil {
+		return nil, q.err
+	}
+	turns, err := s.core.Turns(bridge.TurnQuery{
+		Status: status, ConversationID: c.Query("conversation_id"), Before: c.Query("after"), Limit: limit + 1,
+	})
+	reply := list[bridge.View]{Object: "list", Data: []bridge.View{}, HasMore: len(turns) > limit}
+	for _, turn := range turns[:min(limit, len(turns))] {
+		reply.Data = append(reply.Data, turn.View())
+	}
+	return reply, err
+}
+
+func (s *server) sendStatus(c *gin.Context) (any, error) {
+	q := query{c: c}
+	refresh, limit := q.boolean("refresh"), q.integer("limit", 10, 1, 20)
+	if q.err != nil {
+		return nil, q.err
+	}
+	ctx, cancel := context.WithTimeout(c.Request.Context(), settleWait)
+	defer cancel()
+	return s.core.SendStatus(ctx, c.Query("operation_id"), refresh, limit)
+}
