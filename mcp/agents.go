@@ -1,0 +1,118 @@
+package mcp
+
+import "chatgpt-web2api/internal/bridge"
+
+type agentArguments struct {
+	AgentID    string `json:"agentId"`
+	RequestKey string `json:"requestKey,omitempty" jsonschema:"Your own key. Repeating the call with it does nothing more"`
+}
+
+type taskArguments struct {
+	agentArguments
+	Message string   `json:"message" jsonschema:"The whole task. The agent sees nothing of your own context"`
+	Files   []string `json:"files,omitempty" jsonschema:"Files to attach: absolute paths on the daemon's machine, or file ids"`
+}
+
+type taskWaitArguments struct {
+	OperationIDs   []string `json:"operation_ids" jsonschema:"The wait ends when any has ended, unless all is set"`
+	All            bool     `json:"all,omitempty"`
+	TimeoutSeconds float64  `json:"timeout_seconds,omitempty" jsonschema:"45 by default. Ask for more only if your client allows a call that long"`
+}
+
+type taskResultArguments struct {
+	OperationID string `json:"operation_id"`
+	Offset      int    `json:"offset,omitempty" jsonschema:"The next_offset of the page before"`
+}
+
+type agentStatusArguments struct {
+	AgentID string `json:"agentId,omitempty" jsonschema:"Only this agent, with its last 10 tasks"`
+}
+
+func (s *Server) addAgentTools() {
+	if !s.config.EnableAgents {
+		return
+	}
+	add(s, tool[bridge.AgentSpec, bridge.AgentView]{
+		name: "web_agent_create", title: "Create a web agent", effect: adds, hidden: s.config.ReadOnly,
+		description: "Set up a ChatGPT conversation as a sub-agent for analysis or review, only when the person asks for web agents. " +
+			"Returns an agentId that works in any session and after a restart. Sends nothing.",
+		handle: func(_ *call, in bridge.AgentSpec) (bridge.AgentView, error) { return s.core.CreateAgent(in) },
+	})
+	add(s, tool[taskArguments, bridge.TaskView]{
+		name: "web_agent_send", title: "Give a web agent a task", effect: adds, hidden: s.config.ReadOnly,
+		description: "Send a web agent its next message, and return an operation_id at once. An agent takes one task at a time. " +
+			"Go on with your own work, then call web_agent_wait. Never resend.",
+		handle: func(c *call, in taskArguments) (bridge.TaskView, error) {
+			files, err := c.addFiles(in.Files)
+			if err != nil {
+				return bridge.TaskView{}, err
+			}
+			return s.core.SendToAgent(bridge.AgentTask{AgentID: in.AgentID, Message: in.Message, Files: files, RequestKey: in.RequestKey})
+		},
+	})
+	add(s, tool[agentStatusArguments, bridge.AgentsStatus]{
+		name: "web_agent_status", title: "See the web agents", effect: looks,
+		description: "Show the browser's connection, the agents, and their tasks with their places in the queue. It shows no answers.",
+		handle: func(_ *call, in agentStatusArguments) (bridge.AgentsStatus, error) {
+			return s.core.AgentsStatus(in.AgentID)
+		},
+	})
+	add(s, tool[agentArguments, bridge.AgentView]{
+		name: "web_agent_close", title: "Close a web agent", effect: sets,
+		description: "Free an idle agent's tab and its place among the active agents. The chat stays in the account, and its results stay readable.",
+		handle: func(_ *call, in agentArguments) (bridge.AgentView, error) {
+			return s.core.CloseAgent(in.AgentID, in.RequestKey)
+		},
+	})
+	add(s, tool[agentArguments, bridge.AgentView]{
+		name: "web_agent_reopen", title: "Reopen a web agent", effect: sets, hidden: s.config.ReadOnly,
+		description: "Make a closed agent active again, in the same conversation. Nothing is sent again.",
+		handle: func(_ *call, in agentArguments) (bridge.AgentView, error) {
+			return s.core.ReopenAgent(in.AgentID, in.RequestKey)
+		},
+	})
+	s.addTaskTools()
+}
+
+func (s *Server) addTaskTools() {
+	add(s, tool[taskWaitArguments, bridge.TaskWait]{
+		name: "web_agent_wait", title: "Wait for web agents' tasks", effect: looks,
+		description: "Wait until any of the tasks has ended, or all. It shows no answers: read each with web_agent_result. " +
+			"If done is false, call again. A task that has ended ends the wait at once, so leave out those that you have read.",
+		bounds: map[string][2]float64{"timeout_seconds": {0, bridge.LongestTaskWait.Seconds()}},
+		handle: func(c *call, in taskWaitArguments) (bridge.TaskWait, error) {
+			ctx, cancel := c.within(in.TimeoutSeconds)
+			defer cancel()
+			return s.core.WaitTasks(ctx, in.OperationIDs, in.All)
+		},
+	})
+	add(s, tool[taskResultArguments, bridge.TaskResult]{
+		name: "web_agent_result", title: "Read a task's answer", effect: looks,
+		description: "Return a task's answer verbatim, in pages of about 10 KB. While has_more is true, call again with next_offset as offset.",
+		bounds:      map[string][2]float64{"offset": listBounds["offset"]},
+		handle: func(_ *call, in taskResultArguments) (bridge.TaskResult, error) {
+			return s.core.TaskResult(in.OperationID, bridge.Window{Offset: in.Offset, MaxBytes: pageBytes})
+		},
+		text: func(out bridge.TaskResult) []string {
+			facts := asJSON(struct {
+				bridge.TaskResult
+				Content string `json:"content,omitempty"`
+			}{TaskResult: out})
+			if out.Content == "" {
+				return []string{facts}
+			}
+			return []string{out.Content, facts}
+		},
+	})
+	add(s, tool[cancelArguments, bridge.TaskView]{
+		name: "web_agent_cancel", title: "Cancel a task", effect: sets,
+		description: "Ask for a task to stop. cancel says what is known: withdrawn (never sent), stopped, or may_still_be_running. " +
+			"With no cancel, status says how the task had ended, or that the stop is still under way.",
+		handle: func(c *call, in cancelArguments) (bridge.TaskView, error) {
+			ctx, cancel := c.within(0)
+			defer cancel()
+			turn, err := s.core.Cancel(ctx, in.OperationID)
+			return turn.Task(), err
+		},
+	})
+}

@@ -1,0 +1,125 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	protocol "github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"chatgpt-web2api/internal/bridge"
+)
+
+// usualWait is under the 60 s after which most clients give up on a call.
+const usualWait = 45 * time.Second
+
+// call is one tool call. Its context ends when the caller cancels or leaves,
+// which ends a wait and never a turn.
+type call struct {
+	ctx     context.Context
+	server  *Server
+	session string
+	// local is set for a caller on this machine.
+	local bool
+	// carried are the turns whose answers the result holds.
+	carried []*bridge.Turn
+
+	mu sync.Mutex
+	// describe words the next progress notification.
+	describe func() string
+}
+
+func (s *Server) newCall(ctx context.Context, request protocol.CallToolRequest) (c *call, done func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	c = &call{ctx: ctx, server: s, local: ctx.Value(loopbackCaller{}) == true, describe: func() string { return "working" }}
+	unlink := func() bool { return false }
+	if session := server.ClientSessionFromContext(ctx); session != nil {
+		c.session = session.SessionID()
+		if connection, open := s.connections.Load(c.session); open {
+			stream := connection.(context.Context)
+			routeOf(ctx).outbox = cmp.Or(routeOf(ctx).outbox, routeOf(stream).outbox)
+			// On SSE a call would otherwise outlive its caller.
+			unlink = context.AfterFunc(stream, cancel)
+		}
+	}
+	var pulse sync.WaitGroup
+	if meta := request.Params.Meta; meta != nil && meta.ProgressToken != nil {
+		pulse.Go(func() { c.pulse(meta.ProgressToken) })
+	}
+	return c, func() {
+		unlink()
+		cancel()
+		pulse.Wait()
+	}
+}
+
+// pulse shows a waiting call to be alive. It never carries the answer.
+func (c *call) pulse(token protocol.ProgressToken) {
+	ticker := time.NewTicker(c.server.config.Heartbeat)
+	defer ticker.Stop()
+	for count := 1; ; count++ {
+		select {
+		case <-ticker.C:
+		case <-c.ctx.Done():
+			return
+		}
+		c.mu.Lock()
+		describe := c.describe
+		c.mu.Unlock()
+		params := map[string]any{"progressToken": token, "progress": count, "message": describe()}
+		if err := c.server.tools.SendNotificationToClient(c.ctx, "notifications/progress", params); err != nil {
+			c.server.log.Debug().Err(err).Msg("progress was not sent")
+		}
+	}
+}
+
+// within returns the call's context, cut to timeout_seconds or the usual wait.
+func (c *call) within(timeoutSeconds float64) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(c.ctx, cmp.Or(seconds(timeoutSeconds), usualWait))
+}
+
+func seconds(count float64) time.Duration { return time.Duration(count * float64(time.Second)) }
+
+// await waits for one turn. A turn that ended badly is an error.
+func (c *call) await(operationID string, timeoutSeconds float64) (bridge.Turn, error) {
+	subscription, err := c.server.core.Subscribe(operationID)
+	if err != nil {
+		return bridge.Turn{}, err
+	}
+	c.mu.Lock()
+	c.describe = func() string {
+		turn := subscription.Turn()
+		return string(turn.Status) + ", waiting for " + string(turn.Progress.WaitingFor) + "; operation_id " + operationID
+	}
+	c.mu.Unlock()
+	ctx, cancel := c.within(timeoutSeconds)
+	defer cancel()
+	turn, err := subscription.Wait(ctx)
+	if err != nil {
+		return turn, err
+	}
+	if turn.Error != nil {
+		return turn, turn.Error
+	}
+	c.carry(&turn)
+	return turn, nil
+}
+
+// carry notes that the result will hold the turn's answer.
+func (c *call) carry(turn *bridge.Turn) { c.carried = append(c.carried, turn) }
+
+// handOver has the result's answers count as delivered once it is written. A
+// caller that has cancelled will not read it.
+func (c *call) handOver(result any) {
+	if carrier, ok := result.(bridge.Carrier); ok && carrier.Carried() != nil {
+		c.carry(carrier.Carried())
+	}
+	if c.ctx.Err() != nil {
+		return
+	}
+	for _, turn := range c.carried {
+		routeOf(c.ctx).whenWritten(c.server.core.HandOver(turn))
+	}
+}

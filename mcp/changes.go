@@ -1,0 +1,116 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+
+	"chatgpt-web2api/internal/bridge"
+)
+
+type createProjectArguments struct {
+	Name         string  `json:"name"`
+	Instructions *string `json:"instructions,omitempty" jsonschema:"What every chat in the project is told"`
+	MemoryScope  *string `json:"memory_scope,omitempty" jsonschema:"project_v2, the default, keeps the project's memory apart; global shares the account's"`
+}
+
+type createdProject struct {
+	bridge.Project
+	Instructions string `json:"instructions"`
+	GizmoType    string `json:"gizmo_type"`
+}
+
+type projectArguments struct {
+	ProjectID string `json:"project_id" jsonschema:"The project's id or address; never a name"`
+}
+
+type updateProjectArguments struct {
+	projectArguments
+	Instructions *string `json:"instructions,omitempty" jsonschema:"Replaces all of the old instructions"`
+	Name         *string `json:"name,omitempty"`
+	MemoryScope  *string `json:"memory_scope,omitempty" jsonschema:"project_v2 or global"`
+}
+
+type chatIDArguments struct {
+	ConversationID string `json:"conversation_id" jsonschema:"The conversation's id or address; never a title"`
+}
+
+type renameArguments struct {
+	chatIDArguments
+	Title string `json:"title" jsonschema:"The new title"`
+}
+
+type archiveArguments struct {
+	chatIDArguments
+	Archive *bool `json:"archive,omitempty" jsonschema:"false brings it back"`
+}
+
+type createMemoryArguments struct {
+	Content        string  `json:"content" jsonschema:"The fact to remember"`
+	OperationID    string  `json:"operation_id,omitempty" jsonschema:"Your own key, or the one from a running result. Repeating the call with it never sends twice"`
+	TimeoutSeconds float64 `json:"timeout_seconds,omitempty" jsonschema:"45 by default"`
+}
+
+type memoryArguments struct {
+	MemoryID string `json:"memory_id" jsonschema:"An id from get_memories"`
+}
+
+// addChange adds a tool that makes one change. It is listed if its gate is open; the core is what enforces that.
+func addChange[In any](s *Server, name, title, description string, does effect, gate func() error, change func(context.Context, In) (bridge.Changed, error)) {
+	add(s, tool[In, bridge.Changed]{
+		name: name, title: title, description: description, effect: does, hidden: gate() != nil,
+		handle: func(c *call, in In) (bridge.Changed, error) {
+			return timed(c, 0, func(ctx context.Context) (bridge.Changed, error) { return change(ctx, in) })
+		},
+		text: func(out bridge.Changed) []string { return []string{"Operation succeeded", asJSON(out)} },
+	})
+}
+
+func (s *Server) addChangeTools() {
+	core := s.core
+	add(s, tool[createProjectArguments, createdProject]{
+		name: "create_project", title: "Create a project", effect: adds, hidden: core.MayWrite() != nil,
+		description: "Create a project. Each call makes another, even under a name that exists.",
+		handle: func(c *call, in createProjectArguments) (createdProject, error) {
+			made, err := timed(c, 0, func(ctx context.Context) (bridge.ProjectDetail, error) {
+				return core.CreateProject(ctx, bridge.ProjectChange{Name: &in.Name, Instructions: in.Instructions, MemoryScope: in.MemoryScope})
+			})
+			return createdProject{made.Project, made.Instructions, "snorlax"}, err
+		},
+	})
+	add(s, tool[createMemoryArguments, bridge.Remembered]{
+		name: "create_memory", title: "Ask ChatGPT to remember something", effect: adds, hidden: core.MayWrite() != nil, bounds: waitBounds,
+		description: "Ask ChatGPT, in a new chat, to save a memory, then check that it did. This spends one send, and ChatGPT may reword or decline.",
+		handle: func(c *call, in createMemoryArguments) (bridge.Remembered, error) {
+			return timed(c, in.TimeoutSeconds, func(ctx context.Context) (bridge.Remembered, error) {
+				return core.CreateMemory(ctx, in.Content, in.OperationID)
+			})
+		},
+	})
+	addChange(s, "update_project_instructions", "Edit a project",
+		"Replace a project's instructions, name or memory scope. What is left out stays as it is.", destroys, core.MayWrite,
+		func(ctx context.Context, in updateProjectArguments) (bridge.Changed, error) {
+			return core.UpdateProject(ctx, in.ProjectID, bridge.ProjectChange{Name: in.Name, Instructions: in.Instructions, MemoryScope: in.MemoryScope})
+		})
+	addChange(s, "rename_conversation", "Rename a conversation",
+		"Replace a chat's title. A new chat must have had its first answer, or the site's own title overwrites yours.", destroys, core.MayWrite,
+		func(ctx context.Context, in renameArguments) (bridge.Changed, error) {
+			return core.RenameConversation(ctx, in.ConversationID, in.Title)
+		})
+	addChange(s, "archive_conversation", "Archive a conversation",
+		"Archive a chat, or bring it back. Nothing is lost, so prefer this to deleting.", sets, core.MayWrite,
+		func(ctx context.Context, in archiveArguments) (bridge.Changed, error) {
+			return core.ArchiveConversation(ctx, in.ConversationID, *cmp.Or(in.Archive, new(true)))
+		})
+	addChange(s, "delete_conversation", "Delete a conversation", "Delete one chat for good. Only when the person asks.", destroys, core.MayDestroy,
+		func(ctx context.Context, in chatIDArguments) (bridge.Changed, error) {
+			return core.DeleteConversation(ctx, in.ConversationID)
+		})
+	addChange(s, "delete_project", "Delete a project", "Delete a project for good, with all of its chats and files. Only when the person asks.", destroys, core.MayDestroy,
+		func(ctx context.Context, in projectArguments) (bridge.Changed, error) {
+			return core.DeleteProject(ctx, in.ProjectID)
+		})
+	addChange(s, "delete_memory", "Delete a memory", "Delete one saved memory for good. Only when the person asks.", destroys, core.MayDestroy,
+		func(ctx context.Context, in memoryArguments) (bridge.Changed, error) {
+			return core.DeleteMemory(ctx, in.MemoryID)
+		})
+}

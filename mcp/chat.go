@@ -1,0 +1,143 @@
+package mcp
+
+import "chatgpt-web2api/internal/bridge"
+
+// waiting are the arguments of every tool that sends.
+type waiting struct {
+	OperationID    string  `json:"operation_id,omitempty" jsonschema:"Your own key for this send. Repeating the call with it never sends twice"`
+	Wait           *bool   `json:"wait,omitempty" jsonschema:"false returns at once, with no preview of the answer; collect it with wait_reply"`
+	TimeoutSeconds float64 `json:"timeout_seconds,omitempty" jsonschema:"How long to wait; 45 by default. Ending the wait never ends the turn"`
+	Confirm        bool    `json:"confirm,omitempty" jsonschema:"Only after a result with status confirmation_required, once the person agrees"`
+}
+
+var waitBounds = map[string][2]float64{"timeout_seconds": {0, 7200}}
+
+type chatArguments struct {
+	Message         string `json:"message" jsonschema:"The prompt, sent exactly as given"`
+	ConversationID  string `json:"conversation_id,omitempty" jsonschema:"Continue this conversation. Without it, this session's last conversation is continued"`
+	NewConversation bool   `json:"new_conversation,omitempty" jsonschema:"Start a new conversation instead of continuing this session's last"`
+	ProjectID       string `json:"project_id,omitempty" jsonschema:"The project for a new conversation, by id or name"`
+	SystemPrompt    string `json:"system_prompt,omitempty" jsonschema:"Instructions typed above the first message. Other ones start a new conversation"`
+	Model           string `json:"model,omitempty" jsonschema:"An id from list_models. auto, the default, leaves the picker alone"`
+	Effort          string `json:"reasoning_effort,omitempty" jsonschema:"instant, low, medium, high, xhigh or pro"`
+	RequireModel    bool   `json:"require_model,omitempty" jsonschema:"Fail if the site answers with another model"`
+	IfLastMessageID string `json:"if_last_message_id,omitempty" jsonschema:"Send only if this is still the conversation's last message"`
+
+	Mode         string   `json:"mode,omitempty" jsonschema:"chat, the default, or work; for a new conversation"`
+	Temporary    bool     `json:"temporary,omitempty" jsonschema:"A chat that the site does not save. It can be continued while its tab lives"`
+	WebSearch    bool     `json:"web_search,omitempty"`
+	DeepResearch bool     `json:"deep_research,omitempty" jsonschema:"The answer is the report, which takes minutes"`
+	Image        bool     `json:"image,omitempty" jsonschema:"Make a picture"`
+	Apps         []string `json:"apps,omitempty" jsonschema:"Connected apps to use, by name"`
+	Files        []string `json:"files,omitempty" jsonschema:"Files to attach: absolute paths on the daemon's machine, or file ids"`
+	Hold         bool     `json:"hold,omitempty" jsonschema:"Leave the prompt in the composer for the person to look at. Then call send_held or cancel_turn"`
+	waiting
+}
+
+type heldArguments struct {
+	OperationID    string  `json:"operation_id"`
+	TimeoutSeconds float64 `json:"timeout_seconds,omitempty" jsonschema:"45 by default"`
+}
+
+// statusHeld is a turn that waits for its caller, not the other way round.
+const statusHeld bridge.Status = "held"
+
+func (s *Server) addChatTools() {
+	add(s, tool[chatArguments, chatResult]{
+		name: "chat_completion", title: "Send a message to ChatGPT", effect: adds, hidden: s.config.ReadOnly, bounds: waitBounds, optional: true,
+		description: "Send one message to ChatGPT on the web and return its answer. " +
+			"If status is running, do not resend: call wait_reply with the operation_id.",
+		handle: (*call).chat, text: chatResult.text,
+	})
+	add(s, tool[heldArguments, chatResult]{
+		name: "send_held", title: "Send a held prompt", effect: sets, hidden: s.config.ReadOnly, bounds: waitBounds, optional: true,
+		description: "Send a prompt that hold left in the composer, and return its answer. Repeating this never sends twice. To drop the prompt, call cancel_turn.",
+		handle: func(c *call, in heldArguments) (chatResult, error) {
+			if err := s.core.SendHeld(in.OperationID); err != nil {
+				return chatResult{}, err
+			}
+			turn, err := c.await(in.OperationID, in.TimeoutSeconds)
+			return s.chatResultOf(viewOf(&turn), &turn), err
+		},
+		text: chatResult.text,
+	})
+	s.addFileTools()
+}
+
+func (c *call) chat(in chatArguments) (chatResult, error) {
+	if in.NewConversation && in.ConversationID != "" {
+		return chatResult{}, bridge.Invalid("new_conversation", "new_conversation and conversation_id contradict each other")
+	}
+	files, err := c.addFiles(in.Files)
+	if err != nil {
+		return chatResult{}, err
+	}
+	return c.send(bridge.Request{
+		Message: in.Message, System: in.SystemPrompt, ConversationID: in.ConversationID,
+		ContinueSession: in.ConversationID == "" && !in.NewConversation,
+		Options: bridge.Options{
+			Project: in.ProjectID, IfLastMessageID: in.IfLastMessageID,
+			Model: in.Model, Effort: in.Effort, RequireModel: in.RequireModel,
+			Mode: in.Mode, Temporary: in.Temporary, WebSearch: in.WebSearch, DeepResearch: in.DeepResearch, Image: in.Image, Apps: in.Apps,
+			Files: files, Hold: in.Hold,
+		},
+	}, in.waiting)
+}
+
+// awaitHold returns a turn once its prompt is on show.
+func (c *call) awaitHold(operationID string, timeoutSeconds float64) (bridge.Turn, error) {
+	subscription, err := c.server.core.Subscribe(operationID)
+	if err != nil {
+		return bridge.Turn{}, err
+	}
+	ctx, cancel := c.within(timeoutSeconds)
+	defer cancel()
+	turn, err := subscription.WaitHeld(ctx)
+	if err != nil || !turn.Status.Ended() {
+		return turn, err
+	}
+	return c.await(operationID, timeoutSeconds)
+}
+
+func (c *call) send(request bridge.Request, how waiting) (chatResult, error) {
+	request.Key, request.Session, request.Confirmed = how.OperationID, c.session, how.Confirm
+	turn, err := c.server.core.Submit(request)
+	if err != nil {
+		return unsubmitted(err)
+	}
+	if how.Wait != nil && !*how.Wait {
+		view := viewOf(&turn)
+		view.Content, view.PartialContent, view.Title = "", "", ""
+		return c.server.chatResultOf(view, &turn), nil
+	}
+	await := c.await
+	if request.Options.Hold {
+		await = c.awaitHold
+	}
+	turn, err = await(turn.OperationID, how.TimeoutSeconds)
+	return c.server.chatResultOf(viewOf(&turn), &turn), err
+}
+
+// viewOf gives a model one word for every turn that it must wait for.
+func viewOf(turn *bridge.Turn) bridge.View {
+	view := turn.View()
+	if turn.OnHold() {
+		view.Status = statusHeld
+	} else if !turn.Status.Ended() {
+		view.Status = bridge.Running
+	}
+	return view
+}
+
+// answerText is the answer as a block of its own, then the ids and the state.
+func answerText(view bridge.View) []string {
+	facts := asJSON(struct {
+		bridge.View
+		Content string    `json:"content,omitempty"`
+		Times   *struct{} `json:"times,omitempty"`
+	}{View: view})
+	if view.Content == "" {
+		return []string{facts}
+	}
+	return []string{view.Content, facts}
+}

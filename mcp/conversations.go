@@ -1,0 +1,172 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"math"
+
+	"chatgpt-web2api/internal/bridge"
+)
+
+type chatListing = bridge.Listing[bridge.ConversationSummary]
+
+type listChatsArguments struct {
+	ProjectID string `json:"project_id,omitempty" jsonschema:"Only this project's chats, by id, address or name"`
+	Archived  bool   `json:"archived,omitempty" jsonschema:"The archived chats in place of the others"`
+	Limit     int    `json:"limit,omitempty" jsonschema:"28 by default"`
+	listing
+}
+
+type searchArguments struct {
+	Query     string `json:"query" jsonschema:"Words from a title or a message"`
+	ProjectID string `json:"project_id,omitempty" jsonschema:"Only this project's chats, by id, address or name"`
+	Limit     int    `json:"limit,omitempty" jsonschema:"10 by default"`
+	listing
+}
+
+type chatsResult struct {
+	Conversations []bridge.ConversationSummary `json:"conversations"`
+	bridge.Position
+}
+
+// whichChat are the two ways to name a conversation that is only read.
+type whichChat struct {
+	ConversationID string `json:"conversation_id,omitempty" jsonschema:"The conversation's id or address"`
+	Title          string `json:"title,omitempty" jsonschema:"In place of conversation_id. If several chats fit, the error lists them"`
+}
+
+type conversationArguments struct {
+	whichChat
+	Tail           int    `json:"tail,omitempty" jsonschema:"Read this many messages from the end"`
+	Offset         int    `json:"offset,omitempty" jsonschema:"Start at this message, counted from 0"`
+	Limit          int    `json:"limit,omitempty" jsonschema:"Messages at most; 50 by default"`
+	Cursor         string `json:"cursor,omitempty" jsonschema:"next_cursor from the page before"`
+	MaxInlineBytes *int   `json:"max_inline_bytes,omitempty" jsonschema:"The page's size; 10000 by default, 0 for no limit"`
+	OutFile        string `json:"out_file,omitempty" jsonschema:"Write this page to a new local file instead. For a whole conversation use export_to_file"`
+	reading
+}
+
+type conversationResult struct {
+	bridge.ConversationPage
+	*bridge.Saved
+	Source          string `json:"source" jsonschema:"Always backend"`
+	PagingSupported bool   `json:"paging_supported"`
+	RequestedOffset int    `json:"requested_offset"`
+}
+
+type exportArguments struct {
+	OutFile   string `json:"out_file" jsonschema:"An absolute path on the daemon's machine"`
+	Overwrite bool   `json:"overwrite,omitempty"`
+	whichChat
+	Format    string `json:"format,omitempty" jsonschema:"For a conversation: markdown, the default, or json"`
+	ProjectID string `json:"project_id,omitempty" jsonschema:"With file: save a project's file in place of a conversation"`
+	File      string `json:"file,omitempty" jsonschema:"The file's id or name"`
+	reading
+}
+
+type exportResult struct {
+	bridge.Saved
+	bridge.Freshness
+}
+
+func (s *Server) addConversationTools() {
+	chatBounds := maps.Clone(listBounds)
+	chatBounds["limit"] = [2]float64{1, 500}
+	pageBounds := maps.Clone(chatBounds)
+	pageBounds["tail"], pageBounds["max_inline_bytes"] = chatBounds["limit"], [2]float64{0, math.MaxInt32}
+
+	add(s, tool[listChatsArguments, chatsResult]{
+		name: "list_conversations", title: "List conversations", effect: reads, bounds: chatBounds,
+		description: "List chats, pinned first and then the latest: the whole account's, one project's, or the archived ones. " +
+			"To find a chat by its subject use search_conversations.",
+		handle: func(c *call, in listChatsArguments) (chatsResult, error) {
+			page, err := listed(c, in.listing, func(ctx context.Context, window bridge.Window) (chatListing, error) {
+				window.Limit = in.Limit
+				return s.core.Conversations(ctx, in.ProjectID, in.Archived, window)
+			})
+			return chatsResult{page.Items, page.Position}, err
+		},
+	})
+	add(s, tool[searchArguments, chatsResult]{
+		name: "search_conversations", title: "Search conversations", effect: reads, bounds: chatBounds,
+		description: "Find the person's chats by words in their titles or messages, archived and project chats included. This does not search the web.",
+		handle: func(c *call, in searchArguments) (chatsResult, error) {
+			page, err := listed(c, in.listing, func(ctx context.Context, window bridge.Window) (chatListing, error) {
+				window.Limit = in.Limit
+				return s.core.SearchConversations(ctx, in.Query, in.ProjectID, window)
+			})
+			return chatsResult{page.Items, page.Position}, err
+		},
+	})
+	add(s, tool[conversationArguments, conversationResult]{
+		name: "get_conversation", title: "Read a conversation", effect: reads, bounds: pageBounds, optional: true,
+		description: "Read a chat's messages, by id, address or title, about 10 KB at a time. Use tail for the latest, and next_cursor to go on: " +
+			"a page can hold fewer messages than asked for, or part of a long one. To wait for an answer use wait_reply.",
+		handle: (*call).getConversation,
+	})
+	add(s, tool[exportArguments, exportResult]{
+		name: "export_to_file", title: "Save a conversation or a project file", effect: destroys, bounds: waitBounds,
+		description: "Write a whole conversation, as Markdown or JSON, or a project's file of any type, to a local file. " +
+			"It changes nothing in the account, and replaces a local file only with overwrite.",
+		handle: (*call).exportToFile,
+	})
+}
+
+func (c *call) getConversation(in conversationArguments) (out conversationResult, err error) {
+	query := bridge.ConversationQuery{
+		Conversation: in.ConversationID, Title: in.Title, Offset: in.Offset, Tail: in.Tail, Limit: in.Limit, Cursor: in.Cursor,
+		MaxBytes: *cmp.Or(in.MaxInlineBytes, new(pageBytes)), Fresh: in.Fresh,
+	}
+	var target bridge.LocalFile
+	if in.OutFile != "" {
+		// Never overwriting is what lets this tool be run without asking.
+		if target, err = c.server.core.LocalTarget(c.local, "out_file", in.OutFile, false); err != nil {
+			return out, err
+		}
+		query.MaxBytes = 0
+	}
+	ctx, cancel := c.within(in.TimeoutSeconds)
+	defer cancel()
+	page, err := c.server.core.Conversation(ctx, query)
+	out = conversationResult{ConversationPage: page, Source: "backend", PagingSupported: true, RequestedOffset: in.Offset}
+	if err != nil || in.OutFile == "" {
+		return out, err
+	}
+	if out.Messages = nil; page.Partial {
+		// The file is left for the repeat that next_step asks for.
+		out.NextStep = "No file was written. " + page.NextStep
+		return out, nil
+	}
+	saved, err := target.Save(bridge.Markdown(page.Messages))
+	out.Saved, saved.MessagesWritten = &saved, new(len(page.Messages))
+	return out, err
+}
+
+func (c *call) exportToFile(in exportArguments) (out exportResult, err error) {
+	core := c.server.core
+	ofProject := in.ProjectID != "" || in.File != ""
+	if ofProject == (in.whichChat != whichChat{}) {
+		return out, bridge.Invalid("conversation_id", "give conversation_id or title, or else project_id and file")
+	}
+	target, err := core.LocalTarget(c.local, "out_file", in.OutFile, in.Overwrite)
+	if err != nil {
+		return out, err
+	}
+	ctx, cancel := c.within(in.TimeoutSeconds)
+	defer cancel()
+	var export bridge.Export
+	if ofProject {
+		export.SiteFile, export.Freshness, err = core.ProjectFile(ctx, in.ProjectID, in.File, in.Fresh)
+	} else {
+		export, err = core.Export(ctx, bridge.ConversationQuery{Conversation: in.ConversationID, Title: in.Title, Fresh: in.Fresh}, cmp.Or(in.Format, bridge.FormatMarkdown))
+	}
+	if err != nil {
+		return out, err
+	}
+	out.Freshness = export.Freshness
+	if out.Saved, err = target.Save(export.Data); !ofProject {
+		out.MessagesWritten = &export.Messages
+	}
+	return out, err
+}

@@ -1,0 +1,151 @@
+package mcp
+
+import (
+	"encoding/base64"
+	"io"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	protocol "github.com/mark3labs/mcp-go/mcp"
+
+	"chatgpt-web2api/internal/bridge"
+)
+
+// In base64 this is 4 MB, under the largest picture that known clients take.
+const maxInlineBytes = 3 << 20
+
+type fileArguments struct {
+	FileID    string `json:"file_id" jsonschema:"An id from a result's files"`
+	OutDir    string `json:"out_dir,omitempty" jsonschema:"An absolute folder on the daemon's machine. The file is saved there under its own name, and not returned"`
+	Overwrite bool   `json:"overwrite,omitempty"`
+}
+
+type fileResult struct {
+	bridge.File
+	Path string `json:"path,omitempty" jsonschema:"Where it was saved"`
+}
+
+// withFiles is a result that carries files as content, after its text.
+type withFiles interface{ inlineFiles() []bridge.File }
+
+func (r chatResult) inlineFiles() []bridge.File { return picturesOf(r.View) }
+
+func (r waitResult) inlineFiles() []bridge.File { return picturesOf(append(r.Turns, r.View)...) }
+
+func (r fileResult) inlineFiles() []bridge.File {
+	if r.Path != "" {
+		return nil
+	}
+	return []bridge.File{r.File}
+}
+
+func picturesOf(views ...bridge.View) (pictures []bridge.File) {
+	var total int64
+	for _, view := range views {
+		for _, file := range view.Files {
+			if file.IsPicture() && total+file.Size <= maxInlineBytes {
+				total += file.Size
+				pictures = append(pictures, file)
+			}
+		}
+	}
+	return pictures
+}
+
+func (s *Server) addFileTools() {
+	add(s, tool[fileArguments, fileResult]{
+		name: "get_file", title: "Get a file that an answer made", effect: sets,
+		description: "Return a picture or file from a result's files, or save it in a folder. It comes from the daemon, and costs the account nothing.",
+		handle:      (*call).getFile,
+	})
+}
+
+func (c *call) getFile(in fileArguments) (fileResult, error) {
+	file, err := c.server.core.File(in.FileID)
+	switch {
+	case err != nil:
+		return fileResult{}, err
+	case in.OutDir == "" && file.Size > maxInlineBytes:
+		return fileResult{}, bridge.Invalid("out_dir", "the file has %d bytes, too many for a result: give out_dir, or fetch %s", file.Size, file.URL)
+	case in.OutDir == "":
+		return fileResult{File: file}, nil
+	}
+	target, err := c.server.core.LocalTarget(c.local, "out_dir", filepath.Join(in.OutDir, file.Name), in.Overwrite)
+	if err != nil {
+		return fileResult{}, err
+	}
+	data, err := c.server.readFile(file.ID)
+	if err != nil {
+		return fileResult{}, err
+	}
+	return fileResult{file, target.Path}, target.Write(data)
+}
+
+func (s *Server) readFile(id string) ([]byte, error) {
+	_, content, err := s.core.OpenFile(id)
+	if err != nil {
+		return nil, err
+	}
+	defer content.Close()
+	return io.ReadAll(content)
+}
+
+// fileContents returns the content blocks for a result's files.
+func (s *Server) fileContents(result any) (contents []protocol.Content) {
+	carrier, ok := result.(withFiles)
+	if !ok {
+		return nil
+	}
+	for _, file := range carrier.inlineFiles() {
+		data, err := s.readFile(file.ID)
+		encoded := base64.StdEncoding.EncodeToString(data)
+		switch {
+		case err != nil:
+			contents = append(contents, protocol.NewTextContent(file.Name+" could not be read: "+err.Error()))
+		case file.IsPicture():
+			contents = append(contents, protocol.NewImageContent(encoded, file.Type))
+		case utf8.Valid(data):
+			contents = append(contents, protocol.NewEmbeddedResource(protocol.TextResourceContents{URI: file.URL, MIMEType: file.Type, Text: string(data)}))
+		default:
+			contents = append(contents, protocol.NewEmbeddedResource(protocol.BlobResourceContents{URI: file.URL, MIMEType: file.Type, Blob: encoded}))
+		}
+	}
+	return contents
+}
+
+// addFiles copies a call's local files to the daemon, so that a queued turn
+// sends them as they are now. Every path is checked before any is copied.
+func (c *call) addFiles(names []string) (ids []string, err error) {
+	sources := map[string]bridge.LocalFile{}
+	for _, name := range names {
+		switch {
+		case strings.Contains(name, "://"):
+			return nil, bridge.Invalid("files", "%.200q is an address, and the daemon fetches none: save the file and give its path", name)
+		case !bridge.IsFileID(name):
+			if sources[name], err = c.server.core.LocalSource(c.local, "files", name); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for _, name := range names {
+		id := name
+		if source, local := sources[name]; local {
+			if id, err = c.server.addFile(filepath.Base(name), source); err != nil {
+				return nil, err
+			}
+		}
+		ids = append(ids, id)
+	}
+	return ids, nil
+}
+
+func (s *Server) addFile(name string, source bridge.LocalFile) (string, error) {
+	content, err := source.Open()
+	if err != nil {
+		return "", err
+	}
+	defer content.Close()
+	file, err := s.core.AddFile(name, "", content)
+	return file.ID, err
+}

@@ -1,0 +1,149 @@
+package mcp
+
+import (
+	"cmp"
+	"time"
+
+	"chatgpt-web2api/internal/bridge"
+)
+
+type waitArguments struct {
+	OperationID      string   `json:"operation_id,omitempty" jsonschema:"The turn to wait for"`
+	OperationIDs     []string `json:"operation_ids,omitempty" jsonschema:"Several turns; the wait ends when any has ended, unless all is set"`
+	All              bool     `json:"all,omitempty"`
+	ConversationID   string   `json:"conversation_id,omitempty" jsonschema:"Wait for this conversation's answer, even one that the person began"`
+	SinceTotal       *int     `json:"since_total,omitempty" jsonschema:"With conversation_id: count only an answer beyond this many messages"`
+	TimeoutSeconds   float64  `json:"timeout_seconds,omitempty" jsonschema:"45 by default. Call again if the answer is not there yet"`
+	PollSeconds      float64  `json:"poll_seconds,omitempty" jsonschema:"With conversation_id: 15 by default, and never faster than the read pace"`
+	DeadAfterSeconds *float64 `json:"dead_after_seconds,omitempty" jsonschema:"With conversation_id: report dead after this long with nothing running; 120 by default, 0 for never"`
+}
+
+type waitResult struct {
+	bridge.View
+	Turns []bridge.View `json:"turns,omitempty" jsonschema:"With operation_ids, each turn in the order asked"`
+
+	Total      *int    `json:"total,omitempty"`
+	LastRole   string  `json:"last_role,omitempty"`
+	TailStatus string  `json:"tail_status,omitempty"`
+	WaitedS    float64 `json:"waited_s"`
+	RetryAfter int     `json:"retry_after,omitempty"`
+}
+
+type statusArguments struct {
+	OperationID string `json:"operation_id,omitempty" jsonschema:"Without it, the latest turns are listed"`
+	Refresh     bool   `json:"refresh,omitempty" jsonschema:"Ask the site again about a turn whose status is unknown"`
+	Limit       int    `json:"limit,omitempty" jsonschema:"10 by default"`
+}
+
+type cancelArguments struct {
+	OperationID string `json:"operation_id"`
+}
+
+const maxWaitedTurns = 100
+
+func (s *Server) addTurnTools() {
+	add(s, tool[waitArguments, waitResult]{
+		name: "wait_reply", title: "Wait for an answer", effect: reads,
+		description: "Wait for an answer and return it. Sends nothing, so it is safe to repeat, from any session and after a restart. " +
+			"Give one of operation_id, operation_ids (status is then completed or running) " +
+			"or conversation_id (status is then replied, timeout, dead or read_throttled).",
+		bounds:   map[string][2]float64{"timeout_seconds": {0, 7200}, "poll_seconds": {0, 120}, "dead_after_seconds": {0, 1800}},
+		optional: true,
+		handle:   (*call).waitReply,
+		text: func(out waitResult) []string {
+			if out.Content == "" {
+				return []string{asJSON(out)}
+			}
+			answer := out.Content
+			out.Content = ""
+			return []string{answer, asJSON(out)}
+		},
+	})
+	add(s, tool[statusArguments, bridge.SendStatus]{
+		name: "get_send_status", title: "See whether a prompt was sent", effect: reads,
+		description: "Say whether a prompt was sent and how far its turn is, with no preview of the answer. " +
+			"After a timeout or a lost connection, call this instead of sending again.",
+		bounds: map[string][2]float64{"limit": {1, 20}}, optional: true,
+		handle: func(c *call, in statusArguments) (bridge.SendStatus, error) {
+			ctx, cancel := c.within(0)
+			defer cancel()
+			return s.core.SendStatus(ctx, in.OperationID, in.Refresh, cmp.Or(in.Limit, 10))
+		},
+	})
+	add(s, tool[cancelArguments, bridge.Receipt]{
+		name: "cancel_turn", title: "Cancel a turn", effect: sets,
+		description: "Withdraw a waiting prompt or stop its answer. cancel says what is known: withdrawn, stopped or may_still_be_running. " +
+			"On a turn whose status is unknown, this dismisses it and frees its conversation.",
+		handle: func(c *call, in cancelArguments) (bridge.Receipt, error) {
+			ctx, cancel := c.within(0)
+			defer cancel()
+			turn, err := s.core.Cancel(ctx, in.OperationID)
+			return turn.Receipt(), err
+		},
+	})
+}
+
+func (c *call) waitReply(in waitArguments) (out waitResult, err error) {
+	began := time.Now()
+	switch {
+	case in.OperationID != "" && len(in.OperationIDs) > 0 || len(in.OperationIDs) > maxWaitedTurns:
+		err = bridge.Invalid("operation_ids", "give operation_id, or up to %d operation_ids", maxWaitedTurns)
+	case in.OperationID != "":
+		var turn bridge.Turn
+		turn, err = c.await(in.OperationID, in.TimeoutSeconds)
+		out.View = viewOf(&turn)
+	case len(in.OperationIDs) > 0:
+		out, err = c.waitForTurns(in)
+	case in.ConversationID != "":
+		out, err = c.waitForConversation(in)
+	default:
+		err = bridge.Invalid("operation_id", "give one of operation_id, operation_ids or conversation_id")
+	}
+	out.WaitedS = time.Since(began).Round(time.Millisecond).Seconds()
+	return out, err
+}
+
+func (c *call) waitForTurns(in waitArguments) (out waitResult, err error) {
+	ctx, cancel := c.within(in.TimeoutSeconds)
+	defer cancel()
+	turns, err := c.server.core.WaitTurns(ctx, in.OperationIDs, in.All)
+	if err != nil {
+		return out, err
+	}
+	ended := 0
+	for _, turn := range turns {
+		if turn.Status.Ended() {
+			ended++
+		}
+		c.carry(&turn)
+		out.Turns = append(out.Turns, viewOf(&turn))
+	}
+	out.Status = bridge.Running
+	if ended == len(turns) || ended > 0 && !in.All {
+		out.Status = bridge.Completed
+	}
+	return out, nil
+}
+
+func (c *call) waitForConversation(in waitArguments) (out waitResult, err error) {
+	ctx, cancel := c.within(in.TimeoutSeconds)
+	defer cancel()
+	reply, err := c.server.core.WaitReply(ctx, bridge.ReplyWait{
+		ConversationID: in.ConversationID, SinceTotal: in.SinceTotal,
+		Poll: seconds(cmp.Or(in.PollSeconds, 15)), DeadAfter: seconds(*cmp.Or(in.DeadAfterSeconds, new(120.0))),
+	})
+	if err != nil {
+		return out, err
+	}
+	if reply.Turn != nil {
+		out.View = reply.Turn.View()
+		c.carry(reply.Turn)
+	}
+	out.Status, out.ConversationID = bridge.Status(reply.Status), in.ConversationID
+	out.Total, out.LastRole, out.TailStatus = reply.Total, reply.Last.Role, reply.Last.Status
+	out.RetryAfter = (&bridge.Error{RetryAt: reply.RetryAt}).RetryAfter()
+	if reply.Status == bridge.Replied {
+		out.Content, out.MessageID, out.Model = reply.Last.Text, reply.Last.ID, reply.Last.Model
+	}
+	return out, nil
+}
