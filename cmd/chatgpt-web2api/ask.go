@@ -1,0 +1,204 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+	"github.com/spf13/cobra"
+
+	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/client"
+	"chatgpt-web2api/internal/config"
+)
+
+// askPrefix starts the ids of this command's turns, by which --continue knows them from other callers'.
+const askPrefix = "ask-"
+
+type askOptions struct {
+	model, effort, project, conversation string
+	files                                []string
+	continueLast                         bool
+}
+
+func askCommand() *cobra.Command {
+	var o askOptions
+	command := withJSON(asClient(&cobra.Command{
+		Use: "ask [PROMPT...]", Short: "Send a prompt and stream the answer",
+		Long: "Send a prompt and stream the answer.\n\n" +
+			"The prompt is the arguments, or standard input when there are none. An argument \"-\" stands for standard input.\n" +
+			"The prompt is never sent twice: if the daemon restarts, the command finds the same turn again.\n" +
+			"Ctrl-C withdraws a prompt that is still waiting, and leaves one that was sent to be answered.",
+		Example: `  chatgpt-web2api ask "Why is the sky blue?"
+  git diff | chatgpt-web2api ask "Review this change:" -
+  chatgpt-web2api ask --file report.pdf "Summarise this"
+  chatgpt-web2api ask --continue "Shorter, please"`,
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}, o.run))
+	flags := command.Flags()
+	flags.StringArrayVarP(&o.files, "file", "f", nil, "attach the file at this `path`; may be repeated")
+	flags.StringVarP(&o.model, "model", "m", "", "the model (default: default_model, or the picker as it is)")
+	flags.StringVar(&o.effort, "effort", "", "the reasoning effort")
+	flags.StringVar(&o.project, "project", "", "start the chat in this project: a name, id or address")
+	flags.StringVar(&o.conversation, "conversation", "", "continue this chat: a title, id or address")
+	flags.BoolVar(&o.continueLast, "continue", false, "continue the chat of the last ask")
+	command.MarkFlagsMutuallyExclusive("continue", "conversation")
+	return command
+}
+
+func (o *askOptions) run(command *cobra.Command, args []string, cfg config.Config) error {
+	daemon, err := client.Connect(command.Context(), cfg)
+	if err != nil {
+		return err
+	}
+	prompt, err := readPrompt(command, args)
+	if err != nil {
+		return err
+	}
+	a := newAttachment(command, cfg, askPrefix+strings.ReplaceAll(uuid.NewString(), "-", "")[:16])
+	a.request, err = o.request(command.Context(), daemon, a.line, prompt)
+	a.line.clear()
+	if err != nil {
+		return err
+	}
+	a.request["operation_id"], a.ours = a.operationID, true
+	return a.run(daemon)
+}
+
+// readPrompt reads standard input only when asked to: a script's own input is
+// not a prompt, and one that is left open would never end.
+func readPrompt(command *cobra.Command, args []string) (prompt string, err error) {
+	if len(args) == 0 {
+		args = []string{"-"}
+	}
+	for i, arg := range args {
+		if i > 0 && (arg == "-" || args[i-1] == "-") {
+			prompt += "\n\n"
+		} else if i > 0 {
+			prompt += " "
+		}
+		if arg == "-" {
+			if arg, err = readInput(command); err != nil {
+				return "", err
+			}
+		}
+		prompt += arg
+	}
+	if strings.TrimSpace(prompt) == "" {
+		return "", usageError(command, errors.New("the prompt is empty"))
+	}
+	// JSON would put U+FFFD in place of the bad bytes.
+	if !utf8.ValidString(prompt) {
+		return "", usageError(command, errors.New("the prompt is not UTF-8 text; attach other content with --file"))
+	}
+	return prompt, nil
+}
+
+func readInput(command *cobra.Command) (string, error) {
+	if isTerminal(command.InOrStdin()) {
+		command.PrintErrln("Type the prompt, then Ctrl-D on a line of its own (on Windows, Ctrl-Z and Enter).")
+	}
+	input, release := interruptible(command.Context(), command.InOrStdin())
+	defer release()
+	text, err := io.ReadAll(input)
+	// PowerShell may put a byte-order mark first.
+	return strings.TrimRight(strings.TrimPrefix(string(text), "\ufeff"), "\r\n"), err
+}
+
+// request does all that comes before the turn, and returns the chat completion to submit.
+func (o *askOptions) request(ctx context.Context, daemon *client.Client, line *statusLine, prompt string) (_ map[string]any, err error) {
+	conversationID := ""
+	if o.continueLast {
+		conversationID, err = lastAsked(ctx, daemon)
+	} else if o.conversation != "" {
+		line.show("Finding the conversation")
+		conversationID, err = findConversation(ctx, daemon, o.conversation)
+	}
+	if err != nil {
+		return nil, err
+	}
+	parts := []any{map[string]string{"type": "text", "text": prompt}}
+	for _, path := range o.files {
+		line.show("Reading %s", path)
+		id, err := daemon.Upload(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		parts = append(parts, map[string]any{"type": "file", "file": map[string]string{"file_id": id}})
+	}
+	// The person has named the conversation, which is all that require_confirm asks.
+	request := map[string]any{"messages": []any{map[string]any{"role": "user", "content": parts}}, "wait": false, "confirm": true}
+	for name, value := range map[string]string{"model": o.model, "reasoning_effort": o.effort, "project_id": o.project, "conversation_id": conversationID} {
+		if value != "" {
+			request[name] = value
+		}
+	}
+	return request, nil
+}
+
+func findConversation(ctx context.Context, daemon *client.Client, name string) (string, error) {
+	var found struct{ ID string }
+	err := daemon.Call(ctx, http.MethodGet, "/v1/conversations/find?query="+url.QueryEscape(name), nil, &found)
+	return found.ID, err
+}
+
+// lastAsked passes over prompts that never left, but never over one whose chat is not known.
+func lastAsked(ctx context.Context, daemon *client.Client) (conversationID string, err error) {
+	for query := (url.Values{"limit": {"50"}}); ; {
+		var turns listing[bridge.View]
+		if err := daemon.Call(ctx, http.MethodGet, "/v1/turns?"+query.Encode(), nil, &turns); err != nil {
+			return "", err
+		}
+		for _, turn := range turns.Data {
+			query.Set("after", turn.OperationID)
+			switch {
+			case !strings.HasPrefix(turn.OperationID, askPrefix), turn.Status.Ended() && turn.Sent == bridge.SentNo:
+			case turn.ConversationID == "":
+				return "", bridge.Invalid("continue", "the last ask, %s, is %s and has no conversation; wait for it, or give --conversation", turn.OperationID, turn.Status)
+			default:
+				return turn.ConversationID, nil
+			}
+		}
+		if !turns.HasMore {
+			return "", bridge.Invalid("continue", "there is no earlier ask to continue; leave out --continue, or give --conversation")
+		}
+	}
+}
+
+// interrupted settles what Ctrl-C means for the turn, and says so.
+func (a *attachment) interrupted() error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(a.command.Context()), replyTimeout)
+	defer cancel()
+	var turn bridge.View
+	daemon, err := client.Connect(ctx, a.config)
+	if err == nil {
+		err = daemon.Call(ctx, http.MethodGet, client.TurnPath(a.operationID)+"?collect=false", nil, &turn)
+	}
+	if err == nil && a.ours && turn.Status == bridge.Queued {
+		err = daemon.Call(ctx, http.MethodPost, client.TurnPath(a.operationID)+"/cancel?collect=false&wait=10", nil, &turn)
+	}
+	fate := ""
+	switch id := a.operationID; {
+	case bridge.CodeNotFound.Is(err):
+		fate = "the prompt never reached the daemon, and was not sent"
+	case err != nil:
+		fate = "the daemon did not answer, so the prompt may have been sent, or be sent when it is back.\n" + howToCollect(id)
+	case !turn.Status.Ended():
+		fate = fmt.Sprintf("the turn is %s (sent: %s) and goes on.\n%s\nTo stop it:    chatgpt-web2api turns cancel %s", turn.Status, turn.Sent, howToCollect(id), id)
+	case turn.Sent == bridge.SentNo:
+		fate = "the prompt was withdrawn, and not sent"
+	default:
+		fate = fmt.Sprintf("the turn is %s (sent: %s).\n%s", turn.Status, turn.Sent, howToCollect(id))
+	}
+	return &exitError{errors.New("interrupted: " + fate), exitInterrupted}
+}
+
+func howToCollect(operationID string) string {
+	return "To collect it: chatgpt-web2api turns show " + operationID
+}

@@ -1,0 +1,38 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/spf13/cobra"
+
+	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/client"
+)
+
+func breakerCommand() *cobra.Command {
+	var confirmed bool
+	show := func(command *cobra.Command, daemon *client.Client, method, path string, body any) error {
+		var pacing bridge.Pacing
+		if err := daemon.Call(command.Context(), method, path, body, &pacing); err != nil {
+			return err
+		}
+		state := "closed"
+		if pacing.BreakerOpen {
+			state = "open"
+		}
+		return printResult(command, pacing, fmt.Sprintf("The breaker is %s. Cooldown left: %s.\n", state, spellSeconds(pacing.CooldownRemainingSeconds)))
+	}
+	status := connected(&cobra.Command{Use: "status", Short: "Show the breaker and the cooldown", Args: cobra.NoArgs},
+		func(command *cobra.Command, _ []string, daemon *client.Client) error {
+			return show(command, daemon, http.MethodGet, "/v1/breaker", nil)
+		})
+	reset := connected(&cobra.Command{Use: "clear", Short: "Close the breaker; a running cooldown runs on", Args: cobra.NoArgs},
+		func(command *cobra.Command, _ []string, daemon *client.Client) error {
+			return show(command, daemon, http.MethodPost, "/v1/breaker/clear", map[string]bool{"confirmed": confirmed})
+		})
+	reset.Flags().BoolVar(&confirmed, "confirmed", false, "you have looked at the account in the browser (required)")
+	breaker := &cobra.Command{Use: "breaker", Short: "Show or clear the breaker that repeated rate limits open"}
+	breaker.AddCommand(status, reset)
+	return withJSON(breaker)
+}

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/client"
+	"chatgpt-web2api/internal/config"
+)
+
+const readinessPolling = 100 * time.Millisecond
+
+// pythonPortFlags maps the Python tool's names for the ports to those of start.
+var pythonPortFlags = map[string]string{"rest-port": "port", "mcp-sse-port": "mcp-port"}
+
+func ensureCommand() *cobra.Command {
+	command := configured(&cobra.Command{
+		Use: "ensure", Args: cobra.NoArgs, Short: "Start the daemon in the background unless it runs, and wait until it is ready",
+		Long: "Start the daemon in the background unless it runs, and wait until it is ready.\n" +
+			"Exits with 0 when it is ready, 2 when you must sign in or answer the site in the browser, and 1 otherwise.",
+	}, ensure)
+	for name, same := range pythonPortFlags {
+		command.Flags().Int(name, 0, "the same as --"+same)
+	}
+	return withJSON(command)
+}
+
+func ensure(command *cobra.Command, _ []string, cfg config.Config) error {
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	args := []string{"start"}
+	command.Flags().Visit(func(flag *pflag.Flag) {
+		name, renamed := pythonPortFlags[flag.Name]
+		if !renamed {
+			name = flag.Name
+		}
+		if name != jsonFlag {
+			args = append(args, "--"+name+"="+flag.Value.String())
+		}
+	})
+	daemon, err := client.Ensure(command.Context(), cfg, program, args)
+	if err != nil {
+		return err
+	}
+	if err := printResult(command, daemon.Address, fmt.Sprintf("Running (pid %d): REST at %s, MCP at %s\n", daemon.PID, daemon.REST, daemon.MCP)); err != nil {
+		return err
+	}
+	return awaitReady(command, daemon, cfg.PageTimeout)
+}
+
+// awaitReady gives up at once on what only the person can mend.
+func awaitReady(command *cobra.Command, daemon *client.Client, patience time.Duration) error {
+	ctx, deadline := command.Context(), time.Now().Add(patience)
+	for {
+		health, err := daemon.Health(ctx)
+		if err != nil {
+			return err
+		}
+		if health.Ready {
+			for _, problem := range health.Problems {
+				command.PrintErrf("warning: %s. %s\n", problem.Message, problem.Next)
+			}
+			return nil
+		}
+		problem := health.Problems[0]
+		err = fmt.Errorf("%s. %s", problem.Message, problem.Next)
+		if slices.Contains([]bridge.Code{bridge.CodeSignedOut, bridge.CodeChallenge, bridge.CodeAccountWarning}, problem.Code) {
+			return &exitError{err, exitSignIn}
+		}
+		if time.Now().After(deadline) {
+			return err
+		}
+		if err := pause(ctx, readinessPolling); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,151 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/client"
+)
+
+// The exit codes. Scripts rely on them: never renumber one.
+const (
+	exitFailed      = 1
+	exitSignIn      = 2 // or anything else that waits for the person
+	exitUnfinished  = 3 // the wait ended, and the turn goes on
+	exitBadInput    = 4
+	exitLimited     = 5
+	exitUnanswered  = 6 // the prompt was sent, or may have been: do not send it again
+	exitNotRunning  = 7
+	exitInterrupted = 130
+)
+
+var needPerson = []bridge.Code{
+	bridge.CodeSignedOut, bridge.CodeChallenge, bridge.CodeAccountWarning, bridge.CodeBreakerOpen,
+	bridge.CodePermissionCard, bridge.CodeComparison, bridge.CodeDraft,
+}
+
+var classExits = map[bridge.Class]int{
+	bridge.ClassBadRequest: exitBadInput, bridge.ClassNotFound: exitBadInput, bridge.ClassLimited: exitLimited,
+}
+
+// exitError is a failure with an exit code of its own.
+type exitError struct {
+	error
+	code int
+}
+
+func (e *exitError) Unwrap() error { return e.error }
+
+// usageError is a mistake on the command line.
+func usageError(command *cobra.Command, err error) error {
+	failure := bridge.Invalid("", "%v", err)
+	failure.Next = "See: " + command.CommandPath() + " --help"
+	return failure
+}
+
+// markUsageErrors gives cobra's own complaints their exit code, in every command.
+func markUsageErrors(command *cobra.Command) {
+	command.SetFlagErrorFunc(usageError)
+	if !command.Runnable() {
+		// Otherwise a mistyped subcommand prints the help and succeeds.
+		command.Args, command.RunE = cobra.NoArgs, func(command *cobra.Command, _ []string) error { return command.Help() }
+	}
+	checkArguments := command.Args
+	command.Args = func(command *cobra.Command, args []string) error {
+		err := command.ValidateFlagGroups()
+		if err == nil && checkArguments != nil {
+			err = checkArguments(command, args)
+		}
+		if err == nil {
+			return nil
+		}
+		if command.SuggestionsMinimumDistance = 2; len(args) > 0 {
+			if similar := command.SuggestionsFor(args[0]); len(similar) > 0 {
+				err = fmt.Errorf("%w; did you mean %s?", err, strings.Join(similar, " or "))
+			}
+		}
+		return usageError(command, err)
+	}
+	for _, child := range command.Commands() {
+		markUsageErrors(child)
+	}
+}
+
+func exitCode(command *cobra.Command, err error) int {
+	if exit, ok := errors.AsType[*exitError](err); ok {
+		return exit.code
+	}
+	failure, known := errors.AsType[*bridge.Error](err)
+	switch {
+	case command.Name() == "ensure":
+		// Start-up hooks written for the Python tool know only 0, 1 and 2.
+		return exitFailed
+	case command.Context() != nil && command.Context().Err() != nil:
+		return exitInterrupted
+	case errors.Is(err, client.ErrNotRunning):
+		return exitNotRunning
+	case !known:
+		return exitFailed
+	case failure.Sent == bridge.SentYes || failure.Sent == bridge.SentUnknown:
+		return exitUnanswered
+	case slices.Contains(needPerson, failure.Code):
+		return exitSignIn
+	case failure.Code != bridge.CodeCancelled && classExits[failure.Code.Class()] != 0:
+		return classExits[failure.Code.Class()]
+	}
+	return exitFailed
+}
+
+// report explains a failure on standard error, and returns the exit code.
+func report(command *cobra.Command, err error) int {
+	code := exitCode(command, err)
+	failure := bridge.Error{}
+	if known, ok := errors.AsType[*bridge.Error](err); ok {
+		failure = *known
+	}
+	// REST ends a message with its next step, for clients that show nothing else.
+	failure.Message = strings.TrimSuffix(err.Error(), ". "+failure.Next)
+	failure.Next = nextCommand(&failure)
+	if wantsJSON(command) {
+		_ = json.NewEncoder(command.ErrOrStderr()).Encode(errorJSON(&failure, code)) // there is nowhere left to complain
+		return code
+	}
+	command.PrintErrln("chatgpt-web2api:", harmless(failure.Message))
+	if failure.Next != "" {
+		command.PrintErrln(harmless(failure.Next))
+	}
+	if !failure.RetryAt.IsZero() {
+		command.PrintErrf("Try again in %s.\n", spell(time.Until(failure.RetryAt)))
+	}
+	return code
+}
+
+// errorJSON claims nothing, such as "sent", of a failure that is not the daemon's.
+func errorJSON(failure *bridge.Error, code int) map[string]any {
+	if failure.Code == "" {
+		return map[string]any{"error": map[string]string{"message": failure.Message}, "exit_code": code}
+	}
+	return map[string]any{"error": failure, "exit_code": code}
+}
+
+// nextCommand puts the steps that name routes and tools in the command line's terms.
+func nextCommand(failure *bridge.Error) string {
+	switch id := failure.OperationID; {
+	case failure.Code == bridge.CodeOutcomeUnknown && id != "":
+		return fmt.Sprintf("Do not send it again. Run `chatgpt-web2api turns recheck %s`, or look at the chat and run `chatgpt-web2api turns dismiss %s`.", id, id)
+	case failure.Code == bridge.CodeHeld:
+		return "Settle that turn with `chatgpt-web2api turns recheck ID`, or look at the chat and run `chatgpt-web2api turns dismiss ID`."
+	case failure.Code == bridge.CodeGenerating:
+		return "Wait for that answer to end, then ask again."
+	case failure.Code == bridge.CodeCancelled, failure.Next == bridge.Invalid("", "").Next:
+		return ""
+	}
+	return failure.Next
+}

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"chatgpt-web2api/internal/bridge"
+)
+
+// With the id and the extension, a name stays well inside every system's limit.
+const maxTitleBytes = 100
+
+// exportFolder holds one file for each chat, TITLE_ID.md. The files are the
+// whole record of an export: each one's time is when its chat was read.
+type exportFolder struct {
+	path, extension string
+	// names has the file of each chat that the folder held at the start, by id.
+	names map[string]string
+}
+
+func openExportFolder(path, extension string) (*exportFolder, error) {
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(path)
+	folder := &exportFolder{path, extension, map[string]string{}}
+	for _, entry := range entries {
+		if stem, ours := strings.CutSuffix(entry.Name(), extension); ours {
+			_, id, _ := strings.Cut(stem, "_")
+			folder.names[id] = entry.Name()
+		}
+	}
+	return folder, err
+}
+
+func (f *exportFolder) isCurrent(chat bridge.ConversationSummary) bool {
+	name, exported := f.names[chat.ID]
+	info, err := os.Stat(filepath.Join(f.path, name))
+	if !exported || err != nil {
+		return false
+	}
+	// The site's time is cut to the second. With none at all, having the chat must do.
+	updated, err := time.Parse(time.RFC3339, chat.UpdateTime)
+	return err != nil || info.ModTime().After(updated.Add(time.Second))
+}
+
+// write makes the file appear whole or not at all, so that a resumed export can trust it.
+func (f *exportFolder) write(chat bridge.ConversationSummary, document []byte, readAt time.Time) (name string, err error) {
+	// A chat keeps its file when it is renamed.
+	name = cmp.Or(f.names[chat.ID], safeName(chat.Title)+"_"+chat.ID+f.extension)
+	draft, err := os.CreateTemp(f.path, ".draft-*")
+	if err != nil {
+		return "", err
+	}
+	_, err = draft.Write(document)
+	err = errors.Join(err, draft.Sync(), draft.Close(), os.Chtimes(draft.Name(), readAt, readAt))
+	if err == nil {
+		err = os.Rename(draft.Name(), filepath.Join(f.path, name))
+	}
+	if err != nil {
+		return "", errors.Join(err, os.Remove(draft.Name()))
+	}
+	return name, nil
+}
+
+// safeName keeps a title's letters and digits, in any script, with hyphens between its words.
+func safeName(title string) string {
+	name := strings.Join(strings.FieldsFunc(norm.NFC.String(title), func(r rune) bool {
+		return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark)
+	}), "-")
+	name = strings.ToValidUTF8(name[:min(len(name), maxTitleBytes)], "")
+	return cmp.Or(strings.TrimSuffix(name, "-"), "chat")
+}

@@ -1,0 +1,47 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"chatgpt-web2api/browser"
+	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/config"
+)
+
+func loginCommand() *cobra.Command {
+	var patience time.Duration
+	command := configured(&cobra.Command{Use: "login", Short: "Open ChatGPT in the daemon's browser, and wait until you have signed in", Args: cobra.NoArgs},
+		func(command *cobra.Command, _ []string, cfg config.Config) error {
+			return login(command, cfg, patience)
+		})
+	command.Flags().DurationVar(&patience, "timeout", 10*time.Minute, "how long to wait for the sign-in")
+	return withJSON(command)
+}
+
+func login(command *cobra.Command, cfg config.Config, patience time.Duration) error {
+	if patience <= 0 {
+		return bridge.Invalid("", "--timeout must be more than 0, such as 10m")
+	}
+	ctx, cancel := context.WithTimeoutCause(command.Context(), patience, &exitError{fmt.Errorf("nobody signed in within %s", patience), exitSignIn})
+	defer cancel()
+	_, err := browser.Open(ctx, cfg)
+	if err == nil {
+		err = browser.SignIn(ctx, cfg, func() error {
+			if cfg.Headless {
+				return &exitError{errors.New("signing in needs a window: run `chatgpt-web2api browser close`, then `chatgpt-web2api login --headless=false`"), exitSignIn}
+			}
+			command.PrintErrln("Sign in to ChatGPT in the tab that has opened. Waiting.")
+			return nil
+		})
+	}
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	return printResult(command, object{"signed_in": true}, "Signed in. The browser's profile keeps the sign-in, and a running daemon takes it up by itself.\n")
+}

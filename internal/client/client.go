@@ -1,0 +1,136 @@
+// Package client talks to the running daemon. The command line and the stdio
+// MCP entry go through it, which is what makes pacing hold across processes.
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"net/http"
+	"strconv"
+	"time"
+
+	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/statedir"
+)
+
+const probeTimeout = 10 * time.Second
+
+// ErrNotRunning means that no daemon answers for the state directory.
+var ErrNotRunning = errors.New("the daemon is not running; start it with: chatgpt-web2api ensure")
+
+// Client is a connection to the daemon of one state directory.
+type Client struct {
+	statedir.Address
+	// Key is the API key to present, or "".
+	Key  string
+	http *http.Client
+}
+
+// Connect finds the daemon and checks that it answers.
+func Connect(ctx context.Context, cfg config.Config) (*Client, error) {
+	address, err := statedir.ReadAddress(cfg.StateDir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, ErrNotRunning
+	}
+	if err != nil {
+		return nil, err
+	}
+	// No proxy: the daemon is on this machine, and the key is for it alone.
+	c := &Client{Address: address, http: &http.Client{Transport: &http.Transport{}}}
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	// A killed daemon leaves its address behind, and another program or daemon may have the port by now.
+	response, err := c.Open(ctx, http.MethodGet, "/health", nil)
+	if err != nil {
+		return nil, ErrNotRunning
+	}
+	defer response.Body.Close()
+	if response.Header.Get(statedir.PIDHeader) != strconv.Itoa(address.PID) {
+		return nil, ErrNotRunning
+	}
+	if len(cfg.APIKeys) > 0 {
+		c.Key = cfg.APIKeys[0]
+	}
+	return c, nil
+}
+
+// Health returns the daemon's state.
+func (c *Client) Health(ctx context.Context) (health bridge.Health, err error) {
+	err = c.Call(ctx, http.MethodGet, "/health", nil, &health)
+	return health, err
+}
+
+// Call sends body as JSON, unless nil, and decodes the reply. The daemon's
+// refusal comes back as a *bridge.Error.
+func (c *Client) Call(ctx context.Context, method, path string, body, reply any) error {
+	response, err := c.Open(ctx, method, path, body)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	return json.NewDecoder(response.Body).Decode(reply)
+}
+
+// Open is Call for a reply that the caller reads, and closes, itself.
+func (c *Client) Open(ctx context.Context, method, path string, body any) (*http.Response, error) {
+	var content io.Reader
+	if body != nil {
+		encoded, err := json.Marshal(body)
+		if err != nil {
+			return nil, err
+		}
+		content = bytes.NewReader(encoded)
+	}
+	return c.send(ctx, method, path, "application/json", content)
+}
+
+func (c *Client) send(ctx context.Context, method, path, contentType string, content io.Reader) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.REST+path, content)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", contentType)
+	if c.Key != "" {
+		request.Header.Set("Authorization", "Bearer "+c.Key)
+	}
+	response, err := c.http.Do(request)
+	if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "dial" && ctx.Err() == nil {
+		return nil, ErrNotRunning
+	}
+	if err != nil || response.StatusCode < http.StatusBadRequest {
+		return response, err
+	}
+	defer response.Body.Close()
+	return nil, refusalIn(response)
+}
+
+// refusalIn turns OpenAI's form of an error back into the core's.
+func refusalIn(response *http.Response) error {
+	var body struct {
+		Error struct {
+			bridge.Error
+			RetrySeconds int `json:"retry_after"`
+		}
+	}
+	if err := json.NewDecoder(response.Body).Decode(&body); err != nil || body.Error.Code == "" {
+		return fmt.Errorf("the daemon answered %s", response.Status)
+	}
+	refusal := &body.Error.Error
+	if seconds := body.Error.RetrySeconds; seconds > 0 {
+		refusal.RetryAt = time.Now().Add(time.Duration(seconds) * time.Second)
+	}
+	switch refusal.Code {
+	case "invalid_api_key":
+		refusal.Code = bridge.CodeSignedOut
+	case "invalid_local_key":
+		refusal.Message, refusal.Next = "the daemon needs an API key", "Set W2A_API_KEYS to one of its api_keys, or give --config."
+	}
+	return refusal
+}

@@ -1,0 +1,100 @@
+package client
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"mime/multipart"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"chatgpt-web2api/internal/bridge"
+)
+
+// TurnPath is the route of one turn.
+func TurnPath(operationID string) string { return "/v1/turns/" + url.PathEscape(operationID) }
+
+// Watcher is told how a turn goes on.
+type Watcher interface {
+	Progress(bridge.View)
+	// Text gives the next piece of the answer. An error ends the watch.
+	Text(piece string) error
+}
+
+// Follow watches a turn from the start of its answer, and returns it when it has ended.
+func (c *Client) Follow(ctx context.Context, operationID string, watcher Watcher) (bridge.View, error) {
+	response, err := c.Open(ctx, http.MethodGet, TurnPath(operationID)+"/events", nil)
+	if err != nil {
+		return bridge.View{}, err
+	}
+	defer response.Body.Close()
+	lines := bufio.NewReader(response.Body)
+	for {
+		line, err := lines.ReadBytes('\n')
+		if err != nil {
+			return bridge.View{}, fmt.Errorf("the connection to the daemon was lost: %w", err)
+		}
+		data, isData := bytes.CutPrefix(line, []byte("data: "))
+		if !isData {
+			continue
+		}
+		var event struct {
+			Text  string
+			Turn  *bridge.View
+			Error *bridge.Error
+		}
+		switch err = json.Unmarshal(data, &event); {
+		case err != nil:
+		case event.Error != nil:
+			err = event.Error
+		case event.Turn == nil:
+			err = watcher.Text(event.Text)
+		case event.Turn.Status.Ended():
+			return *event.Turn, nil
+		default:
+			watcher.Progress(*event.Turn)
+		}
+		if err != nil {
+			return bridge.View{}, err
+		}
+	}
+}
+
+// Upload gives the daemon a file to attach to a prompt, and returns its id.
+func (c *Client) Upload(ctx context.Context, path string) (id string, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", bridge.Invalid("file", "%v", err)
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.IsDir() {
+		return "", bridge.Invalid("file", "%s is a folder; name the files in it", path)
+	}
+	// The file streams between the form's head and its tail.
+	var frame bytes.Buffer
+	form := multipart.NewWriter(&frame)
+	if err := form.WriteField("purpose", "user_data"); err != nil {
+		return "", err
+	}
+	if _, err := form.CreateFormFile("file", filepath.Base(path)); err != nil {
+		return "", err
+	}
+	headLength := frame.Len()
+	if err := form.Close(); err != nil {
+		return "", err
+	}
+	body := io.MultiReader(bytes.NewReader(frame.Next(headLength)), file, &frame)
+	response, err := c.send(ctx, http.MethodPost, "/v1/files", form.FormDataContentType(), body)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	var kept struct{ ID string }
+	err = json.NewDecoder(response.Body).Decode(&kept)
+	return kept.ID, err
+}
