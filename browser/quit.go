@@ -26,7 +26,7 @@ func Quit(ctx context.Context, cfg config.Config) error {
 	defer cancel()
 	address, err := chrome.Discover(ctx, cfg.CDPPort, cfg.UserDataDir)
 	// Slow to answer is not closed.
-	for errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+	for errors.Is(err, chrome.ErrNoAnswer) {
 		address, err = chrome.Discover(ctx, cfg.CDPPort, cfg.UserDataDir)
 	}
 	if errors.Is(err, chrome.ErrNotRunning) {

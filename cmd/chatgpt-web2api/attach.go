@@ -93,7 +93,7 @@ func (a *attachment) reconnect(ctx context.Context) (*client.Client, error) {
 			return nil, err
 		}
 		daemon, err := client.Connect(ctx, a.config)
-		if !errors.Is(err, client.ErrNotRunning) || time.Now().After(deadline) || ctx.Err() != nil {
+		if !client.Unreachable(err) || time.Now().After(deadline) || ctx.Err() != nil {
 			return daemon, err
 		}
 		if !announced {

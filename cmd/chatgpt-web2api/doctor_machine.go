@@ -12,6 +12,7 @@ import (
 	"chatgpt-web2api/browser"
 	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/chrome"
+	"chatgpt-web2api/internal/client"
 	"chatgpt-web2api/internal/config"
 )
 
@@ -25,9 +26,12 @@ func checkWithoutDaemon(ctx context.Context, cfg config.Config, cause error) (br
 	if drift.Overridden && drift.OverrideProblem == nil {
 		override.Detail = "its keys are right; only a running daemon can try its selectors"
 	}
+	daemon := bridge.Check{Name: "daemon", Status: bridge.CheckFail, Detail: cause.Error(), Fix: "Start the daemon, then run doctor again."}
+	if errors.Is(cause, client.ErrNoAnswer) {
+		daemon.Fix = "Run doctor again once the daemon answers."
+	}
 	return bridge.Diagnosis{
-		Checks: append(checkMachine(ctx, cfg), override,
-			bridge.Check{Name: "daemon", Status: bridge.CheckFail, Detail: cause.Error(), Fix: "Start the daemon, then run doctor again."},
+		Checks: append(checkMachine(ctx, cfg), override, daemon,
 			bridge.Check{Name: "sign-in, page and reads", Status: bridge.CheckSkipped, Detail: "they are checked through the daemon"}),
 		Warnings: []string{}, FailedRequests: []bridge.FailedRequest{},
 	}, err
@@ -45,6 +49,8 @@ func checkBrowser(ctx context.Context, cfg config.Config) bridge.Check {
 	}
 	path, findErr := chrome.Find(cfg.ChromePath)
 	switch {
+	case errors.Is(err, chrome.ErrNoAnswer):
+		check.Detail, check.Fix = err.Error(), "Run doctor again once the browser answers."
 	case !errors.Is(err, chrome.ErrNotRunning):
 		check.Detail, check.Fix = err.Error(), "Free that port, or set cdp_port to another."
 	case findErr != nil:

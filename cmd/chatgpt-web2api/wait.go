@@ -87,7 +87,7 @@ func (o *waitOptions) await(command *cobra.Command, ids []string, cfg config.Con
 			continue
 		}
 		// Anything but a failure to connect shows that the daemon was there until now.
-		if goneSince.IsZero() || !errors.Is(failure, client.ErrNotRunning) {
+		if goneSince.IsZero() || !client.Unreachable(failure) {
 			goneSince = time.Now()
 		}
 		if refusal, ok := errors.AsType[*bridge.Error](failure); ok && refusal.Code != bridge.CodeShuttingDown || time.Since(goneSince) > longestAbsence {

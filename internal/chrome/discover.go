@@ -27,6 +27,8 @@ var (
 	ErrNotRunning = errors.New("the browser is not running with its debugging port open")
 	// ErrNotChrome means that the port is held by something that does not answer as Chrome does.
 	ErrNotChrome = errors.New("the debugging port does not answer as Chrome does")
+	// ErrNoAnswer means that the port is open but silent, as that of a busy or suspended browser is.
+	ErrNoAnswer = errors.New("the browser does not answer on its debugging port")
 
 	errNothingListens = errors.New("nothing listens there")
 	errNoDiscovery    = errors.New("it does not offer discovery")
@@ -74,12 +76,17 @@ func discoverByPort(ctx context.Context, port int, userDataDir string) (string, 
 		fileErr = fmt.Errorf("%s names another port, %d (cdp_port 0 follows it)", portFileName, recorded.port)
 	case errors.Is(askErr, errNoDiscovery):
 		return recorded.url(), nil
+	case errors.Is(askErr, context.DeadlineExceeded):
+		fileErr = fmt.Errorf("%s names that port too", portFileName)
 	default:
 		fileErr = fmt.Errorf("%s is left from an earlier run", portFileName)
 	}
 	tried := fmt.Errorf("%w; %w", askErr, fileErr)
-	if errors.Is(askErr, errNothingListens) {
+	switch {
+	case errors.Is(askErr, errNothingListens):
 		return "", notRunning(tried, port, userDataDir)
+	case errors.Is(askErr, context.DeadlineExceeded):
+		return "", fmt.Errorf("%w: %w. It may be busy or suspended; if another program has port %d, choose another cdp_port", ErrNoAnswer, tried, port)
 	}
 	return "", fmt.Errorf("%w: %w. Close the program on port %d or choose another cdp_port; if it is Chrome, set user_data_dir to its profile", ErrNotChrome, tried, port)
 }
@@ -92,6 +99,9 @@ func discoverByProfile(ctx context.Context, userDataDir string) (string, error) 
 	live, err := ask(ctx, recorded.port)
 	if live == recorded || errors.Is(err, errNoDiscovery) {
 		return recorded.url(), nil
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return "", fmt.Errorf("%w: %w. It may be busy or suspended; if no browser has the profile open, delete %s", ErrNoAnswer, err, filepath.Join(userDataDir, portFileName))
 	}
 	if err == nil {
 		err = fmt.Errorf("port %d now belongs to another browser", recorded.port)

@@ -19,6 +19,7 @@ func TestH25DiscoveryOrThePortFileIsEnough(t *testing.T) {
 		asOther     = `{"webSocketDebuggerUrl": "ws://localhost` + other + `"}`
 		notFound    = "404"
 		closed      = ""
+		silent      = "silence"
 		file        = "PORT\r\n" + ours
 	)
 	for name, tc := range map[string]struct {
@@ -35,6 +36,8 @@ func TestH25DiscoveryOrThePortFileIsEnough(t *testing.T) {
 		"Node's inspector holds the port": {answer: `{"Browser": "node.js/v22"}`, want: ErrNotChrome},
 		"an editor holds the port":        {answer: `{"User-Agent": "Chrome/1 Electron/2", ` + asOurs[1:], want: ErrNotChrome},
 		"nothing listens":                 {answer: closed, file: file, want: ErrNotRunning},
+		"a suspended browser":             {answer: silent, file: file, want: ErrNoAnswer},
+		"any port, a suspended browser":   {answer: silent, file: file, anyPort: true, want: ErrNoAnswer},
 		"any port":                        {answer: asOurs, file: file, anyPort: true},
 		"any port, file alone":            {answer: notFound, file: file, anyPort: true},
 		"any port, no file":               {answer: asOurs, anyPort: true, want: ErrNotRunning},
@@ -43,7 +46,11 @@ func TestH25DiscoveryOrThePortFileIsEnough(t *testing.T) {
 		"any port, another browser":       {answer: asOther, file: file, anyPort: true, want: ErrNotRunning},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if tc.answer == silent {
+					<-r.Context().Done()
+				}
 				if tc.answer == notFound || r.URL.Path != "/json/version" {
 					w.WriteHeader(http.StatusNotFound)
 				}

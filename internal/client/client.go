@@ -17,13 +17,22 @@ import (
 
 	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/detach"
+	"chatgpt-web2api/internal/guard"
 	"chatgpt-web2api/internal/statedir"
 )
 
 const probeTimeout = 10 * time.Second
 
-// ErrNotRunning means that no daemon answers for the state directory.
-var ErrNotRunning = errors.New("the daemon is not running; start it with: chatgpt-web2api ensure")
+var (
+	// ErrNotRunning means that the state directory has no daemon, so one may be started.
+	ErrNotRunning = errors.New("the daemon is not running; start it with: chatgpt-web2api ensure")
+	// ErrNoAnswer means that the daemon's process is there, but suspended or overloaded.
+	ErrNoAnswer = errors.New("the daemon does not answer")
+)
+
+// Unreachable reports whether err is a failure to reach the daemon, which waiting may mend.
+func Unreachable(err error) bool { return errors.Is(err, ErrNotRunning) || errors.Is(err, ErrNoAnswer) }
 
 // Client is a connection to the daemon of one state directory.
 type Client struct {
@@ -49,7 +58,7 @@ func Connect(ctx context.Context, cfg config.Config) (*Client, error) {
 	// A killed daemon leaves its address behind, and another program or daemon may have the port by now.
 	response, err := c.Open(ctx, http.MethodGet, "/health", nil)
 	if err != nil {
-		return nil, ErrNotRunning
+		return nil, whyUnreachable(address.PID, err)
 	}
 	defer response.Body.Close()
 	if response.Header.Get(statedir.PIDHeader) != strconv.Itoa(address.PID) {
@@ -59,6 +68,20 @@ func Connect(ctx context.Context, cfg config.Config) (*Client, error) {
 		c.Key = cfg.APIKeys[0]
 	}
 	return c, nil
+}
+
+func whyUnreachable(pid int, probeErr error) error {
+	refusal, refused := errors.AsType[*bridge.Error](probeErr)
+	switch {
+	case errors.Is(probeErr, context.Canceled):
+		return context.Canceled
+	case !detach.Running(pid):
+	case errors.Is(probeErr, context.DeadlineExceeded):
+		return fmt.Errorf("%w (pid %d). If it is suspended, resume it; if it is stuck, end that process, and its turns go on at the next start", ErrNoAnswer, pid)
+	case refused && refusal.Code == guard.CodeTooManyConnections:
+		return fmt.Errorf("%w (pid %d): %s", ErrNoAnswer, pid, refusal.Message)
+	}
+	return ErrNotRunning
 }
 
 // Health returns the daemon's state.

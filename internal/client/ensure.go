@@ -21,14 +21,15 @@ import (
 const (
 	startTimeout = time.Minute
 	lookEvery    = 20 * time.Millisecond
+	retryEvery   = 250 * time.Millisecond
 	logLines     = 5
 )
 
 // Ensure connects to the daemon, first starting program with these arguments,
-// detached, if none answers. The daemon's console goes to daemon.log.
+// detached, if there is none. The daemon's console goes to daemon.log.
 func Ensure(ctx context.Context, cfg config.Config, program string, args []string) (*Client, error) {
 	daemon, err := Connect(ctx, cfg)
-	if !errors.Is(err, ErrNotRunning) {
+	if !Unreachable(err) {
 		return daemon, err
 	}
 	if err := statedir.MakePrivate(cfg.StateDir); err != nil {
@@ -42,7 +43,7 @@ func Ensure(ctx context.Context, cfg config.Config, program string, args []strin
 		return nil, fmt.Errorf("waiting for another program to start the daemon: %w", err)
 	}
 	defer turn.Close()
-	if daemon, err = Connect(ctx, cfg); !errors.Is(err, ErrNotRunning) {
+	if daemon, err = connectPatiently(ctx, cfg); !errors.Is(err, ErrNotRunning) {
 		return daemon, err
 	}
 	logPath := filepath.Join(cfg.StateDir, "daemon.log")
@@ -60,11 +61,26 @@ func Ensure(ctx context.Context, cfg config.Config, program string, args []strin
 		case <-ctx.Done():
 			return nil, fmt.Errorf("the daemon has not answered (%w); see %s", ctx.Err(), logPath)
 		}
-		if daemon, err = Connect(ctx, cfg); !errors.Is(err, ErrNotRunning) {
+		if daemon, err = connectPatiently(ctx, cfg); !errors.Is(err, ErrNotRunning) {
 			return daemon, err
 		}
 		if ended {
 			return nil, fmt.Errorf("the daemon did not start; %s ends:\n%s", logPath, lastLines(logPath))
+		}
+	}
+}
+
+// connectPatiently waits for a daemon that is only slow, since no other could start beside it.
+func connectPatiently(ctx context.Context, cfg config.Config) (*Client, error) {
+	for {
+		daemon, err := Connect(ctx, cfg)
+		if !errors.Is(err, ErrNoAnswer) {
+			return daemon, err
+		}
+		select {
+		case <-time.After(retryEvery):
+		case <-ctx.Done():
+			return nil, err
 		}
 	}
 }

@@ -3,14 +3,17 @@ package e2e
 import (
 	"encoding/json"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -99,6 +102,37 @@ func printSettings(r *rig) {
 		reply{t: r.t, status: code, text: stdout, value: settings}.want(0, path+".url", r.MCP).says("CHATGPT_WEB2API_KEY")
 		equal(r.t, "whether the key is printed", strings.Contains(stdout+stderr, r.key), false)
 	}
+}
+
+func TestASuspendedDaemonIsNotTakenForAStoppedOne(t *testing.T) {
+	r := newRig(t, setup{})
+	// As Ctrl-Z does.
+	check(t, r.process.Process.Signal(syscall.SIGSTOP))
+	resume := func() { check(t, r.process.Process.Signal(syscall.SIGCONT)) }
+	t.Cleanup(resume)
+
+	ensure := r.background("ensure")
+	for _, command := range []*job{r.background("stop"), r.background("status"), r.background("ask", "anybody?")} {
+		equal(t, "the exit code", command.exitCode(), 1)
+		contains(t, command.stderr.String(), "the daemon does not answer", strconv.Itoa(r.PID))
+	}
+	resume()
+	equal(t, "the exit code of ensure", ensure.exitCode(), 0)
+	_, err := os.Stat(filepath.Join(r.stateDir, "daemon.log"))
+	equal(t, "whether ensure started a second daemon", err == nil, false)
+	r.sent()
+}
+
+func TestAFullDaemonIsNotTakenForAStoppedOne(t *testing.T) {
+	// Nothing has called it yet, so these are all its connections.
+	r := newRig(t, setup{unready: true})
+	for range 512 {
+		conn := must(net.Dial("tcp", strings.TrimPrefix(r.REST, "http://")))
+		defer conn.Close()
+		// An idle connection would be dropped sooner than one whose body is still to come.
+		must(io.WriteString(conn, "POST /v1/chat/completions HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: 2\r\n\r\n{"))
+	}
+	r.shell("stop").want(1).says("the daemon does not answer", "512 open connections")
 }
 
 func TestAskNeverSendsTwice(t *testing.T) {

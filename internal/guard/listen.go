@@ -23,6 +23,9 @@ const (
 	windowsAddressInUse = syscall.Errno(10048)
 )
 
+// CodeTooManyConnections is the error code with which a full listener refuses a caller.
+const CodeTooManyConnections = "too_many_connections"
+
 // ErrPortInUse is returned by Listen when another program holds the port.
 var ErrPortInUse = errors.New("the port is in use")
 
@@ -87,7 +90,7 @@ func answerBusy(conn *net.TCPConn) {
 	// Clients discard an answer that comes before they have asked.
 	_, _ = conn.Read(make([]byte, 1))
 	_ = conn.SetDeadline(time.Now().Add(refusalTimeout))
-	busy := refusal{http.StatusServiceUnavailable, "server_error", "too_many_connections",
+	busy := refusal{http.StatusServiceUnavailable, "server_error", CodeTooManyConnections,
 		fmt.Sprintf("This server already has %d open connections. Close some, or try again.", maxConnections)}
 	body := busy.body()
 	_, _ = fmt.Fprintf(conn, "HTTP/1.1 %d %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\nRetry-After: 1\r\nConnection: close\r\n\r\n%s",
