@@ -57,7 +57,7 @@ func (b *Browser) adopt(c *connection, launched bool) error {
 		route := page.ParseRoute(b.config.SiteURL, info.URL)
 		blank := info.Type == proto.TargetTargetInfoTypePage && info.URL == "about:blank"
 		switch {
-		case info.TargetID == saved.Utility || launched && blank:
+		case info.TargetID == saved.Utility && !route.Foreign() || launched && blank:
 			launched = false
 			attaching.Go(func() { b.adoptTab(c, info.TargetID, nil) })
 		case !slices.Contains(saved.Chats, info.TargetID):

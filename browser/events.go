@@ -8,6 +8,8 @@ import (
 
 	"github.com/go-rod/rod/lib/cdp"
 	"github.com/go-rod/rod/lib/proto"
+
+	"chatgpt-web2api/browser/internal/page"
 )
 
 // receive runs on the connection's reader. It handles at once what a blocked
@@ -48,14 +50,18 @@ func (t *tab) receive(event *cdp.Event) {
 // replaceDocument forgets the old page if the event is of the main frame.
 func (t *tab) replaceDocument(params json.RawMessage) bool {
 	var event struct {
-		Frame struct{ ID string }
+		Frame struct{ ID, URL string }
 	}
 	if json.Unmarshal(params, &event) != nil || event.Frame.ID != string(t.target) {
 		return false
 	}
+	foreign := page.ParseRoute(t.browser.config.SiteURL, event.Frame.URL).Foreign()
 	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.doc, t.leaving = document{}, false
+	t.doc, t.leaving = document{foreign: foreign}, false
+	t.mu.Unlock()
+	if foreign {
+		t.browser.requestUpkeep()
+	}
 	return true
 }
 
@@ -64,11 +70,11 @@ func (t *tab) answerDialog(params json.RawMessage) {
 	var dialog proto.PageJavascriptDialogOpening
 	err := json.Unmarshal(params, &dialog)
 	t.mu.Lock()
-	leaving := t.leaving
+	leaving, foreign := t.leaving, t.doc.foreign
 	t.mu.Unlock()
 	unload := dialog.Type == proto.PageDialogTypeBeforeunload
-	if unload && !leaving {
-		// The person is closing the tab, and is there to answer.
+	if (unload || foreign) && !leaving {
+		// The person is closing the tab or has taken it elsewhere, and is there to answer.
 		return
 	}
 	ctx, cancel := context.WithTimeout(t.ctx, callTimeout)
@@ -118,20 +124,9 @@ func (t *tab) handleEvents() {
 	t.conn.mu.Lock()
 	delete(t.conn.tabs, t.session)
 	t.conn.mu.Unlock()
-	switch {
-	case errors.Is(cause, errTabCrashed):
-		t.close()
-	case errors.Is(cause, errTabGone):
-		t.closeIfDiscarded()
+	if errors.Is(cause, errTabCrashed) || errors.Is(cause, errTabGone) {
+		// A crashed or discarded tab leaves a husk.
+		t.giveUp(func(route page.Route) bool { return route.OnSite })
 	}
 	t.browser.forget(t)
-}
-
-// closeIfDiscarded clears away the husk of a chat. Of a closed tab there is none.
-func (t *tab) closeIfDiscarded() {
-	if route, err := t.route(); err == nil && route.OnSite {
-		t.close()
-	} else if err == nil {
-		t.letGo()
-	}
 }

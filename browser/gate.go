@@ -68,6 +68,7 @@ func (t *tab) gate(params json.RawMessage) error {
 		t.outdate()
 		return t.resolve(ctx, &paused, bridge.Block)
 	case s == nil:
+		t.with(func(doc *document) { doc.personSent = doc.personSent || call == page.SendCall })
 		return t.resolve(ctx, &paused, bridge.Pass)
 	}
 

@@ -107,7 +107,7 @@ func (b *Browser) lookAtSignIn(c *connection, target proto.TargetTargetID) (sign
 	facts, err := t.inspect(ctx)
 	switch {
 	case err != nil:
-	case facts.URL == "chrome-error://chromewebdata/":
+	case facts.URL == page.FailedLoad:
 		return false, false, bridge.CodeSiteUnreachable.Errorf("%s did not load", b.config.SiteURL)
 	case !t.routeOf(facts).OnSite || !facts.Loaded:
 		return false, false, nil

@@ -108,7 +108,7 @@ func (t *tab) reusable(ctx context.Context, draft bridge.Draft) (bool, error) {
 	}
 	facts, idle, err := t.awaitAtMost(ctx, stuckStopAfter, func(facts *page.Facts) (bool, error) { return !facts.Generating, nil })
 	if errors.Is(err, errPageTimeout) {
-		t.close()
+		t.giveUp(t.isAt)
 		return false, bridge.CodeTabLost.Errorf("the tab does not answer")
 	}
 	if err != nil {

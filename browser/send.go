@@ -191,7 +191,7 @@ func (t *tab) Release(conversationID string, current bool) {
 	t.mu.Lock()
 	t.sending, t.doc.typed, t.doc.shown = nil, "", ""
 	if sent {
-		t.doc.ownEndUntil = time.Now().Add(ownEndEcho)
+		t.doc.ownEndUntil, t.doc.personSent = time.Now().Add(ownEndEcho), false
 	}
 	t.mu.Unlock()
 	if !current {

@@ -76,6 +76,8 @@ type document struct {
 	ownEndUntil time.Time
 
 	signedIn, limitReported bool
+	// foreign: it is another site's. personSent: the last prompt sent from it was the person's.
+	foreign, personSent bool
 }
 
 // openTab makes a blank tab without taking the person's focus.
@@ -87,7 +89,7 @@ func (b *Browser) openTab(c *connection, watched bool) (*tab, error) {
 	return b.attach(c, created.TargetID, watched)
 }
 
-// attach takes over a tab, or closes it if it does not answer: a crashed page,
+// attach takes over a tab, or gives it up if it does not answer: a crashed page,
 // or a dialog opened before we came, cannot be mended. A watched tab's traffic
 // is followed and its sends are gated.
 func (b *Browser) attach(c *connection, target proto.TargetTargetID, watched bool) (*tab, error) {
@@ -116,7 +118,7 @@ func (b *Browser) attach(c *connection, target proto.TargetTargetID, watched boo
 	defer cancel()
 	for _, request := range setUp {
 		if err := t.call(ctx, request, nil); err != nil {
-			t.close()
+			t.giveUp(func(route page.Route) bool { return watched && route.OnSite || showsNoChat(route) })
 			return nil, asTabLost(err)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"chatgpt-web2api/browser/internal/page"
-	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/pacing"
 )
 
@@ -40,6 +39,7 @@ func (b *Browser) keepUp() {
 		case <-b.ctx.Done():
 			return
 		}
+		b.yieldForeignTabs()
 		b.evictSurplus(false, b.config.MaxTabs+b.spareVacancy())
 		b.evictSurplus(true, b.config.MaxTabs)
 		if err := b.warmSpare(); err != nil && b.ctx.Err() == nil {
@@ -100,26 +100,16 @@ func (b *Browser) reclaim(t *tab) bool {
 	ctx, cancel := context.WithTimeout(t.ctx, callTimeout)
 	defer cancel()
 	switch facts, err := t.inspect(ctx); {
-	case err == nil && b.inUseByPerson(t, facts):
+	case err != nil:
+		t.giveUp(func(route page.Route) bool { return !b.takenByPerson(t, route) })
+	case b.inUseByPerson(t, facts):
 		t.letGo()
-	case err == nil && !facts.Generating:
-		return true
-	default:
+	case facts.Generating:
 		t.close()
+	default:
+		return true
 	}
 	return false
-}
-
-func (b *Browser) inUseByPerson(t *tab, facts *page.Facts) bool {
-	route, id := t.routeOf(facts), b.conversationOf(t)
-	if !route.Chat || id != "" && route.ConversationID != id && !route.Provisional && !route.Temporary || !b.ownsChips(facts) {
-		return true
-	}
-	if !facts.HasDraft() {
-		return false
-	}
-	ours, err := bridge.IsOurDraft(b.journal, facts.Draft)
-	return err != nil || !ours
 }
 
 // vacantTab prefers a surplus tab to a new one: a process that has run the

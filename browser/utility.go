@@ -126,10 +126,23 @@ func (b *Browser) checkSignIn(ctx context.Context, c *connection, was *bridge.Er
 			return user, err
 		}
 		// Only a page load shows the person the check that a request met.
-		if err := t.load(ctx, page.Path("", "")); err != nil {
+		if t, err = b.reloadUtility(ctx, t); err != nil {
 			return "", err
 		}
 	}
+}
+
+// reloadUtility loads the site afresh, in a new tab if the person has a chat open in this one.
+func (b *Browser) reloadUtility(ctx context.Context, t *tab) (*tab, error) {
+	route, err := t.route()
+	if err != nil {
+		return nil, err
+	}
+	if showsNoChat(route) {
+		return t, t.load(ctx, page.Path("", ""))
+	}
+	t.letGo()
+	return b.placeUtility(ctx, t.conn, false)
 }
 
 func (b *Browser) askWhoIsIn(ctx context.Context, t *tab) (user string, err error) {
@@ -161,13 +174,13 @@ func (b *Browser) placeUtility(ctx context.Context, c *connection, signingIn boo
 		facts, err := t.inspect(ctx)
 		switch {
 		case errors.Is(err, errPageTimeout):
-			t.close()
+			t.giveUp(showsNoChat)
 			return nil, err
 		case err != nil:
 			return nil, err
 		case t.routeOf(facts).OnSite:
 			return t, nil
-		case facts.URL == "about:blank" || facts.URL == "chrome-error://chromewebdata/":
+		case t.routeOf(facts).Blank:
 			b.saveTabs()
 			return t, t.load(ctx, path)
 		}

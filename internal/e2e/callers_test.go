@@ -179,8 +179,8 @@ func (r *rig) until(operationID, path string, value any) (turn reply) {
 }
 
 // later runs a call beside the test.
-func later(call func() reply) <-chan reply {
-	result := make(chan reply, 1)
+func later[T any](call func() T) <-chan T {
+	result := make(chan T, 1)
 	go func() { result <- call() }()
 	return result
 }

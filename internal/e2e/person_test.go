@@ -59,11 +59,9 @@ func TestH26AChallengeOrAWarningStopsAllWorkUntilThePersonActs(t *testing.T) {
 	equal(t, "presses", len(r.site.Presses()), 0)
 }
 
-func TestAChallengeMetByARequestIsShownToThePerson(t *testing.T) {
-	r := newRig(t, setup{})
-	r.site.Set(func(f *sim.Faults) { f.Challenge = true })
-	r.get("/v1/projects").fails(503, "challenge_required", "no")
-	eventually(t, "a tab shows the check", func() bool {
+func (r *rig) awaitChallengePage() {
+	r.t.Helper()
+	eventually(r.t, "a tab shows the check", func() bool {
 		for _, tab := range r.tabs("") {
 			if tab.Title == "Just a moment..." || tab.Title == "Just a moment…" {
 				return true
@@ -71,6 +69,13 @@ func TestAChallengeMetByARequestIsShownToThePerson(t *testing.T) {
 		}
 		return false
 	})
+}
+
+func TestAChallengeMetByARequestIsShownToThePerson(t *testing.T) {
+	r := newRig(t, setup{})
+	r.site.Set(func(f *sim.Faults) { f.Challenge = true })
+	r.get("/v1/projects").fails(503, "challenge_required", "no")
+	r.awaitChallengePage()
 	r.site.Set(func(f *sim.Faults) { f.Challenge = false })
 	r.awaitReady()
 	r.get("/v1/projects").want(200)

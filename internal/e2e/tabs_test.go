@@ -119,16 +119,6 @@ func TestATabThatMissedMessagesIsReloadedBeforeItSends(t *testing.T) {
 	equal(t, "the parent of our prompt", r.sent("one", "two")[1].ParentID, added[1])
 }
 
-func TestATabThatThePersonTookIsLeftToThem(t *testing.T) {
-	r := newRig(t, setup{})
-	r.chat("one", obj{"conversation_id": sim.TeaChat}).want(200)
-	taken := r.tabOf(sim.TeaChat)
-	check(t, r.chrome.inTab(taken, proto.PageNavigate{URL: r.siteURL + "/c/" + sim.TripChat}, nil))
-	r.chat("two", obj{"conversation_id": sim.TeaChat}).want(200)
-	equal(t, "the person's tab", r.tabOf(sim.TripChat), taken)
-	equal(t, "where the prompt went", r.sent("one", "two")[1].ConversationID, sim.TeaChat)
-}
-
 // desktop starts an X server with a window manager, and returns its display.
 func desktop(t *testing.T) string {
 	run := func(command *exec.Cmd) {

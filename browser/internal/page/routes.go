@@ -13,6 +13,8 @@ type Route struct {
 	// OnSite is false for another origin, and Chat for a page with no composer.
 	OnSite, Chat bool
 	SignIn       bool
+	// Blank is an empty tab, or the browser's own page for a failed load.
+	Blank bool
 	// GizmoID is the project or GPT; Slugged says that its name follows the id.
 	GizmoID string
 	Slugged bool
@@ -25,6 +27,9 @@ type Route struct {
 // TemporaryFlag is the query parameter that asks for a temporary chat.
 const TemporaryFlag = "temporary-chat"
 
+// FailedLoad is the address that a page sees when the browser could not load it.
+const FailedLoad = "chrome-error://chromewebdata/"
+
 var chatPath = regexp.MustCompile(`^(?:/g/(g-p-[0-9a-f]{32}|g-[A-Za-z0-9]+)(-[^/]*)?)?(?:/project|/c/([^/]+))?/?$`)
 
 // ParseRoute reads an address. site is the site's origin.
@@ -35,6 +40,7 @@ func ParseRoute(site, address string) Route {
 	}
 	route := Route{
 		OnSite:    parsed.Scheme+"://"+parsed.Host == site,
+		Blank:     address == "" || address == "about:blank" || address == FailedLoad,
 		Temporary: parsed.Query().Get(TemporaryFlag) == "true",
 		SignIn:    strings.HasPrefix(parsed.Host, "auth.") || strings.HasPrefix(parsed.Path, "/auth/"),
 	}
@@ -50,6 +56,9 @@ func ParseRoute(site, address string) Route {
 	}
 	return route
 }
+
+// Foreign reports another site's page.
+func (r Route) Foreign() bool { return !r.OnSite && !r.Blank }
 
 // IsNewChat reports an empty chat in this project or GPT, or in none.
 func (r Route) IsNewChat(gizmoID string) bool {

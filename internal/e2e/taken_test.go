@@ -1,0 +1,165 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+
+	"github.com/go-rod/rod/lib/proto"
+
+	"chatgpt-web2api/internal/sim"
+)
+
+const anotherSite = "data:text/html,theirs"
+
+// take has the person go to an address in one of our tabs.
+func (r *rig) take(tab proto.TargetTargetID, address string) {
+	r.t.Helper()
+	check(r.t, r.chrome.inTab(tab, proto.PageNavigate{URL: address}, nil))
+	r.t.Cleanup(func() { _ = r.chrome.closeTab(tab) }) // the rig closes those on the site
+}
+
+// leftAlone waits until nobody is debugging a tab, and fails if it was closed.
+func (r *rig) leftAlone(tab proto.TargetTargetID) {
+	r.t.Helper()
+	eventually(r.t, "the daemon has let go of the person's tab", func() bool {
+		var found proto.TargetGetTargetInfoResult
+		if err := r.chrome.try("", proto.TargetGetTargetInfo{TargetID: tab}, &found); err != nil {
+			r.t.Fatalf("the person's tab was closed: %v", err)
+		}
+		return !found.TargetInfo.Attached
+	})
+}
+
+// freeze blocks a page's thread until the test ends, as a very long chat does for a while.
+func (r *rig) freeze(tab proto.TargetTargetID) {
+	r.t.Helper()
+	hold, path := sim.NewHold(), "/backend-api/models"
+	r.t.Cleanup(hold.Release)
+	r.site.Set(func(f *sim.Faults) {
+		f.Refuse = func(request *http.Request) *sim.Refusal {
+			if request.URL.Query().Has("freeze") {
+				hold.Wait(request.Context())
+			}
+			return nil
+		}
+	})
+	r.chrome.eval(r.t, tab, fmt.Sprintf(`setTimeout(() => { const call = new XMLHttpRequest(); call.open("GET", %q, false); call.send() }), ""`, path+"?freeze="+string(tab)))
+	receive(r.t, "the page's freeze", hold.Reached())
+}
+
+// confirmIn has a page ask for confirmations in a row. accept agrees to each, and returns how many the page got.
+func (r *rig) confirmIn(tab proto.TargetTargetID, times int) (accept func() int) {
+	var attached proto.TargetAttachToTargetResult
+	check(r.t, r.chrome.try("", proto.TargetAttachToTarget{TargetID: tab, Flatten: true}, &attached))
+	check(r.t, r.chrome.try(attached.SessionID, proto.PageEnable{}, nil))
+	var accepted proto.RuntimeEvaluateResult
+	asked := later(func() error {
+		expression := fmt.Sprintf(`Array(%d).fill("Pay?").filter((question) => confirm(question)).length`, times)
+		return r.chrome.try(attached.SessionID, proto.RuntimeEvaluate{Expression: expression}, &accepted)
+	})
+	return func() int {
+		eventually(r.t, "every dialog is answered", func() bool {
+			_ = r.chrome.try(attached.SessionID, proto.PageHandleJavaScriptDialog{Accept: true}, nil) // none may be open yet
+			return len(asked) > 0
+		})
+		check(r.t, <-asked)
+		return accepted.Result.Value.Int()
+	}
+}
+
+func TestATabThatThePersonTookIsLeftToThem(t *testing.T) {
+	r := newRig(t, setup{})
+	r.chat("one", obj{"conversation_id": sim.TeaChat}).want(200)
+	taken := r.tabOf(sim.TeaChat)
+	r.take(taken, r.siteURL+"/c/"+sim.TripChat)
+	r.chat("two", obj{"conversation_id": sim.TeaChat}).want(200)
+	equal(t, "the person's tab", r.tabOf(sim.TripChat), taken)
+	equal(t, "where the prompt went", r.sent("one", "two")[1].ConversationID, sim.TeaChat)
+}
+
+func TestTabsTakenToAnotherSiteAreLetGoAtOnce(t *testing.T) {
+	r := newRig(t, setup{})
+	r.chat("one", obj{"conversation_id": sim.TeaChat}).want(200)
+	r.awaitSpare()
+	tabs := r.tabs("")
+	equal(t, "the tabs: a chat, the spare and the one for reads", len(tabs), 3)
+	for _, tab := range tabs {
+		r.take(tab.TargetID, anotherSite)
+		r.leftAlone(tab.TargetID)
+	}
+	r.chat("two", obj{"conversation_id": sim.TeaChat}).want(200)
+	r.get("/v1/projects").want(200)
+}
+
+func TestAnotherSitesDialogIsThePersonsToAnswer(t *testing.T) {
+	r := newRig(t, setup{})
+	r.chat("one", obj{"conversation_id": sim.TeaChat}).want(200)
+	tab, waiting := r.tabOf(sim.TeaChat), r.submit("two", obj{"conversation_id": sim.TeaChat, "hold": true})
+	r.until(waiting, "waiting_for", "hold")
+	r.take(tab, anotherSite)
+
+	accept := r.confirmIn(tab, 5)
+	equal(t, "the dialogs that the page saw accepted", accept(), 5)
+}
+
+func TestAFrozenTabIsNotClosedIfThePersonTookIt(t *testing.T) {
+	// A freeze can take other tabs of the same site with it.
+	t.Parallel()
+	r := newRig(t, setup{chrome: newChromium(t, ""), serial: true, env: []string{"W2A_MAX_TABS=2"}})
+	var taken []proto.TargetTargetID
+	for _, id := range []string{sim.TeaChat, sim.TripChat} {
+		r.chat("before", obj{"conversation_id": id}).want(200)
+		tab, theirs := r.tabOf(id), r.site.AddConversation(sim.Conversation{Messages: []sim.Message{{Text: "q"}, {Text: "a"}}})
+		r.take(tab, r.siteURL+"/c/"+theirs)
+		r.freeze(tab)
+		taken = append(taken, tab)
+	}
+	// The second is wanted for a turn, and the first has to make room.
+	wanted := r.submit("wanted", obj{"conversation_id": sim.TripChat})
+	r.chat("one too many").want(200)
+	r.ended(wanted).want(200, "content", echo("wanted"))
+	for _, tab := range taken {
+		r.leftAlone(tab)
+	}
+}
+
+func TestATabThatThePersonSentFromIsNotEvicted(t *testing.T) {
+	r := newRig(t, setup{env: []string{"W2A_MAX_TABS=1"}})
+	r.chat("ours", obj{"conversation_id": sim.TeaChat}).want(200)
+	tab, hold := r.tabOf(sim.TeaChat), r.holdAnswers()
+	r.chrome.eval(t, tab, theComposer+`.focus(), document.execCommand("insertText", false, "mine"), ""`)
+	eventually(t, "the person's prompt is sent", func() bool {
+		r.chrome.eval(t, tab, `document.querySelector("form [type=submit]")?.click(), ""`)
+		return r.lastPrompt().Text == "mine"
+	})
+	receive(t, "their answer's start", hold.Reached())
+	r.reply(sim.Reply{Text: "ok"})
+	r.chat("elsewhere", obj{"conversation_id": sim.TripChat}).answers("ok")
+	r.leftAlone(tab)
+	hold.Release()
+}
+
+func TestARestartDoesNotTakeUpATabOnAnotherSite(t *testing.T) {
+	r := newRig(t, setup{env: []string{"W2A_READ_ONLY=1"}})
+	r.stop()
+	tab := r.tabs("")[0].TargetID
+	r.take(tab, anotherSite)
+	accept := r.confirmIn(tab, 1)
+	r.start()
+	r.awaitReady()
+	equal(t, "the dialogs that the page saw accepted", accept(), 1)
+}
+
+func TestAChallengeIsNotShownOverThePersonsChat(t *testing.T) {
+	r := newRig(t, setup{env: []string{"W2A_READ_ONLY=1"}})
+	tab := r.tabs("")[0].TargetID
+	r.take(tab, r.siteURL+"/c/"+sim.TeaChat)
+	r.get("/v1/memories").want(200)
+	r.site.Set(func(f *sim.Faults) { f.Challenge = true })
+	r.get("/v1/projects").fails(503, "challenge_required", "no")
+	r.awaitChallengePage()
+	equal(t, "the tab that shows their chat", r.tabOf(sim.TeaChat), tab)
+	r.site.Set(func(f *sim.Faults) { f.Challenge = false })
+	r.awaitReady()
+}
