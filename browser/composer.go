@@ -89,6 +89,10 @@ func (t *tab) insert(ctx context.Context, facts *page.Facts, text string) (*page
 		if err := t.obstacle(ctx, facts); err != nil {
 			return facts, err
 		}
+		// Another try would clear a composer that nobody has found free.
+		if !t.isSameComposer(facts) {
+			return facts, bridge.ErrPageChanged
+		}
 		matches := chatgpt.ComparePrompt(text, facts.Draft) != chatgpt.PromptDiffers
 		if !matches && strings.Contains(facts.Draft, text) {
 			return facts, t.yieldToDraft(ctx, facts)
@@ -107,6 +111,11 @@ func (t *tab) insert(ctx context.Context, facts *page.Facts, text string) (*page
 	return facts, bridge.CodePageUnusable.Errorf("the page's editor would not hold the prompt unchanged: %s", chatgpt.PromptDifference(text, facts.Draft))
 }
 
+// isSameComposer reports whether the page still shows the composer that we began to write in.
+func (t *tab) isSameComposer(facts *page.Facts) bool {
+	return t.document().typed != "" && facts.Editors == 1 && t.isAt(t.routeOf(facts))
+}
+
 // checkPrepared fails unless the page is still as we left it.
 func (t *tab) checkPrepared(ctx context.Context, facts *page.Facts) error {
 	if err := t.obstacle(ctx, facts); err != nil {
@@ -115,7 +124,7 @@ func (t *tab) checkPrepared(ctx context.Context, facts *page.Facts) error {
 	doc := t.document()
 	_, announcement := t.browser.kit.Find(facts, page.Announcement)
 	switch {
-	case announcement || doc.typed == "" || facts.Editors != 1 || facts.Generating || !t.isAt(t.routeOf(facts)):
+	case announcement || facts.Generating || !t.isSameComposer(facts):
 		return bridge.ErrPageChanged
 	case facts.Draft != doc.shown && strings.Contains(facts.Draft, doc.typed):
 		return t.yieldToDraft(ctx, facts)

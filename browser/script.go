@@ -39,13 +39,16 @@ type evaluation struct {
 	}
 	ExceptionDetails *struct {
 		Text      string
-		Exception struct{ Description string }
+		Exception struct{ ClassName, Description string }
 	}
 }
 
 func (e *evaluation) failure(step string) error {
 	if e.ExceptionDetails == nil {
 		return nil
+	}
+	if e.ExceptionDetails.Exception.ClassName == "PageChanged" {
+		return bridge.ErrPageChanged
 	}
 	reason, _, _ := strings.Cut(e.ExceptionDetails.Exception.Description, "\n")
 	return bridge.CodePageUnusable.Errorf("the page script %s failed: %s %s", step, e.ExceptionDetails.Text, reason)

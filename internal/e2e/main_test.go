@@ -129,3 +129,12 @@ func equal[T comparable](t testing.TB, what string, got, want T) {
 		t.Fatalf("%s = %.600v, want %.600v", what, fmt.Sprint(got), fmt.Sprint(want))
 	}
 }
+
+func isClosed(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	default:
+		return false
+	}
+}

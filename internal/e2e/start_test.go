@@ -47,14 +47,7 @@ func startJob(t testing.TB, command *exec.Cmd) *job {
 	return j
 }
 
-func (j *job) ended() bool {
-	select {
-	case <-j.done:
-		return true
-	default:
-		return false
-	}
-}
+func (j *job) ended() bool { return isClosed(j.done) }
 
 // prints waits for a match in what the job has printed, and returns its first group.
 func (j *job) prints(pattern string) string {

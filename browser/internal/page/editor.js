@@ -28,10 +28,13 @@ export function editorText(editor) {
   return pieces.join("");
 }
 
+// The daemon knows this class by its name, and prepares the page again.
+class PageChanged extends Error {}
+
 /** @returns {HTMLElement} */
 function selectEditor() {
   const [editor, other] = composerParts("editor");
-  if (!editor || other) throw new Error("the page does not have exactly one editor");
+  if (!editor || other) throw new PageChanged("the page does not have exactly one editor");
   editor.focus({ preventScroll: true });
   document.execCommand("selectAll");
   return editor;
