@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/go-rod/rod/lib/proto"
@@ -93,14 +94,20 @@ func TestTabsTakenToAnotherSiteAreLetGoAtOnce(t *testing.T) {
 }
 
 func TestAnotherSitesDialogIsThePersonsToAnswer(t *testing.T) {
-	r := newRig(t, setup{})
+	// The headless shell cannot show a dialog, so it cancels one when any debugger leaves.
+	t.Parallel()
+	r := newRig(t, setup{chrome: newChromium(t, ""), serial: true, env: []string{"W2A_PACE_SEND_S=3600"}})
 	r.chat("one", obj{"conversation_id": sim.TeaChat}).want(200)
-	tab, waiting := r.tabOf(sim.TeaChat), r.submit("two", obj{"conversation_id": sim.TeaChat, "hold": true})
-	r.until(waiting, "waiting_for", "hold")
+	tab, waiting := r.tabOf(sim.TeaChat), r.submit("two", obj{"conversation_id": sim.TeaChat})
+	r.until(waiting, "waiting_for", "pace")
 	r.take(tab, anotherSite)
+	equal(t, "the dialogs accepted while a turn has the tab", r.confirmIn(tab, 5)(), 5)
 
-	accept := r.confirmIn(tab, 5)
-	equal(t, "the dialogs that the page saw accepted", accept(), 5)
+	r.get("/v1/status").says(`"role":"conversation"`)
+	accept := r.confirmIn(tab, 1)
+	r.post("/v1/turns/"+waiting+"/cancel", nil).want(200, "status", "cancelled")
+	eventually(t, "the tab is let go", func() bool { return !strings.Contains(r.get("/v1/status").want(200).text, `"role":"conversation"`) })
+	equal(t, "the dialogs accepted as it is let go", accept(), 1)
 }
 
 func TestAFrozenTabIsNotClosedIfThePersonTookIt(t *testing.T) {
