@@ -174,14 +174,20 @@ func (c *chromium) closeTab(target proto.TargetTargetID) error {
 	return c.try("", proto.TargetCloseTarget{TargetID: target}, nil)
 }
 
+func (c *chromium) attach(target proto.TargetTargetID) (proto.TargetSessionID, error) {
+	var attached proto.TargetAttachToTargetResult
+	err := c.try("", proto.TargetAttachToTarget{TargetID: target, Flatten: true}, &attached)
+	return attached.SessionID, err
+}
+
 // inTab makes one call in a tab.
 func (c *chromium) inTab(target proto.TargetTargetID, request proto.Request, result any) error {
-	var attached proto.TargetAttachToTargetResult
-	if err := c.try("", proto.TargetAttachToTarget{TargetID: target, Flatten: true}, &attached); err != nil {
+	session, err := c.attach(target)
+	if err != nil {
 		return err
 	}
-	defer func() { _ = c.try("", proto.TargetDetachFromTarget{SessionID: attached.SessionID}, nil) }() // the call may have ended the tab
-	return c.try(attached.SessionID, request, result)
+	defer func() { _ = c.try("", proto.TargetDetachFromTarget{SessionID: session}, nil) }() // the call may have ended the tab
+	return c.try(session, request, result)
 }
 
 // eval returns the value of an expression in a tab's own world, as text.
@@ -197,12 +203,12 @@ func (c *chromium) eval(t testing.TB, target proto.TargetTargetID, expression st
 
 // crash kills a tab's renderer. The call itself never gets a reply.
 func (c *chromium) crash(target proto.TargetTargetID) error {
-	var attached proto.TargetAttachToTargetResult
-	if err := c.try("", proto.TargetAttachToTarget{TargetID: target, Flatten: true}, &attached); err != nil {
+	session, err := c.attach(target)
+	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 100*time.Millisecond)
 	defer cancel()
-	_, _ = c.person.Call(ctx, string(attached.SessionID), "Page.crash", struct{}{})
+	_, _ = c.person.Call(ctx, string(session), "Page.crash", struct{}{})
 	return nil
 }

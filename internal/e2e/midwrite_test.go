@@ -51,7 +51,7 @@ func TestAPageThatChangesDuringTheWritingIsPreparedAgain(t *testing.T) {
 	receive(t, "the reading back", readingBack.Reached())
 	r.take(tab, r.siteURL+"/c/"+sim.TripChat)
 	eventually(t, "their editor is there", func() bool { return r.chrome.eval(t, tab, `String(!!`+theComposer+`)`) == "true" })
-	r.chrome.eval(t, tab, theComposer+`.focus(), document.execCommand("insertText", false, "mine"), ""`)
+	r.typeIn(tab, "mine")
 	readingBack.Release()
 	r.ended(id).want(200, "content", echo("three"))
 	equal(t, "their draft", r.chrome.eval(t, tab, theComposer+".textContent"), "mine")

@@ -26,9 +26,7 @@ type viewer struct {
 func newViewer(t testing.TB, address string) *viewer {
 	v := &viewer{t: t, chrome: newChromium(t, "")}
 	v.tab = v.chrome.open(t, address)
-	var attached proto.TargetAttachToTargetResult
-	check(t, v.chrome.try("", proto.TargetAttachToTarget{TargetID: v.tab, Flatten: true}, &attached))
-	v.session = attached.SessionID
+	v.session = must(v.chrome.attach(v.tab))
 	eventually(t, "the page has loaded", func() bool {
 		// Nothing can be evaluated in a tab that is still on its way to the page.
 		tabs := v.chrome.tabs(t, address)

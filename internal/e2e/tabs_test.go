@@ -72,7 +72,7 @@ func TestASurplusTabBecomesTheSpareUnlessThePersonUsesIt(t *testing.T) {
 	equal(t, "the third chat's tab", newChat("three"), first)
 
 	eventually(t, "only the third chat is on show", func() bool { return len(r.tabs("/c/")) == 1 })
-	r.chrome.eval(t, first, `document.querySelector("form [contenteditable]").focus(), document.execCommand("insertText", false, "mine"), ""`)
+	r.typeIn(first, "mine")
 	equal(t, "the fourth chat's tab", newChat("four"), second)
 	if fifth := newChat("five"); fifth == first || fifth == second {
 		t.Fatal("the fifth chat has no tab of its own")

@@ -20,6 +20,22 @@ func (r *rig) take(tab proto.TargetTargetID, address string) {
 	r.t.Cleanup(func() { _ = r.chrome.closeTab(tab) }) // the rig closes those on the site
 }
 
+// typeIn has the person write in a tab's composer.
+func (r *rig) typeIn(tab proto.TargetTargetID, text string) {
+	r.t.Helper()
+	r.chrome.eval(r.t, tab, fmt.Sprintf(`%s.focus(), document.execCommand("insertText", false, %q), ""`, theComposer, text))
+}
+
+// sendFrom has the person send a prompt of their own from a tab.
+func (r *rig) sendFrom(tab proto.TargetTargetID, text string) {
+	r.t.Helper()
+	r.typeIn(tab, text)
+	eventually(r.t, "the person's prompt is sent", func() bool {
+		r.chrome.eval(r.t, tab, `document.querySelector("form [type=submit]")?.click(), ""`)
+		return r.lastPrompt().Text == text
+	})
+}
+
 // leftAlone waits until nobody is debugging a tab, and fails if it was closed.
 func (r *rig) leftAlone(tab proto.TargetTargetID) {
 	r.t.Helper()
@@ -51,17 +67,16 @@ func (r *rig) freeze(tab proto.TargetTargetID) {
 
 // confirmIn has a page ask for confirmations in a row. accept agrees to each, and returns how many the page got.
 func (r *rig) confirmIn(tab proto.TargetTargetID, times int) (accept func() int) {
-	var attached proto.TargetAttachToTargetResult
-	check(r.t, r.chrome.try("", proto.TargetAttachToTarget{TargetID: tab, Flatten: true}, &attached))
-	check(r.t, r.chrome.try(attached.SessionID, proto.PageEnable{}, nil))
+	session := must(r.chrome.attach(tab))
+	check(r.t, r.chrome.try(session, proto.PageEnable{}, nil))
 	var accepted proto.RuntimeEvaluateResult
 	asked := later(func() error {
 		expression := fmt.Sprintf(`Array(%d).fill("Pay?").filter((question) => confirm(question)).length`, times)
-		return r.chrome.try(attached.SessionID, proto.RuntimeEvaluate{Expression: expression}, &accepted)
+		return r.chrome.try(session, proto.RuntimeEvaluate{Expression: expression}, &accepted)
 	})
 	return func() int {
 		eventually(r.t, "every dialog is answered", func() bool {
-			_ = r.chrome.try(attached.SessionID, proto.PageHandleJavaScriptDialog{Accept: true}, nil) // none may be open yet
+			_ = r.chrome.try(session, proto.PageHandleJavaScriptDialog{Accept: true}, nil) // none may be open yet
 			return len(asked) > 0
 		})
 		check(r.t, <-asked)
@@ -135,11 +150,7 @@ func TestATabThatThePersonSentFromIsNotEvicted(t *testing.T) {
 	r := newRig(t, setup{env: []string{"W2A_MAX_TABS=1"}})
 	r.chat("ours", obj{"conversation_id": sim.TeaChat}).want(200)
 	tab, hold := r.tabOf(sim.TeaChat), r.holdAnswers()
-	r.chrome.eval(t, tab, theComposer+`.focus(), document.execCommand("insertText", false, "mine"), ""`)
-	eventually(t, "the person's prompt is sent", func() bool {
-		r.chrome.eval(t, tab, `document.querySelector("form [type=submit]")?.click(), ""`)
-		return r.lastPrompt().Text == "mine"
-	})
+	r.sendFrom(tab, "mine")
 	receive(t, "their answer's start", hold.Reached())
 	r.reply(sim.Reply{Text: "ok"})
 	r.chat("elsewhere", obj{"conversation_id": sim.TripChat}).answers("ok")
