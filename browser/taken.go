@@ -9,14 +9,14 @@ import (
 
 // Any tab of ours can become the person's. It is then let go, and never closed.
 
-// takenByPerson tells what it can without the page's help.
-func (b *Browser) takenByPerson(t *tab, route page.Route) bool {
+// movedByPerson reports a tab that is no longer where we left it.
+func (b *Browser) movedByPerson(t *tab, route page.Route) bool {
 	id := b.conversationOf(t)
-	return !route.Chat || id != "" && route.ConversationID != id && !route.Provisional && !route.Temporary || t.document().personSent
+	return !route.Chat || id != "" && route.ConversationID != id && !route.Provisional && !route.Temporary
 }
 
 func (b *Browser) inUseByPerson(t *tab, facts *page.Facts) bool {
-	if b.takenByPerson(t, t.routeOf(facts)) || !b.ownsChips(facts) {
+	if b.movedByPerson(t, t.routeOf(facts)) || t.document().personSent || !b.ownsChips(facts) {
 		return true
 	}
 	if !facts.HasDraft() {
@@ -32,9 +32,9 @@ func showsNoChat(route page.Route) bool {
 }
 
 // giveUp parts with a tab whose page does not answer. A long chat of the
-// person's can freeze for a minute, so the address decides whether it is closed.
+// person's can freeze for a minute, so its address and its last send decide whether it is closed.
 func (t *tab) giveUp(ours func(page.Route) bool) {
-	if route, err := t.route(); err == nil && !route.Blank && !ours(route) {
+	if route, err := t.route(); err == nil && !route.Blank && !ours(route) || t.document().personSent {
 		t.letGo()
 	} else {
 		t.close()

@@ -101,7 +101,7 @@ func (b *Browser) reclaim(t *tab) bool {
 	defer cancel()
 	switch facts, err := t.inspect(ctx); {
 	case err != nil:
-		t.giveUp(func(route page.Route) bool { return !b.takenByPerson(t, route) })
+		t.giveUp(func(route page.Route) bool { return !b.movedByPerson(t, route) })
 	case b.inUseByPerson(t, facts):
 		t.letGo()
 	case facts.Generating:

@@ -128,7 +128,7 @@ func TestAnotherSitesDialogIsThePersonsToAnswer(t *testing.T) {
 func TestAFrozenTabIsNotClosedIfThePersonTookIt(t *testing.T) {
 	// A freeze can take other tabs of the same site with it.
 	t.Parallel()
-	r := newRig(t, setup{chrome: newChromium(t, ""), serial: true, env: []string{"W2A_MAX_TABS=2"}})
+	r := newRig(t, setup{chrome: newChromium(t, ""), serial: true, env: []string{"W2A_MAX_TABS=3"}})
 	var taken []proto.TargetTargetID
 	for _, id := range []string{sim.TeaChat, sim.TripChat} {
 		r.chat("before", obj{"conversation_id": id}).want(200)
@@ -137,10 +137,18 @@ func TestAFrozenTabIsNotClosedIfThePersonTookIt(t *testing.T) {
 		r.freeze(tab)
 		taken = append(taken, tab)
 	}
-	// The second is wanted for a turn, and the first has to make room.
-	wanted := r.submit("wanted", obj{"conversation_id": sim.TripChat})
+	// This one stays at our address, but the person has sent from it.
+	shared := r.chat("before").want(200).str("conversation_id")
+	tab := r.tabOf(shared)
+	r.sendFrom(tab, "mine")
+	r.freeze(tab)
+	taken = append(taken, tab)
+
+	// The last two are wanted for a turn, and the first has to make room.
+	wanted, alsoWanted := r.submit("wanted", obj{"conversation_id": sim.TripChat}), r.submit("also wanted", obj{"conversation_id": shared})
 	r.chat("one too many").want(200)
 	r.ended(wanted).want(200, "content", echo("wanted"))
+	r.ended(alsoWanted).want(200, "content", echo("also wanted"))
 	for _, tab := range taken {
 		r.leftAlone(tab)
 	}
