@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,8 +48,8 @@ func quitAt(ctx context.Context, address string) error {
 		return err
 	}
 	defer conn.close()
-	var system proto.SystemInfoGetProcessInfoResult
-	if err := conn.call(ctx, "", proto.SystemInfoGetProcessInfo{}, &system); err != nil {
+	running, err := watchProcesses(ctx, conn)
+	if err != nil {
 		return err
 	}
 	if err := conn.call(ctx, "", proto.BrowserClose{}, nil); err != nil && !errors.Is(err, errDisconnected) {
@@ -56,12 +57,33 @@ func quitAt(ctx context.Context, address string) error {
 	}
 	<-conn.ctx.Done()
 	// The browser hangs up first. It and its helpers then still hold the profile, and write to it.
-	for slices.ContainsFunc(system.ProcessInfo, func(p *proto.SystemInfoProcessInfo) bool { return detach.Running(p.ID) }) {
+	for {
+		if left, err := running(); !left || err != nil {
+			return cmp.Or(err, ctx.Err())
+		}
 		select {
 		case <-time.After(launchPoll):
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
-	return ctx.Err()
+}
+
+// watchProcesses returns a check of whether any of the browser's processes runs. The browser's own list is not
+// enough: it goes on starting helpers after it has given the list, even while it closes.
+func watchProcesses(ctx context.Context, conn *connection) (running func() (bool, error), err error) {
+	var listed proto.SystemInfoGetProcessInfoResult
+	if err := conn.call(ctx, "", proto.SystemInfoGetProcessInfo{}, &listed); err != nil {
+		return nil, err
+	}
+	var family detach.Family
+	if i := slices.IndexFunc(listed.ProcessInfo, func(p *proto.SystemInfoProcessInfo) bool { return p.Type == "browser" }); i >= 0 {
+		family, err = detach.FamilyOf(listed.ProcessInfo[i].ID)
+	}
+	return func() (bool, error) {
+		if slices.ContainsFunc(listed.ProcessInfo, func(p *proto.SystemInfoProcessInfo) bool { return detach.Running(p.ID) }) {
+			return true, nil
+		}
+		return family.Running()
+	}, err
 }

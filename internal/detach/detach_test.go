@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"runtime"
 	"testing"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -26,11 +25,7 @@ func TestTheChildLeadsItsOwnSessionAndLeavesNoZombie(t *testing.T) {
 		t.Fatal(err)
 	}
 	// A zombie still answers signal 0.
-	for deadline := time.Now().Add(30 * time.Second); unix.Kill(pid, 0) == nil; time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("the child was not reaped")
-		}
-	}
+	await(t, "the child is reaped", func() bool { return unix.Kill(pid, 0) != nil })
 }
 
 func TestAProcessStopsRunningBeforeItIsReaped(t *testing.T) {
@@ -48,11 +43,7 @@ func TestAProcessStopsRunningBeforeItIsReaped(t *testing.T) {
 	if err := cmd.Process.Kill(); err != nil {
 		t.Fatal(err)
 	}
-	for deadline := time.Now().Add(30 * time.Second); detach.Running(pid); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("a zombie runs")
-		}
-	}
+	await(t, "the zombie does not run", func() bool { return !detach.Running(pid) })
 	_ = cmd.Wait() // "killed" is expected
 	if detach.Running(pid) || detach.Running(0) {
 		t.Error("an id that no process has runs")

@@ -33,6 +33,8 @@ type chromium struct {
 	program string
 	// args are further flags, which win over the usual ones.
 	args []string
+	// group is the process group to join; 0 makes one of its own. kill ends the whole group.
+	group int
 	// port is the debugging port, the same after a restart; socket is its address.
 	port, socket string
 	process      *exec.Cmd
@@ -91,8 +93,7 @@ func (c *chromium) start(t testing.TB) {
 	}
 	c.process = exec.Command(cmp.Or(c.program, path), slices.Concat(args, c.args, []string{"about:blank"})...)
 	c.process.Env = append(os.Environ(), "DISPLAY="+c.display)
-	// Its own group, so that kill takes its children too.
-	c.process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	c.process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: c.group}
 	check(t, c.process.Start())
 	var port int
 	_, err = fmt.Sscan(c.port, &port)
@@ -112,8 +113,8 @@ func (c *chromium) start(t testing.TB) {
 
 func (c *chromium) kill() {
 	if c.process != nil {
-		_ = syscall.Kill(-c.process.Process.Pid, syscall.SIGKILL) // it may have exited
-		_ = c.process.Wait()                                      // "killed" is expected
+		_ = syscall.Kill(-cmp.Or(c.group, c.process.Process.Pid), syscall.SIGKILL) // it may have exited
+		_ = c.process.Wait()                                                       // "killed" is expected
 		c.process = nil
 	}
 }
@@ -129,13 +130,13 @@ func browserProcesses(prefix string) (pids []int) {
 	return pids
 }
 
-// usersOfProfile leaves out the zygotes: they only fork, and end by themselves after the rest.
-func usersOfProfile(pids []int) []int {
-	return slices.DeleteFunc(pids, func(pid int) bool {
-		arguments, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline")
-		ended := err != nil || len(arguments) == 0
-		return ended || bytes.Contains(arguments, []byte("--type=zygote"))
-	})
+// commandLines tells, in a failure, which processes these are.
+func commandLines(pids []int) (lines string) {
+	for _, pid := range pids {
+		arguments, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline") // the process may be gone
+		lines += fmt.Sprintf("%d: %.120s\n", pid, bytes.ReplaceAll(arguments, []byte{0}, []byte(" ")))
+	}
+	return lines
 }
 
 func (c *chromium) try(session proto.TargetSessionID, request proto.Request, result any) error {

@@ -126,8 +126,7 @@ func (n *newcomer) browsers() []int {
 
 func (n *newcomer) leftNothing() {
 	n.t.Helper()
-	equal(n.t, "the browser's processes that are left", len(usersOfProfile(n.browsers())), 0)
-	eventually(n.t, "the zygotes are gone too", func() bool { return len(n.browsers()) == 0 })
+	equal(n.t, "the browser's processes that are left", commandLines(n.browsers()), "")
 	left := must(filepath.Glob(filepath.Join(n.temp, "*")))
 	left = append(left, must(filepath.Glob(filepath.Join(n.home, ".chatgpt-web2api")))...)
 	equal(n.t, "what was left behind", strings.Join(left, " "), "")
