@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"log/slog"
 	"maps"
 	"net/http"
 	"os"
@@ -238,7 +239,15 @@ func (r *rig) agent() agent { return r.agentAt(r.MCP, r.key) }
 
 func (r *rig) agentAt(address, key string) agent {
 	r.t.Helper()
-	client, err := mcpclient.NewStreamableHttpClient(address, transport.WithHTTPHeaders(map[string]string{"Authorization": "Bearer " + key}))
+	// The client's complaints about a daemon that a test has stopped would bury a failure in the run's output.
+	var complaints syncBuffer
+	r.t.Cleanup(func() {
+		if r.t.Failed() {
+			r.t.Logf("the MCP client's log:\n%s", &complaints)
+		}
+	})
+	client, err := mcpclient.NewStreamableHttpClient(address, transport.WithHTTPHeaders(map[string]string{"Authorization": "Bearer " + key}),
+		transport.WithHTTPLogger(slog.New(slog.NewTextHandler(&complaints, nil))))
 	check(r.t, err)
 	return initialise(r.t, client)
 }

@@ -49,6 +49,10 @@ func runTests(m *testing.M) (code int, err error) {
 		return 0, err
 	}
 	defer os.RemoveAll(scratchDir)
+	// A browser that is killed leaves its temporary files.
+	if err := os.Setenv("TMPDIR", scratchDir); err != nil {
+		return 0, err
+	}
 	binDir = filepath.Join(scratchDir, "bin")
 	args := []string{"build", "-o", binDir + string(filepath.Separator)}
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
