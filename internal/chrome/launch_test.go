@@ -32,7 +32,13 @@ func TestALaunchedBrowserIsDiscovered(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	profile := filepath.Join(t.TempDir(), "a profile")
+	// Not t.TempDir: a socket's path must be short.
+	temp, err := os.MkdirTemp("", "w2a-launch-")
+	if err != nil {
+		t.Fatal(err)
+	}
+	profile := filepath.Join(temp, "a profile")
+	t.Setenv("TMPDIR", temp) // a browser that is killed leaves its temporary files
 	pid, err := Launch(Options{Path: path, UserDataDir: profile, Headless: true, Args: OfflineArgs()})
 	if err != nil {
 		t.Fatal(err)
@@ -42,7 +48,7 @@ func TestALaunchedBrowserIsDiscovered(t *testing.T) {
 			t.Error(err)
 		}
 		// Dying processes may still be writing.
-		eventually(t, func() error { return os.RemoveAll(profile) })
+		eventually(t, func() error { return os.RemoveAll(temp) })
 	})
 
 	var byProfile string

@@ -17,6 +17,7 @@ import (
 
 	"chatgpt-web2api/browser/internal/page"
 	"chatgpt-web2api/internal/chrome"
+	"chatgpt-web2api/internal/detach"
 )
 
 var (
@@ -58,23 +59,34 @@ func retry(attempt func() error) error {
 	}
 }
 
+// kill waits for the browser's helpers too, which would make a deleted profile anew.
+func kill(pid int) error {
+	family, familyErr := detach.FamilyOf(pid)
+	process, err := os.FindProcess(pid)
+	if err := errors.Join(familyErr, err); err != nil {
+		return err
+	}
+	return errors.Join(process.Kill(), retry(func() error {
+		running, err := family.Running()
+		if running {
+			return errors.New("the browser's helpers have not ended")
+		}
+		return err
+	}))
+}
+
 func startChromium() (*tab, error) {
 	path, findErr := chrome.Find("")
 	profile, err := os.MkdirTemp("", "w2a-page-")
-	if err := errors.Join(findErr, err); err != nil {
+	// A browser that is killed leaves its temporary files.
+	if err := errors.Join(findErr, err, os.Setenv("TMPDIR", profile)); err != nil {
 		return nil, err
 	}
 	pid, err := chrome.Launch(chrome.Options{Path: path, UserDataDir: profile, Headless: true, Args: chrome.OfflineArgs()})
 	if err != nil {
 		return nil, err
 	}
-	stopChromium = func() error {
-		process, err := os.FindProcess(pid)
-		if err != nil {
-			return err
-		}
-		return errors.Join(process.Kill(), retry(func() error { return os.RemoveAll(profile) }))
-	}
+	stopChromium = func() error { return errors.Join(kill(pid), retry(func() error { return os.RemoveAll(profile) })) }
 	t := new(tab)
 	if err := retry(func() error {
 		address, err := chrome.Discover(context.Background(), 0, profile)
