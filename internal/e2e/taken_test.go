@@ -154,6 +154,22 @@ func TestAFrozenTabIsNotClosedIfThePersonTookIt(t *testing.T) {
 	}
 }
 
+func TestATabThatCrashesOnAnotherSiteIsNotClosed(t *testing.T) {
+	// A crash can take other tabs with it.
+	t.Parallel()
+	r := newRig(t, setup{chrome: newChromium(t, ""), serial: true, env: []string{"W2A_PACE_SEND_S=3600"}})
+	r.chat("one", obj{"conversation_id": sim.TeaChat}).want(200)
+	// A waiting turn keeps the daemon attached.
+	tab, waiting := r.tabOf(sim.TeaChat), r.submit("two", obj{"conversation_id": sim.TeaChat})
+	r.until(waiting, "waiting_for", "pace")
+	r.take(tab, anotherSite)
+	check(t, r.chrome.crash(tab))
+	eventually(t, "the tab is given up", func() bool { return !strings.Contains(r.get("/v1/status").want(200).text, `"role":"conversation"`) })
+	r.post("/v1/turns/"+waiting+"/cancel", nil).want(200, "status", "cancelled")
+	r.stop()
+	equal(t, "the tabs that show the other site", len(r.chrome.tabs(t, anotherSite)), 1)
+}
+
 func TestATabThatThePersonSentFromIsNotEvicted(t *testing.T) {
 	r := newRig(t, setup{env: []string{"W2A_MAX_TABS=1"}})
 	r.chat("ours", obj{"conversation_id": sim.TeaChat}).want(200)
