@@ -108,14 +108,21 @@ func TestTabsTakenToAnotherSiteAreLetGoAtOnce(t *testing.T) {
 	r.get("/v1/projects").want(200)
 }
 
-func TestAnotherSitesDialogIsThePersonsToAnswer(t *testing.T) {
-	// The headless shell cannot show a dialog, so it cancels one when any debugger leaves.
+// takenFromAWaitingTurn has the person go to another site in a tab that a turn keeps attached. The browser is its own.
+func takenFromAWaitingTurn(t *testing.T) (r *rig, tab proto.TargetTargetID, waiting string) {
+	t.Helper()
 	t.Parallel()
-	r := newRig(t, setup{chrome: newChromium(t, ""), serial: true, env: []string{"W2A_PACE_SEND_S=3600"}})
+	r = newRig(t, setup{chrome: newChromium(t, ""), serial: true, env: []string{"W2A_PACE_SEND_S=3600"}})
 	r.chat("one", obj{"conversation_id": sim.TeaChat}).want(200)
-	tab, waiting := r.tabOf(sim.TeaChat), r.submit("two", obj{"conversation_id": sim.TeaChat})
+	tab, waiting = r.tabOf(sim.TeaChat), r.submit("two", obj{"conversation_id": sim.TeaChat})
 	r.until(waiting, "waiting_for", "pace")
 	r.take(tab, anotherSite)
+	return r, tab, waiting
+}
+
+func TestAnotherSitesDialogIsThePersonsToAnswer(t *testing.T) {
+	// The shared headless shell cannot show a dialog, so it cancels one when any debugger leaves.
+	r, tab, waiting := takenFromAWaitingTurn(t)
 	equal(t, "the dialogs accepted while a turn has the tab", r.confirmIn(tab, 5)(), 5)
 
 	r.get("/v1/status").says(`"role":"conversation"`)
@@ -155,14 +162,7 @@ func TestAFrozenTabIsNotClosedIfThePersonTookIt(t *testing.T) {
 }
 
 func TestATabThatCrashesOnAnotherSiteIsNotClosed(t *testing.T) {
-	// A crash can take other tabs with it.
-	t.Parallel()
-	r := newRig(t, setup{chrome: newChromium(t, ""), serial: true, env: []string{"W2A_PACE_SEND_S=3600"}})
-	r.chat("one", obj{"conversation_id": sim.TeaChat}).want(200)
-	// A waiting turn keeps the daemon attached.
-	tab, waiting := r.tabOf(sim.TeaChat), r.submit("two", obj{"conversation_id": sim.TeaChat})
-	r.until(waiting, "waiting_for", "pace")
-	r.take(tab, anotherSite)
+	r, tab, waiting := takenFromAWaitingTurn(t)
 	check(t, r.chrome.crash(tab))
 	eventually(t, "the tab is given up", func() bool { return !strings.Contains(r.get("/v1/status").want(200).text, `"role":"conversation"`) })
 	r.post("/v1/turns/"+waiting+"/cancel", nil).want(200, "status", "cancelled")
