@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"sync"
 	"testing"
 
@@ -34,6 +35,35 @@ func TestSignedOutThenIn(t *testing.T) {
 	for _, prompt := range r.site.Prompts() {
 		equal(t, "whether "+prompt.Text+" went out signed out", prompt.SignedOut, false)
 	}
+}
+
+func TestASignInAtAnotherOriginIsLeftToThePerson(t *testing.T) {
+	// The real one is at auth.openai.com.
+	auth := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("Log in")) }))
+	t.Cleanup(auth.Close)
+	r := newRig(t, setup{unready: true, faults: func(f *sim.Faults) { f.SignedOut, f.SignInPage = true, auth.URL+"/auth/login" }})
+	refusedUntilSignedIn := func() {
+		t.Helper()
+		for _, prompt := range []string{"refused", "refused again", "and again"} {
+			r.chat(prompt, obj{"conversation_id": sim.TripChat}).fails(401, "invalid_api_key", "no").says("Sign in")
+		}
+		r.site.Set(func(f *sim.Faults) { f.SignedOut = false })
+		r.awaitReady()
+	}
+	refusedUntilSignedIn()
+	tabs := r.chrome.tabs(t, auth.URL)
+	equal(t, "the tabs that show the sign-in", len(tabs), 1)
+	r.leftAlone(tabs[0].TargetID)
+	check(t, r.chrome.closeTab(tabs[0].TargetID))
+	r.chat("one").answers(echo("one"))
+	r.awaitSpare()
+
+	// Signed out behind our back: now it is a turn's own new tab that is sent there.
+	r.site.Set(func(f *sim.Faults) { f.SignedOut = true })
+	refusedUntilSignedIn()
+	eventually(t, "the refused turns have left no tab", func() bool { return len(r.chrome.tabs(t, auth.URL)) == 0 })
+	r.chat("two", obj{"conversation_id": sim.TripChat}).answers(echo("two"))
+	r.sent("one", "two")
 }
 
 func TestH26AChallengeOrAWarningStopsAllWorkUntilThePersonActs(t *testing.T) {

@@ -16,6 +16,8 @@ type Faults struct {
 	// whose composer works and sends by another route. Open pages keep their
 	// look and get 401; signed-out pages reload when it is switched off.
 	SignedOut bool
+	// SignInPage is where a page that is loaded while signed out redirects, if set.
+	SignInPage string
 	// Challenge answers pages and requests with a human-verification page,
 	// which clears by itself when this is switched off.
 	Challenge bool

@@ -19,7 +19,11 @@ var (
 	challengePage []byte
 )
 
-func (s *Site) servePage(w http.ResponseWriter, _ *http.Request) {
+func (s *Site) servePage(w http.ResponseWriter, r *http.Request) {
+	if faults := s.currentFaults(); faults.SignedOut && faults.SignInPage != "" {
+		http.Redirect(w, r, faults.SignInPage, http.StatusFound)
+		return
+	}
 	s.mu.Lock()
 	boot := encode(object{"layout": s.options.Layout, "faults": s.faults, "families": families(), "choice": s.choice, "projects": s.linkedProjects()})
 	var extra string
