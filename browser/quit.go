@@ -70,7 +70,7 @@ func quitAt(ctx context.Context, address string) error {
 }
 
 // watchProcesses returns a check of whether any of the browser's processes runs. The browser's own list is not
-// enough: it goes on starting helpers after it has given the list, even while it closes.
+// enough: it lacks a helper that starts after it was given.
 func watchProcesses(ctx context.Context, conn *connection) (running func() (bool, error), err error) {
 	var listed proto.SystemInfoGetProcessInfoResult
 	if err := conn.call(ctx, "", proto.SystemInfoGetProcessInfo{}, &listed); err != nil {

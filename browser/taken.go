@@ -34,7 +34,9 @@ func showsNoChat(route page.Route) bool {
 // giveUp parts with a tab whose page does not answer. A long chat of the
 // person's can freeze for a minute, so its address and its last send decide whether it is closed.
 func (t *tab) giveUp(ours func(page.Route) bool) {
-	if route, err := t.route(); err == nil && !route.Blank && !ours(route) || t.document().personSent {
+	route, err := t.route()
+	moved := err == nil && !route.Blank && !ours(route)
+	if moved || t.document().personSent {
 		t.letGo()
 	} else {
 		t.close()

@@ -210,7 +210,7 @@ func (c *chaos) fault() (name string, harm, mend func()) {
 	case 7:
 		return "tabs reloaded", inTabs(proto.PageReload{}), nothing
 	case 8:
-		return "tabs navigated", inTabs(proto.PageNavigate{URL: "data:text/html,elsewhere"}), func() {
+		return "tabs navigated", inTabs(proto.PageNavigate{URL: anotherSite}), func() {
 			for _, tab := range c.chrome.tabs(c.t, "data:") {
 				_ = c.chrome.closeTab(tab.TargetID) // the daemon's own close may have come first
 			}

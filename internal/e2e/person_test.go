@@ -143,7 +143,7 @@ func TestReadsOutliveTheirTab(t *testing.T) {
 	}
 
 	taken := onlyTab()
-	check(t, r.chrome.inTab(taken, proto.PageNavigate{URL: "data:text/html,theirs"}, nil))
+	check(t, r.chrome.inTab(taken, proto.PageNavigate{URL: anotherSite}, nil))
 	t.Cleanup(func() { check(t, r.chrome.closeTab(taken)) })
 	a.call("list_projects", obj{"fresh": true}).want(200)
 	equal(t, "the tab that the person took", r.chrome.eval(t, taken, "document.body.textContent"), "theirs")

@@ -33,7 +33,7 @@ func TestAnAnswerOutlivesItsTab(t *testing.T) {
 		"crashed":  r.chrome.crash,
 		"reloaded": func(tab proto.TargetTargetID) error { return r.chrome.inTab(tab, proto.PageReload{}, nil) },
 		"navigated": func(tab proto.TargetTargetID) error {
-			return r.chrome.inTab(tab, proto.PageNavigate{URL: "data:text/html,elsewhere"}, nil)
+			return r.chrome.inTab(tab, proto.PageNavigate{URL: anotherSite}, nil)
 		},
 	} {
 		id, conversationID, hold := r.midAnswer(name)

@@ -48,6 +48,11 @@ func (r *rig) leftAlone(tab proto.TargetTargetID) {
 	})
 }
 
+func (r *rig) hasConversationTab() bool {
+	r.t.Helper()
+	return strings.Contains(r.get("/v1/status").want(200).text, `"role":"conversation"`)
+}
+
 // freeze blocks a page's thread until the test ends, as a very long chat does for a while.
 func (r *rig) freeze(tab proto.TargetTargetID) {
 	r.t.Helper()
@@ -125,10 +130,10 @@ func TestAnotherSitesDialogIsThePersonsToAnswer(t *testing.T) {
 	r, tab, waiting := takenFromAWaitingTurn(t)
 	equal(t, "the dialogs accepted while a turn has the tab", r.confirmIn(tab, 5)(), 5)
 
-	r.get("/v1/status").says(`"role":"conversation"`)
+	equal(t, "whether the turn still has the tab", r.hasConversationTab(), true)
 	accept := r.confirmIn(tab, 1)
 	r.post("/v1/turns/"+waiting+"/cancel", nil).want(200, "status", "cancelled")
-	eventually(t, "the tab is let go", func() bool { return !strings.Contains(r.get("/v1/status").want(200).text, `"role":"conversation"`) })
+	eventually(t, "the tab is let go", func() bool { return !r.hasConversationTab() })
 	equal(t, "the dialogs accepted as it is let go", accept(), 1)
 }
 
@@ -164,7 +169,7 @@ func TestAFrozenTabIsNotClosedIfThePersonTookIt(t *testing.T) {
 func TestATabThatCrashesOnAnotherSiteIsNotClosed(t *testing.T) {
 	r, tab, waiting := takenFromAWaitingTurn(t)
 	check(t, r.chrome.crash(tab))
-	eventually(t, "the tab is given up", func() bool { return !strings.Contains(r.get("/v1/status").want(200).text, `"role":"conversation"`) })
+	eventually(t, "the tab is given up", func() bool { return !r.hasConversationTab() })
 	r.post("/v1/turns/"+waiting+"/cancel", nil).want(200, "status", "cancelled")
 	r.stop()
 	equal(t, "the tabs that show the other site", len(r.chrome.tabs(t, anotherSite)), 1)
