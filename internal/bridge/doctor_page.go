@@ -64,7 +64,11 @@ func (b *Bridge) surveyNewChat(ctx context.Context) (*PageSurvey, error) {
 		return nil, err
 	}
 	defer tab.Release("", true)
-	prepareErr := tab.Prepare(ctx, Draft{Text: probeWord, Options: Options{Model: AutoModel, Mode: ModeChat}})
+	prepareErr := tab.Prepare(ctx, Draft{
+		// Hold makes Prepare type the text. Nothing is sent.
+		Text: probeWord, Options: Options{Model: AutoModel, Mode: ModeChat, Hold: true},
+		Warn: func(warning string) { b.log.Warn().Msg(warning) },
+	})
 	for deadline := time.Now().Add(controlsGrace); ; {
 		survey, err := b.browser.Survey(ctx, tab.ID())
 		if err != nil {

@@ -101,7 +101,7 @@ func (b *Bridge) Health() Health {
 	drift := b.browser.Drift().warnings()
 	b.usage.mu.Lock()
 	defer b.usage.mu.Unlock()
-	health.Warnings = append(append([]string{}, drift...), b.usage.drift...)
+	health.Warnings = append([]string{}, slices.Concat(drift, b.usage.drift, browser.Warnings)...)
 	health.RequestsServed, health.LastSuccessfulSendAt = b.usage.requests, epoch(b.usage.lastSuccess)
 	health.Build, health.UsageState = version.Number, "unused"
 	if health.RequestsServed > 0 {

@@ -19,6 +19,9 @@ type Draft struct {
 	Uploads []Upload
 	// SawPicker takes what the picker showed against a family's stops.
 	SawPicker func(*Family, map[int]Bar)
+	// Warn adds a warning to the turn. It is never nil. Call it from Prepare or
+	// Send, but not from inside Send's commit.
+	Warn func(warning string)
 
 	// refusal is why the model asked for cannot be had, when a fallback may stand in.
 	refusal error
@@ -30,6 +33,7 @@ func (b *Bridge) plan(ctx context.Context, l *live) (place Place, draft Draft, e
 	turn := l.snapshot()
 	options := turn.Options
 	draft = Draft{Text: turn.Prompt, Options: options, SawPicker: b.sightings.note}
+	draft.Warn = func(warning string) { l.update(func(turn *Turn) { turn.warn(warning) }) }
 	if draft.Choice, err = b.choose(ctx, options.Model, options.Effort, options.Mode); b.mayFallBack(options, err) {
 		draft.refusal = err
 	} else if err != nil {

@@ -73,6 +73,8 @@ type BrowserStatus struct {
 	Problem *Error
 	User    string
 	Tabs    []TabStatus
+	// Warnings are shown in the health report. They do not stop work.
+	Warnings []string
 }
 
 // TabStatus describes one of our tabs.
