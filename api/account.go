@@ -25,23 +25,13 @@ type page[T any] struct {
 	bridge.Position
 }
 
-func (s *server) accountRoutes(router gin.IRouter) {
-	s.modelRoutes(router)
-	s.projectRoutes(router)
-	s.conversationRoutes(router)
-	router.GET("/v1/gpts", listRoute(s, plainList(s.core.GPTs)))
-	router.GET("/v1/memories", listRoute(s, plainList(s.core.Memories)))
-	router.POST("/v1/memories", bodyRoute(s, func(ctx context.Context, c *gin.Context, body memoryBody) (bridge.Remembered, error) {
-		return s.core.CreateMemory(ctx, body.Content, cmp.Or(c.GetHeader("Idempotency-Key"), body.OperationID))
-	}))
-	router.DELETE("/v1/memories/:id", s.deleteRoute(s.core.DeleteMemory))
-	router.GET("/v1/account", s.route(func(*gin.Context) (any, error) { return s.core.Account(), nil }))
-	router.GET("/v1/runtime", s.route(func(*gin.Context) (any, error) { return s.core.Runtime(), nil }))
-}
-
 type memoryBody struct {
 	Content     string `json:"content"`
 	OperationID string `json:"operation_id"`
+}
+
+func (s *server) createMemory(ctx context.Context, c *gin.Context, body memoryBody) (bridge.Remembered, error) {
+	return s.core.CreateMemory(ctx, body.Content, cmp.Or(c.GetHeader("Idempotency-Key"), body.OperationID))
 }
 
 // withinWait runs a handler that may take up to ?wait= seconds.

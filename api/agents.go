@@ -16,26 +16,31 @@ type keyedBody struct {
 	RequestKey string `json:"requestKey"`
 }
 
-// A task is a turn, so the routes of turns give its answer and cancel it.
-func (s *server) agentRoutes(router gin.IRouter) {
-	status := s.route(func(c *gin.Context) (any, error) { return s.core.AgentsStatus(c.Param("agent_id")) })
-	router.GET("/v1/agents", status)
-	router.GET("/v1/agents/:agent_id", status)
-	router.POST("/v1/agents", exactRoute(s, func(_ string, spec bridge.AgentSpec) (any, error) { return s.core.CreateAgent(spec) }))
-	router.POST("/v1/agents/:agent_id/tasks", exactRoute(s, func(id string, body struct {
-		keyedBody
-		Message string   `json:"message"`
-		Files   []string `json:"files"`
-	}) (any, error) {
-		return s.core.SendToAgent(bridge.AgentTask{AgentID: id, Message: body.Message, Files: body.Files, RequestKey: body.RequestKey})
-	}))
-	router.POST("/v1/agents/:agent_id/close", exactRoute(s, func(id string, body keyedBody) (any, error) {
-		return s.core.CloseAgent(id, body.RequestKey)
-	}))
-	router.POST("/v1/agents/:agent_id/reopen", exactRoute(s, func(id string, body keyedBody) (any, error) {
-		return s.core.ReopenAgent(id, body.RequestKey)
-	}))
-	router.GET("/v1/wait", s.route(s.waitForTasks))
+type taskBody struct {
+	keyedBody
+	Message string   `json:"message"`
+	Files   []string `json:"files"`
+}
+
+func (s *server) agentsStatus(c *gin.Context) (any, error) {
+	return s.core.AgentsStatus(c.Param("agent_id"))
+}
+
+func (s *server) createAgent(_ string, spec bridge.AgentSpec) (any, error) {
+	return s.core.CreateAgent(spec)
+}
+
+// giveTask starts a turn, so the routes under /v1/turns return its answer and cancel it.
+func (s *server) giveTask(id string, body taskBody) (any, error) {
+	return s.core.SendToAgent(bridge.AgentTask{AgentID: id, Message: body.Message, Files: body.Files, RequestKey: body.RequestKey})
+}
+
+func (s *server) closeAgent(id string, body keyedBody) (any, error) {
+	return s.core.CloseAgent(id, body.RequestKey)
+}
+
+func (s *server) reopenAgent(id string, body keyedBody) (any, error) {
+	return s.core.ReopenAgent(id, body.RequestKey)
 }
 
 // exactRoute serves a POST whose body may be left out, but may hold no field

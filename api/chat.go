@@ -9,11 +9,6 @@ import (
 	"chatgpt-web2api/internal/guard"
 )
 
-func (s *server) chatRoutes(router gin.IRouter) {
-	router.POST("/v1/chat/completions", s.answerRoute(s.chatCompletions))
-	router.POST("/chat/completions", s.answerRoute(s.chatCompletions))
-}
-
 // answerRoute adapts a handler that writes its own reply, unless it fails.
 func (s *server) answerRoute(handle func(*gin.Context) error) gin.HandlerFunc {
 	return func(c *gin.Context) {

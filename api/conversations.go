@@ -16,19 +16,13 @@ type conversationChange struct {
 	Archived *bool   `json:"archived"`
 }
 
-func (s *server) conversationRoutes(router gin.IRouter) {
-	router.GET("/v1/conversations", listRoute(s, s.listConversations))
-	router.GET("/v1/conversations/search", listRoute(s, func(ctx context.Context, q *query, window bridge.Window) (chatListing, error) {
-		return s.core.SearchConversations(ctx, q.c.Query("query"), q.c.Query("project_id"), window)
-	}))
-	router.GET("/v1/conversations/find", s.accountRoute(s.findConversation))
-	router.GET("/v1/conversations/:id", s.accountRoute(s.getConversation))
-	router.GET("/v1/conversations/:id/export", s.documentRoute(func(ctx context.Context, c *gin.Context, fresh bool) (bridge.SiteFile, bridge.Freshness, error) {
-		export, err := s.core.Export(ctx, bridge.ConversationQuery{Conversation: c.Param("id"), Fresh: fresh}, cmp.Or(c.Query("format"), bridge.FormatMarkdown))
-		return export.SiteFile, export.Freshness, err
-	}))
-	router.PATCH("/v1/conversations/:id", bodyRoute(s, s.changeConversation))
-	router.DELETE("/v1/conversations/:id", s.deleteRoute(s.core.DeleteConversation))
+func (s *server) searchConversations(ctx context.Context, q *query, window bridge.Window) (chatListing, error) {
+	return s.core.SearchConversations(ctx, q.c.Query("query"), q.c.Query("project_id"), window)
+}
+
+func (s *server) exportConversation(ctx context.Context, c *gin.Context, fresh bool) (bridge.SiteFile, bridge.Freshness, error) {
+	export, err := s.core.Export(ctx, bridge.ConversationQuery{Conversation: c.Param("id"), Fresh: fresh}, cmp.Or(c.Query("format"), bridge.FormatMarkdown))
+	return export.SiteFile, export.Freshness, err
 }
 
 func (s *server) listConversations(ctx context.Context, q *query, window bridge.Window) (chatListing, error) {

@@ -7,9 +7,8 @@ import (
 	"chatgpt-web2api/internal/guard"
 )
 
-func (s *server) doctorRoutes(router gin.IRouter) {
-	router.POST("/v1/doctor", s.route(s.diagnose))
-	router.GET("/v1/failed-requests", s.route(func(c *gin.Context) (any, error) { return s.core.FailedRequests(c.Query("function")) }))
+func (s *server) failedRequests(c *gin.Context) (any, error) {
+	return s.core.FailedRequests(c.Query("function"))
 }
 
 func (s *server) diagnose(c *gin.Context) (any, error) {

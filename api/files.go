@@ -45,17 +45,13 @@ func bodyLimit(r *http.Request) int64 {
 	return 0
 }
 
-func (s *server) fileRoutes(router gin.IRouter) {
-	router.POST(filesPath, s.route(s.addFile))
-	router.GET(filesPath, s.route(s.listFiles))
-	router.GET(filesPath+"/:id", s.route(func(c *gin.Context) (any, error) {
-		kept, err := s.core.File(c.Param("id"))
-		return fileOf(kept), err
-	}))
-	router.DELETE(filesPath+"/:id", s.route(func(c *gin.Context) (any, error) {
-		return gin.H{"id": c.Param("id"), "object": "file", "deleted": true}, s.core.DeleteFile(c.Param("id"))
-	}))
-	router.GET(filesPath+"/:id/content", s.fileContent)
+func (s *server) getFile(c *gin.Context) (any, error) {
+	kept, err := s.core.File(c.Param("id"))
+	return fileOf(kept), err
+}
+
+func (s *server) deleteFile(c *gin.Context) (any, error) {
+	return gin.H{"id": c.Param("id"), "object": "file", "deleted": true}, s.core.DeleteFile(c.Param("id"))
 }
 
 func (s *server) addFile(c *gin.Context) (any, error) {

@@ -8,32 +8,26 @@ import (
 
 	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/guard"
-	"chatgpt-web2api/internal/metrics"
 	"chatgpt-web2api/internal/statedir"
 	"chatgpt-web2api/internal/statuspage"
 )
 
-func (s *server) healthRoutes(router gin.IRouter) {
-	health := s.route(func(c *gin.Context) (any, error) {
-		c.Header(statedir.PIDHeader, strconv.Itoa(os.Getpid()))
-		return s.core.Health(), nil
-	})
-	router.GET("/", func(c *gin.Context) {
-		c.Header("Vary", "Accept")
-		if statuspage.Wanted(c.Request) {
-			statuspage.Serve(c.Writer, c.Request)
-		} else {
-			health(c)
-		}
-	})
-	router.GET(statuspage.AssetPrefix+":name", gin.WrapF(statuspage.Serve))
-	router.GET("/health", health)
-	router.GET("/metrics", gin.WrapH(metrics.New(s.core)))
-	router.GET("/v1/status", s.route(func(*gin.Context) (any, error) { return s.core.Overview() }))
-	router.GET("/v1/breaker", s.route(func(*gin.Context) (any, error) { return s.core.Pacing(), nil }))
-	router.POST("/v1/breaker/clear", s.route(s.clearBreaker))
-	router.POST("/v1/daemon/stop", s.route(s.stopDaemon))
+func (s *server) health(c *gin.Context) (any, error) {
+	c.Header(statedir.PIDHeader, strconv.Itoa(os.Getpid()))
+	return s.core.Health(), nil
 }
+
+// home serves the status page to a browser, and the health report to any other caller.
+func (s *server) home(c *gin.Context) {
+	c.Header("Vary", "Accept")
+	if statuspage.Wanted(c.Request) {
+		statuspage.Serve(c.Writer, c.Request)
+	} else {
+		s.route(s.health)(c)
+	}
+}
+
+func (s *server) overview(*gin.Context) (any, error) { return s.core.Overview() }
 
 func (s *server) clearBreaker(c *gin.Context) (any, error) {
 	var body struct {

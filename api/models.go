@@ -3,8 +3,6 @@ package api
 import (
 	"context"
 
-	"github.com/gin-gonic/gin"
-
 	"chatgpt-web2api/internal/bridge"
 )
 
@@ -27,12 +25,9 @@ type modelList struct {
 	bridge.Freshness
 }
 
-func (s *server) modelRoutes(router gin.IRouter) {
-	router.GET("/v1/models", s.accountRoute(s.listModels))
-	router.GET("/v1/models/:id", s.accountRoute(func(ctx context.Context, q *query) (any, error) {
-		offer, err := s.core.Offer(ctx, q.c.Param("id"))
-		return modelOf(offer), err
-	}))
+func (s *server) getModel(ctx context.Context, q *query) (any, error) {
+	offer, err := s.core.Offer(ctx, q.c.Param("id"))
+	return modelOf(offer), err
 }
 
 func (s *server) listModels(ctx context.Context, q *query) (any, error) {

@@ -15,30 +15,16 @@ import (
 	"chatgpt-web2api/internal/version"
 )
 
-// operation describes one route. Schemas come from the Go types that its handler uses.
-type operation struct {
-	// route is a method and a path, with {name} for a parameter.
-	route, summary string
-	// query lists parameters as name or name:type.
-	query       string
-	body, reply any
-	// accepted is the reply with status 202, and events one event of a streamed reply.
-	accepted, events any
-}
-
 // media, as a body or a reply, is content that is not JSON.
 type media string
 
 var pathParameter = regexp.MustCompile(`\{(\w+)\}`)
 
-func (s *server) openAPIRoutes(router gin.IRouter) {
-	router.GET("/openapi.json", s.route(func(*gin.Context) (any, error) { return describeAPI() }))
-}
-
-func describeAPI() (gin.H, error) {
+// openAPI returns the OpenAPI document.
+func (s *server) openAPI(*gin.Context) (any, error) {
 	var d describer
 	paths := map[string]gin.H{}
-	for _, op := range operations() {
+	for _, op := range s.operations() {
 		method, path, _ := strings.Cut(op.route, " ")
 		if paths[path] == nil {
 			paths[path] = gin.H{}

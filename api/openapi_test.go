@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gin-gonic/gin"
 	"github.com/rs/zerolog"
 
 	"chatgpt-web2api/internal/bridge"
@@ -23,13 +22,13 @@ type noBrowser struct{ bridge.Browser }
 func (noBrowser) Status() bridge.BrowserStatus { return bridge.BrowserStatus{} }
 func (noBrowser) Drift() (none bridge.Drift)   { return none }
 
-func routes(t *testing.T) gin.RoutesInfo {
+func newServer(t *testing.T) *server {
 	cfg := config.Config{StateDir: t.TempDir()}
 	db, err := store.Open(cfg.StateDir)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer db.Close()
+	t.Cleanup(func() { db.Close() })
 	pacer, err := pacing.New(pacing.Options{}, db)
 	if err != nil {
 		t.Fatal(err)
@@ -38,12 +37,13 @@ func routes(t *testing.T) gin.RoutesInfo {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer core.Close()
-	return (&server{core: core}).router().Routes()
+	t.Cleanup(core.Close)
+	return &server{core: core}
 }
 
 func TestEveryRouteIsDescribedAndNoOther(t *testing.T) {
-	described, err := describeAPI()
+	s := newServer(t)
+	described, err := s.openAPI(nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,13 +56,13 @@ func TestEveryRouteIsDescribedAndNoOther(t *testing.T) {
 		t.Fatal(err)
 	}
 	parameter := regexp.MustCompile(`[:*](\w+)`)
-	for _, route := range routes(t) {
+	for _, route := range s.router().Routes() {
 		if strings.HasPrefix(route.Path, statuspage.AssetPrefix) {
 			continue // the status page's own files are no API
 		}
 		method, path := strings.ToLower(route.Method), parameter.ReplaceAllString(route.Path, "{$1}")
 		if document.Paths[path][method] == nil {
-			t.Errorf("%s %s is missing from operations.go", route.Method, path)
+			t.Errorf("%s %s is missing from the OpenAPI document", route.Method, path)
 		}
 		if !strings.Contains(string(manual), "`"+route.Method+" "+path+"`") {
 			t.Errorf("%s %s is missing from docs/rest.md", route.Method, path)

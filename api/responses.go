@@ -13,12 +13,6 @@ import (
 	"chatgpt-web2api/internal/guard"
 )
 
-func (s *server) responseRoutes(router gin.IRouter) {
-	router.POST("/v1/responses", s.answerRoute(s.createResponse))
-	router.GET("/v1/responses/:response_id", s.answerRoute(s.getResponse))
-	router.POST("/v1/responses/:response_id/cancel", s.answerRoute(s.cancelResponse))
-}
-
 func (s *server) createResponse(c *gin.Context) error {
 	var body openai.ResponseRequest
 	if err := guard.ReadJSON(c.Request, &body); err != nil {

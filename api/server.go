@@ -57,16 +57,11 @@ func (s *server) router() *gin.Engine {
 	router.NoMethod(func(c *gin.Context) {
 		s.failWith(c, http.StatusMethodNotAllowed, bridge.Invalid("", "%.200s does not take %s", c.Request.URL.Path, c.Request.Method))
 	})
-	s.healthRoutes(router)
-	s.openAPIRoutes(router)
-	s.chatRoutes(router)
-	s.responseRoutes(router)
-	s.turnRoutes(router)
-	s.fileRoutes(router)
-	s.doctorRoutes(router)
-	s.inboxRoutes(router)
-	s.agentRoutes(router)
-	s.accountRoutes(router)
+	for _, op := range s.operations() {
+		method, path, _ := strings.Cut(op.route, " ")
+		router.Handle(method, pathParameter.ReplaceAllString(path, ":$1"), op.handler)
+	}
+	router.GET(statuspage.AssetPrefix+":name", gin.WrapF(statuspage.Serve))
 	return router
 }
 
@@ -82,6 +77,11 @@ func (s *server) route(handle func(*gin.Context) (any, error)) gin.HandlerFunc {
 			s.log.Debug().Err(err).Msg("a caller left before its reply")
 		}
 	}
+}
+
+// valueRoute serves a value that needs no input and cannot fail.
+func valueRoute[T any](s *server, get func() T) gin.HandlerFunc {
+	return s.route(func(*gin.Context) (any, error) { return get(), nil })
 }
 
 // writeJSON sends a whole body at once, and reports whether it went out.

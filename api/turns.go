@@ -24,22 +24,15 @@ type list[T any] struct {
 	HasMore bool   `json:"has_more"`
 }
 
-func (s *server) turnRoutes(router gin.IRouter) {
-	router.GET("/v1/turns", s.route(s.listTurns))
-	router.GET("/v1/turns/:operation_id", s.turnRoute(0, s.collect))
-	router.GET("/v1/turns/:operation_id/events", s.turnEvents)
-	router.POST("/v1/turns/:operation_id/send", s.turnRoute(0, func(ctx context.Context, id string) (bridge.Turn, error) {
-		if err := s.core.SendHeld(id); err != nil {
-			return bridge.Turn{}, err
-		}
-		return s.collect(ctx, id)
-	}))
-	router.POST("/v1/turns/:operation_id/cancel", s.turnRoute(settleWait, s.core.Cancel))
-	router.POST("/v1/turns/:operation_id/recheck", s.turnRoute(settleWait, s.core.Recheck))
-	router.POST("/v1/turns/:operation_id/dismiss", s.turnRoute(0, func(_ context.Context, id string) (bridge.Turn, error) {
-		return s.core.Dismiss(id)
-	}))
-	router.GET("/v1/send-status", s.route(s.sendStatus))
+func (s *server) sendHeld(ctx context.Context, id string) (bridge.Turn, error) {
+	if err := s.core.SendHeld(id); err != nil {
+		return bridge.Turn{}, err
+	}
+	return s.collect(ctx, id)
+}
+
+func (s *server) dismiss(_ context.Context, id string) (bridge.Turn, error) {
+	return s.core.Dismiss(id)
 }
 
 // turnRoute serves an action on one turn that may take up to ?wait= seconds.
