@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"os"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -20,7 +19,6 @@ import (
 	"chatgpt-web2api/internal/config"
 	"chatgpt-web2api/internal/guard"
 	"chatgpt-web2api/internal/inbox"
-	"chatgpt-web2api/internal/resident"
 	"chatgpt-web2api/internal/statedir"
 	"chatgpt-web2api/internal/store"
 	"chatgpt-web2api/mcp"
@@ -105,13 +103,6 @@ func serve(ctx context.Context, cfg config.Config, console io.Writer, ready func
 	if err := ready(address); err != nil {
 		return err
 	}
-	var shedding sync.WaitGroup
-	defer shedding.Wait()
-	shedding.Go(func() {
-		if err := resident.Shed(); err != nil {
-			log.Debug().Err(err).Msg("the memory of starting was not given back")
-		}
-	})
 	// The inbox and the core stop first, so that every waiting caller is told why.
 	return serveAll(ctx, endpoints, func() {
 		events.Close()
