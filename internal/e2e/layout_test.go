@@ -52,10 +52,10 @@ func TestImportsRunOneWay(t *testing.T) {
 }
 
 func TestEveryErrorCodeIsInTheManual(t *testing.T) {
-	manual := string(must(os.ReadFile(filepath.Join(repoRoot, "docs", "errors.md"))))
+	manual := string(must(os.ReadFile(filepath.Join(repoRoot, "docs", "troubleshooting.md"))))
 	for _, code := range bridge.Codes() {
 		if !strings.Contains(manual, "| `"+string(code)+"` |") {
-			t.Errorf("docs/errors.md has no row for %s", code)
+			t.Errorf("docs/troubleshooting.md has no row for %s", code)
 		}
 	}
 }
