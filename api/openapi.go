@@ -12,6 +12,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"chatgpt-web2api/api/internal/openai"
+	"chatgpt-web2api/internal/schemas"
 	"chatgpt-web2api/internal/version"
 )
 
@@ -96,25 +97,12 @@ func (d *describer) schema(value any) *jsonschema.Schema {
 	if err != nil && d.err == nil {
 		d.err = fmt.Errorf("describe %T: %w", value, err)
 	}
-	loosen(schema)
+	// A Go type implies two more things that the API does not promise: that every field is given, and that a map is never null.
+	for _, part := range schemas.Loosen(schema) {
+		part.Required = nil
+		if part.Properties == nil && part.Type == "object" {
+			part.Type, part.Types = "", []string{"null", "object"}
+		}
+	}
 	return schema
-}
-
-// loosen drops what a Go type implies and the API does not promise: that every
-// field is given, that no other ever is, and that a map is never null.
-func loosen(schema *jsonschema.Schema) {
-	if schema == nil {
-		return
-	}
-	schema.Required = nil
-	if schema.Properties != nil {
-		schema.AdditionalProperties = nil
-	} else if schema.Type == "object" {
-		schema.Type, schema.Types = "", []string{"null", "object"}
-	}
-	for _, property := range schema.Properties {
-		loosen(property)
-	}
-	loosen(schema.Items)
-	loosen(schema.AdditionalProperties)
 }

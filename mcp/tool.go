@@ -12,6 +12,7 @@ import (
 	protocol "github.com/mark3labs/mcp-go/mcp"
 
 	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/schemas"
 )
 
 // effect is what a tool does to the account, for its annotations.
@@ -54,7 +55,7 @@ func add[In, Out any](s *Server, t tool[In, Out]) {
 	}
 	output := schemaOf[Out]()
 	// Results gain fields in later releases, and clients validate against a schema that they cached.
-	openUp(output)
+	schemas.Loosen(output)
 	if t.optional {
 		output.Required = nil
 	}
@@ -94,20 +95,6 @@ func schemaOf[T any]() *jsonschema.Schema {
 	return must(jsonschema.For[T](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[time.Time](): {Type: "string"},
 	}}))
-}
-
-func openUp(schema *jsonschema.Schema) {
-	if schema == nil {
-		return
-	}
-	if schema.Properties != nil {
-		schema.AdditionalProperties = nil
-	}
-	for _, property := range schema.Properties {
-		openUp(property)
-	}
-	openUp(schema.Items)
-	openUp(schema.AdditionalProperties)
 }
 
 func must[T any](value T, err error) T {

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"chatgpt-web2api/internal/plaintext"
 )
 
 const (
@@ -53,7 +55,7 @@ func relayStdio(ctx context.Context, daemon *upstream, in io.Reader, out io.Writ
 	defer r.calls.Wait()
 	lines, readErr := make(chan []byte), make(chan error, 1)
 	// Nothing can interrupt a read of stdin, so this ends with the process.
-	go func() { readErr <- eachLine(in, func(line []byte) { lines <- line }) }()
+	go func() { readErr <- eachLine(plaintext.NewReader(in), func(line []byte) { lines <- line }) }()
 	for {
 		select {
 		case line := <-lines:
@@ -71,8 +73,7 @@ func relayStdio(ctx context.Context, daemon *upstream, in io.Reader, out io.Writ
 func eachLine(in io.Reader, take func([]byte)) error {
 	for reader := bufio.NewReader(in); ; {
 		line, err := reader.ReadBytes('\n')
-		// PowerShell puts a byte order mark before what it pipes.
-		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) > 0 {
+		if line = bytes.TrimSpace(line); len(line) > 0 {
 			take(line)
 		}
 		if errors.Is(err, io.EOF) {

@@ -16,6 +16,7 @@ import (
 	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/client"
 	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/plaintext"
 )
 
 // askPrefix starts the ids of this command's turns, by which --continue knows them from other callers'.
@@ -106,9 +107,8 @@ func readInput(command *cobra.Command) (string, error) {
 	}
 	input, release := interruptible(command.Context(), command.InOrStdin())
 	defer release()
-	text, err := io.ReadAll(input)
-	// PowerShell may put a byte-order mark first.
-	return strings.TrimRight(strings.TrimPrefix(string(text), "\ufeff"), "\r\n"), err
+	text, err := io.ReadAll(plaintext.NewReader(input))
+	return strings.TrimRight(string(text), "\r\n"), err
 }
 
 // request does all that comes before the turn, and returns the chat completion to submit.

@@ -14,6 +14,7 @@ import (
 	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/client"
 	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/sleep"
 )
 
 // replyTimeout bounds a call that the daemon answers without the site.
@@ -89,7 +90,7 @@ func (a *attachment) follow(ctx context.Context, daemon *client.Client) (bridge.
 func (a *attachment) reconnect(ctx context.Context) (*client.Client, error) {
 	announced := false
 	for deadline := time.Now().Add(longestAbsence); ; {
-		if err := pause(ctx, reconnectEvery); err != nil {
+		if err := sleep.For(ctx, reconnectEvery); err != nil {
 			return nil, err
 		}
 		daemon, err := client.Connect(ctx, a.config)
@@ -214,14 +215,4 @@ func turnFailure(turn bridge.View) error {
 	}
 	cause := cmp.Or(turn.Error, &bridge.Error{Message: "no cause is recorded", Sent: turn.Sent})
 	return fmt.Errorf("%w (turn %s, sent: %s)", cause, turn.OperationID, turn.Sent)
-}
-
-// pause spaces out repeated looks at something that sends no signal.
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }

@@ -12,6 +12,7 @@ import (
 	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/client"
 	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/sleep"
 )
 
 const readinessPolling = 100 * time.Millisecond
@@ -78,7 +79,7 @@ func awaitReady(command *cobra.Command, daemon *client.Client, patience time.Dur
 		if time.Now().After(deadline) {
 			return err
 		}
-		if err := pause(ctx, readinessPolling); err != nil {
+		if err := sleep.For(ctx, readinessPolling); err != nil {
 			return err
 		}
 	}

@@ -16,6 +16,7 @@ import (
 
 	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/client"
+	"chatgpt-web2api/internal/sleep"
 )
 
 const (
@@ -248,7 +249,7 @@ func (e *exporter) patiently(doing string, read func(again bool) error) error {
 		e.say("The site has rate-limited the account. Waiting " + spell(time.Until(until)) + ", then going on.")
 		for time.Now().Before(until) {
 			e.line.show("Cooling down, %s left: %s", countdown(until), doing)
-			if err := pause(e.command.Context(), min(time.Second, time.Until(until))); err != nil {
+			if err := sleep.For(e.command.Context(), min(time.Second, time.Until(until))); err != nil {
 				return err
 			}
 		}

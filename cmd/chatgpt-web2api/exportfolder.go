@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,6 +10,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"chatgpt-web2api/internal/atomicfile"
 	"chatgpt-web2api/internal/bridge"
 )
 
@@ -55,19 +55,7 @@ func (f *exportFolder) isCurrent(chat bridge.ConversationSummary) bool {
 func (f *exportFolder) write(chat bridge.ConversationSummary, document []byte, readAt time.Time) (name string, err error) {
 	// A chat keeps its file when it is renamed.
 	name = cmp.Or(f.names[chat.ID], safeName(chat.Title)+"_"+chat.ID+f.extension)
-	draft, err := os.CreateTemp(f.path, ".draft-*")
-	if err != nil {
-		return "", err
-	}
-	_, err = draft.Write(document)
-	err = errors.Join(err, draft.Sync(), draft.Close(), os.Chtimes(draft.Name(), readAt, readAt))
-	if err == nil {
-		err = os.Rename(draft.Name(), filepath.Join(f.path, name))
-	}
-	if err != nil {
-		return "", errors.Join(err, os.Remove(draft.Name()))
-	}
-	return name, nil
+	return name, atomicfile.Write(filepath.Join(f.path, name), document, readAt)
 }
 
 // safeName keeps a title's letters and digits, in any script, with hyphens between its words.

@@ -10,6 +10,7 @@ import (
 	"chatgpt-web2api/internal/chrome"
 	"chatgpt-web2api/internal/client"
 	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/sleep"
 	"chatgpt-web2api/internal/statedir"
 )
 
@@ -55,7 +56,7 @@ func start(command *cobra.Command, _ []string, cfg config.Config) error {
 		if !told {
 			command.PrintErrln("Another daemon is starting or stopping. Waiting for it.")
 		}
-		if err := pause(ctx, exitPolling); err != nil {
+		if err := sleep.For(ctx, exitPolling); err != nil {
 			return err
 		}
 	}

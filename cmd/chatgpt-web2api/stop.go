@@ -12,6 +12,7 @@ import (
 
 	"chatgpt-web2api/internal/client"
 	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/sleep"
 	"chatgpt-web2api/internal/statedir"
 )
 
@@ -61,7 +62,7 @@ func awaitExit(ctx context.Context, stateDir string, pid int) error {
 		if errors.Is(err, fs.ErrNotExist) || err == nil && address.PID != pid {
 			return nil
 		}
-		if err := pause(ctx, exitPolling); err != nil {
+		if err := sleep.For(ctx, exitPolling); err != nil {
 			return err
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/client"
 	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/sleep"
 )
 
 const (
@@ -93,7 +94,7 @@ func (o *waitOptions) await(command *cobra.Command, ids []string, cfg config.Con
 		if refusal, ok := errors.AsType[*bridge.Error](failure); ok && refusal.Code != bridge.CodeShuttingDown || time.Since(goneSince) > longestAbsence {
 			return result, failure
 		}
-		err = pause(ctx, reconnectEvery)
+		err = sleep.For(ctx, reconnectEvery)
 	}
 	return result, err
 }

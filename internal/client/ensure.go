@@ -15,6 +15,7 @@ import (
 
 	"chatgpt-web2api/internal/config"
 	"chatgpt-web2api/internal/detach"
+	"chatgpt-web2api/internal/sleep"
 	"chatgpt-web2api/internal/statedir"
 )
 
@@ -77,9 +78,7 @@ func connectPatiently(ctx context.Context, cfg config.Config) (*Client, error) {
 		if !errors.Is(err, ErrNoAnswer) {
 			return daemon, err
 		}
-		select {
-		case <-time.After(retryEvery):
-		case <-ctx.Done():
+		if sleep.For(ctx, retryEvery) != nil {
 			return nil, err
 		}
 	}

@@ -1,20 +1,24 @@
 package client
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"mime/multipart"
 	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
 
+	"github.com/tmaxmax/go-sse"
+
 	"chatgpt-web2api/internal/bridge"
 )
+
+const lostConnection = "the connection to the daemon was lost: %w"
 
 // TurnPath is the route of one turn.
 func TurnPath(operationID string) string { return "/v1/turns/" + url.PathEscape(operationID) }
@@ -33,22 +37,17 @@ func (c *Client) Follow(ctx context.Context, operationID string, watcher Watcher
 		return bridge.View{}, err
 	}
 	defer response.Body.Close()
-	lines := bufio.NewReader(response.Body)
-	for {
-		line, err := lines.ReadBytes('\n')
+	// The last event holds the whole answer, which can be of any size.
+	for message, err := range sse.Read(response.Body, &sse.ReadConfig{MaxEventSize: math.MaxInt}) {
 		if err != nil {
-			return bridge.View{}, fmt.Errorf("the connection to the daemon was lost: %w", err)
-		}
-		data, isData := bytes.CutPrefix(line, []byte("data: "))
-		if !isData {
-			continue
+			return bridge.View{}, fmt.Errorf(lostConnection, err)
 		}
 		var event struct {
 			Text  string
 			Turn  *bridge.View
 			Error *bridge.Error
 		}
-		switch err = json.Unmarshal(data, &event); {
+		switch err = json.Unmarshal([]byte(message.Data), &event); {
 		case err != nil:
 		case event.Error != nil:
 			err = event.Error
@@ -63,6 +62,7 @@ func (c *Client) Follow(ctx context.Context, operationID string, watcher Watcher
 			return bridge.View{}, err
 		}
 	}
+	return bridge.View{}, fmt.Errorf(lostConnection, io.EOF)
 }
 
 // Upload gives the daemon a file to attach to a prompt, and returns its id.

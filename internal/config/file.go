@@ -14,7 +14,8 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/tidwall/pretty"
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
+
+	"chatgpt-web2api/internal/plaintext"
 )
 
 const (
@@ -77,37 +78,20 @@ func readText(name string) ([]byte, error) {
 		return nil, errors.Unwrap(err) // the caller names the file
 	}
 	defer func() { _ = f.Close() }()
-	data, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
+	data, err := io.ReadAll(io.LimitReader(plaintext.NewReader(f), maxFileBytes+1))
 	if err != nil {
 		return nil, err
 	}
 	if len(data) > maxFileBytes {
 		return nil, errors.New("larger than 1 MiB, which no config file is")
 	}
-	if order, is := utf16Order(data); is {
-		if data, err = unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder().Bytes(data); err != nil {
-			return nil, fmt.Errorf("broken UTF-16: %w", err)
-		}
-	}
-	data = bytes.TrimLeft(data, "\ufeff")
 	data = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
 	for i, line := range bytes.Split(data, []byte("\n")) {
 		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return nil, fmt.Errorf("line %d is not UTF-8 or UTF-16 text; save the file as UTF-8", i+1)
+			return nil, fmt.Errorf("line %d is not UTF-8 text; save the file as UTF-8", i+1)
 		}
 	}
 	return data, nil
-}
-
-// utf16Order recognises UTF-16 by its mark, or by the zero half of an opening ASCII character.
-func utf16Order(data []byte) (order unicode.Endianness, is bool) {
-	if len(data) < 2 {
-		return order, false
-	}
-	if data[0] == 0xFE && data[1] == 0xFF || data[0] == 0 {
-		return unicode.BigEndian, true
-	}
-	return unicode.LittleEndian, data[0] == 0xFF && data[1] == 0xFE || data[1] == 0
 }
 
 func decodeJSON(data []byte) (map[string]any, error) {

@@ -20,7 +20,6 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	encodings := []encoding.Encoding{
 		unicode.UTF8, unicode.UTF8BOM,
 		unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
-		unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
 	}
 	for name, content := range formats {
 		file := filepath.Join(newHome(t), stateDirName, name)
@@ -52,6 +51,7 @@ func TestABrokenFileNamesTheCause(t *testing.T) {
 		{"c.json", `{"port": 1, "PORT": 2}`, `"port" is given twice`},
 		{"c.json", `[]`, "one JSON object"},
 		{"c.json", "{\n\"default_model\": \"caf\xe9\"}", "line 2 is not UTF-8"},
+		{"c.json", "{\x00}\x00", "save the file as UTF-8"}, // UTF-16 with no byte order mark
 		{"c.yaml", "```yaml\nport: 1\n```", "line 1 has a Markdown code fence"},
 		{"c.yaml", "port: 1\n---\nport: 2", "two YAML documents"},
 		{"c.yaml", "port: 1\nport: 2", "already defined"},

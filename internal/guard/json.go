@@ -11,6 +11,8 @@ import (
 	"reflect"
 	"strings"
 	"unicode/utf8"
+
+	"chatgpt-web2api/internal/plaintext"
 )
 
 const maxNesting = 64
@@ -38,16 +40,12 @@ func ReadJSON(r *http.Request, into any) error {
 		return &BodyError{http.StatusUnsupportedMediaType, "unsupported_encoding",
 			fmt.Sprintf("Content-Encoding %.40q is not supported. Send the body uncompressed.", coding)}
 	}
-	data, err := io.ReadAll(r.Body)
+	data, err := io.ReadAll(plaintext.NewReader(r.Body))
 	if over, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return tooLarge(over.Limit)
 	}
 	if err != nil {
 		return &BodyError{http.StatusBadRequest, "body_incomplete", fmt.Sprintf("The request body broke off after %d bytes: %v.", len(data), err)}
-	}
-	// Windows tools write a byte order mark. Blanking it keeps the offsets true.
-	if bytes.HasPrefix(data, []byte("\ufeff")) {
-		copy(data, "   ")
 	}
 	if len(bytes.TrimSpace(data)) == 0 {
 		return invalidJSON("The request body is empty. Send a JSON object.")

@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"chatgpt-web2api/internal/guard"
+	"chatgpt-web2api/internal/plaintext"
 )
 
 type chat struct {
@@ -31,7 +32,8 @@ func nested(depth int) string {
 }
 
 func TestReadJSONAccepts(t *testing.T) {
-	for _, body := range []string{nested(64), "\ufeff{\"extra\":1}\r\n", `{"extra":"\"` + strings.Repeat("[", 99) + `"}`} {
+	utf16 := "\xff\xfe" + strings.Join(strings.Split(nested(2), ""), "\x00") + "\x00"
+	for _, body := range []string{utf16, nested(64), "\ufeff{\"extra\":1}\r\n", `{"extra":"\"` + strings.Repeat("[", 99) + `"}`} {
 		var got chat
 		if err := readJSON(body, &got); err != nil || got.Extra == nil {
 			t.Errorf("%q: %+v, %v", body, got, err)
@@ -94,7 +96,7 @@ func FuzzReadJSON(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, body string) {
 		var got, want any
-		plain := []byte(strings.TrimPrefix(body, "\ufeff"))
+		plain, _ := io.ReadAll(plaintext.NewReader(strings.NewReader(body)))
 		acceptable := utf8.Valid(plain) && json.Unmarshal(plain, &want) == nil && depthOf(plain) <= 64
 		if err := readJSON(body, &got); (err == nil) != acceptable || (acceptable && !reflect.DeepEqual(got, want)) {
 			t.Fatalf("got %v, %v; acceptable: %v", got, err, acceptable)

@@ -13,6 +13,7 @@ import (
 
 	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/sleep"
 )
 
 const pruneEvery = time.Hour
@@ -181,19 +182,9 @@ func (in *Inbox) Status() Status {
 }
 
 func (in *Inbox) prune() {
-	for again := true; again; again = in.pause(pruneEvery) {
+	for again := true; again; again = sleep.For(in.ctx, pruneEvery) == nil {
 		if err := in.store.PruneEvents(time.Now().Add(-in.config.InboxRetention)); err != nil {
 			in.log.Error().Err(err).Msg("old events were not deleted")
 		}
-	}
-}
-
-// pause reports false if the inbox closes first.
-func (in *Inbox) pause(d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-in.ctx.Done():
-		return false
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/plaintext"
 )
 
 const (
@@ -24,15 +25,13 @@ const (
 // Read reads one JSON object, which may span lines, or JSON Lines. If any line
 // is bad there are no events, and the error names the lines.
 func Read(input io.Reader) ([]Event, error) {
-	data, err := io.ReadAll(io.LimitReader(input, maxInputBytes+1))
+	data, err := io.ReadAll(io.LimitReader(plaintext.NewReader(input), maxInputBytes+1))
 	if err != nil {
 		return nil, bridge.Invalid("", "nothing was stored: the input broke off after %d bytes: %v", len(data), err)
 	}
 	if len(data) > maxInputBytes {
 		return nil, bridge.Invalid("", "nothing was stored: the input is over the limit of %d bytes; push it in parts", maxInputBytes)
 	}
-	// Windows tools write a byte order mark.
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	lines := [][]byte{data}
 	if !json.Valid(data) {
 		lines = bytes.Split(data, []byte("\n"))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/sleep"
 )
 
 const (
@@ -57,7 +58,7 @@ func (w *waker) run() {
 		failure := bridge.AsError(err)
 		delay := max(retry, time.Until(failure.RetryAt))
 		w.log.Warn().Str("code", string(failure.Code)).Dur("retry_in_ms", delay).Msg("events did not wake the conversation")
-		if !w.pause(delay) {
+		if sleep.For(w.ctx, delay) != nil {
 			return
 		}
 		retry = min(2*retry, longestRetry)
@@ -80,7 +81,7 @@ func (w *waker) step() error {
 
 // submit waits for events, lets more gather, and starts their turn.
 func (w *waker) submit(state *wakeState) error {
-	if _, err := w.await(w.ctx, state.Through); err != nil || !w.pause(w.config.InboxWakeBatch) {
+	if _, err := w.await(w.ctx, state.Through); err != nil || sleep.For(w.ctx, w.config.InboxWakeBatch) != nil {
 		return err
 	}
 	events, err := w.store.PendingEvents(state.Through, maxWakeEvents)

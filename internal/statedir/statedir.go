@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"chatgpt-web2api/internal/atomicfile"
 )
 
 const (
@@ -88,15 +90,12 @@ func removeAddress(dir string) error {
 
 // WriteAddress publishes the address in one step, so that a reader never sees part of it.
 func WriteAddress(dir string, a Address) error {
-	draft, err := os.CreateTemp(dir, addressName+".*")
+	data, err := json.Marshal(a)
+	if err == nil {
+		err = atomicfile.Write(filepath.Join(dir, addressName), append(data, '\n'), time.Time{})
+	}
 	if err != nil {
 		return fmt.Errorf("writing the daemon's address: %w", err)
-	}
-	if err = errors.Join(json.NewEncoder(draft).Encode(a), draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), filepath.Join(dir, addressName))
-	}
-	if err != nil {
-		return fmt.Errorf("writing the daemon's address: %w", errors.Join(err, os.Remove(draft.Name())))
 	}
 	return nil
 }
