@@ -110,6 +110,16 @@ func (s *Site) AddMessages(conversationID, after string, messages ...Message) ([
 	return c.extend(after, messages), nil
 }
 
+// ContinueElsewhere is [Site.AddMessages] at the end of a chat, and also tells
+// the pages whose socket is connected that a turn is complete.
+func (s *Site) ContinueElsewhere(conversationID string, messages ...Message) ([]string, error) {
+	ids, err := s.AddMessages(conversationID, "", messages...)
+	if err == nil {
+		s.update(func() { s.announce("conversation-turn-complete", object{"conversation_id": conversationID}) })
+	}
+	return ids, err
+}
+
 // Conversation returns a chat, unless it is unknown or deleted.
 func (s *Site) Conversation(id string) (Conversation, bool) {
 	s.mu.Lock()

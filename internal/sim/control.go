@@ -17,6 +17,8 @@ const applyWithin = 2 * time.Second
 // it carries the faults to the page and the person's buttons back.
 type openPage struct {
 	applied int
+	// pending counts presses of Send that the page has not finished with.
+	pending int
 	stale   chan struct{}
 }
 
@@ -24,7 +26,14 @@ type openPage struct {
 // after two seconds if one cannot. change must not call the Site.
 func (s *Site) Set(change func(*Faults)) {
 	s.mu.Lock()
+	challengeFor := s.faults.ChallengeFor
 	change(&s.faults)
+	if s.faults.ChallengeFor != challengeFor {
+		s.challengeEnds = time.Time{}
+	}
+	if s.faults.SocketDown {
+		s.dropSockets()
+	}
 	s.revision++
 	revision := s.revision
 	for page := range s.pages {
@@ -58,6 +67,17 @@ func (s *Site) OpenPages() int {
 	return len(s.pages)
 }
 
+// SendPresses counts the presses of an enabled Send that pages have seen. Pending
+// are those for which an open page has yet to send, or is still following the turn.
+func (s *Site) SendPresses() (seen, pending int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for page := range s.pages {
+		pending += page.pending
+	}
+	return s.sends, pending
+}
+
 func (s *Site) serveControl(w http.ResponseWriter, r *http.Request) {
 	converse(w, r, func(ctx context.Context, _ context.CancelFunc, conn *websocket.Conn, work *sync.WaitGroup) {
 		page := &openPage{stale: make(chan struct{}, 1)}
@@ -69,12 +89,17 @@ func (s *Site) serveControl(w http.ResponseWriter, r *http.Request) {
 			var report struct {
 				Applied int    `json:"applied"`
 				Press   string `json:"press"`
+				// Sends and Pending are added to the counts of SendPresses.
+				Sends   int `json:"sends"`
+				Pending int `json:"pending"`
 			}
 			if wsjson.Read(ctx, conn, &report) != nil {
 				return
 			}
 			s.update(func() {
 				page.applied = max(page.applied, report.Applied)
+				s.sends += report.Sends
+				page.pending += report.Pending
 				if report.Press != "" {
 					s.presses = append(s.presses, report.Press)
 				}

@@ -32,7 +32,7 @@ func DefaultReply(p Prompt) Reply {
 		reply.Sources = []Source{{Title: "Example", URL: "https://example.com/"}}
 	case slices.Contains(p.Hints, "picture_v2"):
 		reply.Image = &File{Name: "image.png", MIME: "image/png", Data: gradient()}
-	case slices.Contains(p.Hints, "plugin:connector_openai_deep_research"):
+	case slices.Contains(p.Hints, researchHint):
 		reply.Text, reply.Report = "I have started the research.", "# Simulated report\n\n"+reply.Text
 	}
 	if match := rememberRequest.FindStringSubmatch(p.Text); match != nil && !p.Temporary {

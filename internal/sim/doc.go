@@ -23,8 +23,9 @@
 //   - [Site.Script] decides each [Reply]. Answers are generated on the server,
 //     so they go on when the tab or the browser is gone.
 //   - [Site.Set] changes the [Faults], on open pages too.
-//   - [Site.Prompts], [Site.Requests], [Site.Changes] and [Site.Presses] say what
-//     reached the site; [Site.Changed] and [Site.Wait] wait for more.
+//   - [Site.Prompts], [Site.Requests], [Site.Changes], [Site.Presses] and
+//     [Site.SendPresses] say what reached the site; [Site.Changed] and
+//     [Site.Wait] wait for more.
 //   - [Site.AddConversation] and its neighbours fill the account and play the
 //     person. A new account holds the projects and chats named by [NotesProject]
 //     and the constants beside it.

@@ -21,6 +21,20 @@ type Faults struct {
 	// Challenge answers pages and requests with a human-verification page,
 	// which clears by itself when this is switched off.
 	Challenge bool
+	// ChallengeFor answers page loads with that page for this long, counted from
+	// the first of them. The page then loads the real one by itself.
+	ChallengeFor time.Duration
+	// ListLimited answers the list of chats, which every page load asks for, with 429.
+	ListLimited bool
+	// SocketDown cuts the pages' WebSockets and refuses new ones.
+	SocketDown bool
+	// CookieLimit, when not 0, makes each temporary chat leave a conv_key_<id>
+	// cookie, and answers a page load that brings this many with 431. The real
+	// number is 63. Cookies ignore ports, so use a browser of the test's own.
+	CookieLimit int
+	// ResearchAsksFirst answers deep research in a new chat with
+	// [ResearchQuestion], and starts no job.
+	ResearchAsksFirst bool
 	// Workspace makes every backend call need the ChatGPT-Account-Id header.
 	Workspace bool
 	// TreeNotFound answers the tree form and the batch route with 404.
@@ -33,6 +47,25 @@ type Faults struct {
 
 	// MountDelay is how long a stand-in textarea shows before the real page.
 	MountDelay time.Duration
+	// MountOnTouch starts MountDelay only when the stand-in is focused or clicked.
+	// Layout B has no stand-in.
+	MountOnTouch bool
+	// StallUntilReload keeps the first page that a tab loads from ever mounting.
+	StallUntilReload bool
+	// StandInQueuesEnter sends the stand-in's text once the editor has mounted, if
+	// Enter was pressed in it.
+	StandInQueuesEnter bool
+	// HydrateDelay is how long after the editor mounts a press of Send does nothing.
+	HydrateDelay time.Duration
+	// SendDecoy adds a disabled Send button outside any form.
+	SendDecoy bool
+	// HiddenComposer adds a working composer form of zero size, with an old draft.
+	HiddenComposer bool
+	// HomeReopensChat shows the latest chat when a tab's first page is the home
+	// page. Loading the home page again gives a new chat.
+	HomeReopensChat bool
+	// ServiceWorker installs a service worker, which then makes the page's POSTs.
+	ServiceWorker bool
 	// ControlsDelay is how long after the editor the picker and file inputs mount.
 	ControlsDelay time.Duration
 	// SwitchDelay is how long after the editor the Chat/Work switch mounts.
@@ -57,8 +90,9 @@ type Faults struct {
 	// Draft is restored into the composer, DraftDelay after it mounts.
 	Draft      string
 	DraftDelay time.Duration
-	// KeepDrafts saves unsent text in the browser, restores it on the next visit
-	// to that address, and puts the text of a failed send back in the composer.
+	// KeepDrafts saves unsent text in localStorage as it is typed, and erases it
+	// when the composer is emptied. The next visit to that chat or home page, in any
+	// tab, restores it after DraftDelay. A failed send's text returns to the composer.
 	KeepDrafts bool
 	// TemporaryIgnored leaves ?temporary-chat=true in the address without effect.
 	TemporaryIgnored bool
@@ -83,12 +117,39 @@ type Faults struct {
 	MarkNotEnough bool
 	// RejectInsertHTML makes the editor drop whatever insertHTML puts in it.
 	RejectInsertHTML bool
+	// RejectPaste makes the editor ignore pastes. With RejectInsertHTML, it takes
+	// only typed text, such as that of Input.insertText.
+	RejectPaste bool
+	// Addresses says what layout C's editor makes of web addresses, AddressDelay
+	// after they land. The whole draft then loses its literal mark, and is sent as
+	// Markdown.
+	Addresses    AddressForm
+	AddressDelay time.Duration
 	// CollapseAt is how many characters of a prompt its bubble shows before
 	// "Show more". Default 10,000. The bubble always renders Markdown away.
 	CollapseAt int
 
 	// Sending.
 
+	// FirstPressPrepares makes a page's first press of Send do nothing but the
+	// prepare request.
+	FirstPressPrepares bool
+	// PrepareOnPress makes sentinel and prepare requests between a press and its
+	// send. The prepare request holds the start of the prompt.
+	PrepareOnPress bool
+	// FreezeFor blocks the page for this long at a press, with the text showing.
+	FreezeFor time.Duration
+	// SendAfter is the time from a press to its send. The text shows until then,
+	// unless ClearAtPress is set.
+	SendAfter    time.Duration
+	ClearAtPress bool
+	// QueuePresses sends once for every press, each time with a new message id,
+	// and one turn after the other. Without it, a press is ignored while another waits.
+	QueuePresses bool
+	// SendPath replaces /backend-api/f/conversation, for the send and its prepare request.
+	SendPath string
+	// SteerTurn sends a message to /f/steer_turn while an answer is running.
+	SteerTurn bool
 	// RepeatPost makes the page abort its first POST once the site has it, and
 	// post the same message again.
 	RepeatPost bool
@@ -110,6 +171,11 @@ type Faults struct {
 	SessionExpired    bool
 	// Announcement is a harmless modal that closes on Escape.
 	Announcement bool
+	// Dialog opens on every page, DialogDelay after the editor mounts. With
+	// DialogOnTyping, the delay starts when text first lands in the editor.
+	Dialog         DialogKind
+	DialogDelay    time.Duration
+	DialogOnTyping bool
 	// ConversationFull shows the maximum-length notice in every saved chat.
 	ConversationFull bool
 	// Alert opens a JavaScript alert with this text, once for each value.
@@ -122,10 +188,30 @@ type Faults struct {
 	// UsedUpTiers leave the slider and show as disabled rows with a reset time.
 	UsedUpTiers []string
 	// EffortRowsOnly is layout B's first menu: the tiers as rows, and no models.
-	// ThinkPill is that layout's accounts with no menu, and a toggle in its place.
+	// ThinkPill is an account with no menu, and a toggle in its place. In layout C
+	// the toggle is a plain button with a pressed state.
 	EffortRowsOnly, ThinkPill bool
 	// ChoiceTakenBack undoes a choice as the menu closes.
 	ChoiceTakenBack bool
+	// OlderModels moves every version but the latest into a submenu.
+	OlderModels bool
+	// AdvancedOpen opens layout B's menu at its Model and Effort submenus.
+	AdvancedOpen bool
+	// DefaultRow adds a "Default" row, which stands for the latest version and is
+	// checked in its place until another row is chosen.
+	DefaultRow bool
+	// TwoRows gives the latest version a second row, which alone has its Pro tier.
+	// SixEfforts adds the tier "Low" (effort min) to that version. Both need a page load.
+	TwoRows, SixEfforts bool
+	// OtherTrigger opens the picker from a menu button without the usual marks.
+	// No source records its markup, so that is our own guess.
+	OtherTrigger bool
+	// AddressResetsEffort makes ?model= choose that model's lowest effort, and
+	// store it on the account.
+	AddressResetsEffort bool
+	// ChatKeepsModel opens a saved chat's picker at the model of its last answer,
+	// and not at the account's last choice.
+	ChatKeepsModel bool
 
 	// Uploads.
 
@@ -138,6 +224,40 @@ type Faults struct {
 	// does anyway with a name that the account has used.
 	RenameUploads bool
 }
+
+// AddressForm is what an editor turns a web address into.
+type AddressForm string
+
+// The forms.
+const (
+	// AddressLink is a link whose text is the address.
+	AddressLink AddressForm = "link"
+	// AddressChip cannot be edited, and shows only the host's name.
+	AddressChip AddressForm = "chip"
+)
+
+// DialogKind is a dialog that the site opens unasked.
+type DialogKind string
+
+// The kinds. Each has a button that accepts something, which has the focus and
+// shows in [Site.Presses]. An announcement names [AnnouncedModel].
+const (
+	// DialogEscape is an announcement that only Escape closes.
+	DialogEscape DialogKind = "escape"
+	// DialogClose is an announcement that ignores Escape, and has a close control.
+	DialogClose DialogKind = "close"
+	// DialogConsent asks for agreement to new terms. Escape, its close control and
+	// its overlay all dismiss it, which shows in [Site.Presses] too.
+	DialogConsent DialogKind = "consent"
+)
+
+// Words of the site that tests look for.
+const (
+	// AnnouncedModel is in an announcement's heading, in every language.
+	AnnouncedModel = "GPT-7"
+	// ResearchQuestion is the answer under Faults.ResearchAsksFirst.
+	ResearchQuestion = "Before I start: which years should the report cover?"
+)
 
 // Misdirect lists what the page's send says in place of the truth. Zero fields
 // change nothing.

@@ -1,5 +1,7 @@
 package sim
 
+import "slices"
+
 const defaultModel = "gpt-6"
 
 // choice is what the picker is set to.
@@ -15,8 +17,8 @@ type family struct {
 
 type tier struct{ Name, Lane, Model, Effort string }
 
-func families() []family {
-	return []family{
+func families(faults *Faults) []family {
+	all := []family{
 		{ID: "latest", Title: "GPT-6", Row: "6", OldRow: "Latest", Tiers: []tier{
 			{"Instant", "instant", defaultModel, ""},
 			{"Medium", "thinking", "gpt-6-thinking", "standard"},
@@ -31,6 +33,22 @@ func families() []family {
 			{"Pro", "pro", "gpt-5-6-pro", "standard"},
 		}},
 	}
+	if faults.SixEfforts {
+		all[0].Tiers = slices.Insert(all[0].Tiers, 1, tier{"Low", "thinking", "gpt-6-thinking", "min"})
+	}
+	return all
+}
+
+// pickerRows are the families as the page lists them, which the catalogue need not match.
+func pickerRows(faults *Faults) []family {
+	rows := families(faults)
+	if !faults.TwoRows {
+		return rows
+	}
+	pro, last := rows[0], len(rows[0].Tiers)-1
+	pro.Row, pro.OldRow, pro.Tiers = "6 Pro", "GPT-6 Pro", pro.Tiers[last:]
+	rows[0].Tiers = rows[0].Tiers[:last]
+	return slices.Insert(rows, 1, pro)
 }
 
 // Choice returns the slug and effort that the account's picker opens with. A new
@@ -56,9 +74,9 @@ func (s *Site) storeChoice(c call) result {
 	return success(object{"success": true})
 }
 
-func modelList() object {
+func modelList(faults *Faults) object {
 	var models, categories, versions []object
-	for _, f := range families() {
+	for _, f := range families(faults) {
 		var slugs []string
 		var presets []object
 		efforts := map[string][]object{}

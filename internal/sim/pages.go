@@ -4,7 +4,9 @@ import (
 	"embed"
 	"net/http"
 	"path"
+	"strconv"
 	"strings"
+	"time"
 )
 
 const htmlType = "text/html; charset=utf-8"
@@ -25,7 +27,10 @@ func (s *Site) servePage(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	s.mu.Lock()
-	boot := encode(object{"layout": s.options.Layout, "faults": s.faults, "families": families(), "choice": s.choice, "projects": s.linkedProjects()})
+	boot := encode(object{
+		"layout": s.options.Layout, "faults": s.faults, "families": pickerRows(&s.faults), "choice": s.choice,
+		"projects": s.linkedProjects(), "lastChat": s.chatToReopen(), "announced": AnnouncedModel,
+	})
 	var extra string
 	if s.faults.ClashingGlobals {
 		extra = `<script src="/cdn/assets/globals.js"></script>`
@@ -33,6 +38,45 @@ func (s *Site) servePage(w http.ResponseWriter, r *http.Request) {
 	s.mu.Unlock()
 	w.Header().Set("Cache-Control", "no-store")
 	write(w, http.StatusOK, htmlType, []byte(strings.NewReplacer("{{boot}}", boot, "{{extra}}", extra).Replace(shellPage)))
+}
+
+// chatToReopen is the id that Faults.HomeReopensChat needs. The caller holds the lock.
+func (s *Site) chatToReopen() string {
+	if !s.faults.HomeReopensChat {
+		return ""
+	}
+	if chats := s.listed(func(c *chat) bool { return !c.archived && c.gizmoID == "" }); len(chats) > 0 {
+		return chats[0].id
+	}
+	return ""
+}
+
+// challengeLeft is how much longer Faults.ChallengeFor keeps this request from its page.
+func (s *Site) challengeLeft(r *http.Request) time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.faults.ChallengeFor == 0 || !isLoad(r) {
+		return 0
+	}
+	if s.challengeEnds.IsZero() {
+		s.challengeEnds = time.Now().Add(s.faults.ChallengeFor)
+	}
+	return time.Until(s.challengeEnds)
+}
+
+// servePause answers late. A page freezes by waiting for it, which costs no processor time.
+func servePause(w http.ResponseWriter, r *http.Request) {
+	nanoseconds, err := strconv.ParseInt(r.URL.RawQuery, 10, 64)
+	if err != nil {
+		invalid("query").write(w)
+		return
+	}
+	select {
+	case <-time.After(time.Duration(nanoseconds)):
+	case <-r.Context().Done():
+	}
+	w.Header().Set("Cache-Control", "no-store")
+	w.WriteHeader(http.StatusNoContent)
 }
 
 func (s *Site) serveChallenge(w http.ResponseWriter) {
@@ -51,6 +95,9 @@ func (s *Site) serveAsset(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		http.NotFound(w, r)
 		return
+	}
+	if name == "worker.js" {
+		w.Header().Set("Service-Worker-Allowed", "/")
 	}
 	writeStatic(w, path.Ext(name), data)
 }

@@ -18,7 +18,11 @@ type Prompt struct {
 	Model, Effort   string
 	Temporary, Work bool
 	// SignedOut marks a prompt sent from the signed-out page.
-	SignedOut   bool
+	SignedOut bool
+	// Steered marks a prompt that joined a running turn, and gets no answer of its own.
+	Steered bool
+	// SideBranch marks a prompt whose parent was already followed by another message.
+	SideBranch  bool
 	Hints       []string
 	Attachments []File
 	At          time.Time
@@ -63,7 +67,8 @@ func (s *Site) Changes() []Change { return snapshot(s, &s.changes) }
 
 // Presses returns the English labels of the buttons pressed that are the
 // person's to press ("Retry", "Got it", "Allow", "I prefer this response",
-// "Log in"), and "challenge" for any click or key on the challenge page.
+// "Log in", "Try it now", "Accept"). It also has "challenge" for any touch of the
+// challenge page, "consent dismissed", and "Enter in the stand-in".
 func (s *Site) Presses() []string { return snapshot(s, &s.presses) }
 
 func snapshot[T any](s *Site, records *[]T) []T {

@@ -21,6 +21,7 @@ func (s *Site) routes() *http.ServeMux {
 	mux.HandleFunc("GET /cdn-cgi/challenge-platform/scripts/jsd/main.js", func(w http.ResponseWriter, _ *http.Request) {
 		writeStatic(w, ".js", nil)
 	})
+	mux.HandleFunc("GET /cdn/pause", servePause)
 	mux.HandleFunc("GET /robots.txt", func(w http.ResponseWriter, _ *http.Request) {
 		write(w, http.StatusOK, "text/plain", []byte("User-agent: *\nDisallow: /\n"))
 	})
@@ -45,13 +46,15 @@ func (s *Site) endpoints() map[string]func(call) result {
 	return map[string]func(call) result{
 		"GET /me":                           fixed(user()),
 		"GET /accounts/check/v4-2023-04-27": s.checkAccount,
-		"GET /models":                       fixed(modelList()),
+		"GET /models":                       func(call) result { return success(modelList(&s.faults)) },
 
 		"PATCH /settings/user_last_used_model_config": s.storeChoice,
 
 		"POST /conversation/init":                     fixed(object{"type": "conversation_detail_metadata", "blocked_features": []any{}}),
 		"POST /sentinel/chat-requirements/prepare":    fixed(object{"persona": "chatgpt-paid"}),
-		"POST /f/conversation/prepare":                fixed(object{"status": "ok", "conduit_token": "simulated"}),
+		"POST /f/conversation/prepare":                prepareSend,
+		"POST /sentinel/chat-requirements/finalize":   fixed(object{"token": credential + "-sentinel"}),
+		"POST /f/steer_turn":                          s.steerTurn,
 		"POST /stop_conversation":                     s.stopConversation,
 		"GET /conversation/{id}/stream_status":        s.streamStatus,
 		"GET /conversations":                          s.listChats,
@@ -165,7 +168,7 @@ func write(w http.ResponseWriter, status int, contentType string, body []byte) {
 
 func (refusal *Refusal) write(w http.ResponseWriter, r *http.Request) {
 	if refusal.RetryAfter > 0 {
-		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(float64(refusal.RetryAfter)/float64(time.Second)))))
+		w.Header().Set("Retry-After", wholeSeconds(refusal.RetryAfter))
 	}
 	if refusal.Status == http.StatusTooManyRequests && readsConversation(r) {
 		w.Header().Set("X-OAI-History-Detail-Rate-Limited", "1")
@@ -176,6 +179,8 @@ func (refusal *Refusal) write(w http.ResponseWriter, r *http.Request) {
 	}
 	write(w, refusal.Status, contentType, []byte(refusal.Body))
 }
+
+func wholeSeconds(d time.Duration) string { return strconv.Itoa(int(math.Ceil(d.Seconds()))) }
 
 // window is the part of items from offset on, and the cursor of the next part.
 func window[T any](items []T, offset, limit int) (part []T, cursor any) {

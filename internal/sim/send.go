@@ -5,12 +5,19 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
 )
 
-const workOrigin = "tpp"
+const (
+	workOrigin       = "tpp"
+	researchHint     = "plugin:connector_openai_deep_research"
+	chatCookiePrefix = "conv_key_"
+	chatCookieLife   = 30 * 24 * time.Hour
+)
 
 type sendBody struct {
 	ConversationID string `json:"conversation_id"`
@@ -52,10 +59,8 @@ func (s *Site) serveSend(w http.ResponseWriter, r *http.Request) {
 	if !ok {
 		return
 	}
-	body := &sendBody{}
-	ok = c.decode(body)
-	body = cmp.Or(body.Wrapped, body)
-	if !ok || len(body.Messages) != 1 || body.Messages[0] == nil || uuid.Validate(body.Messages[0].ID) != nil {
+	body, ok := c.sendBody()
+	if !ok {
 		invalid("messages").write(w)
 		return
 	}
@@ -69,7 +74,45 @@ func (s *Site) serveSend(w http.ResponseWriter, r *http.Request) {
 		t.reply.Refusal.write(w, r)
 		return
 	}
+	if body.temporary() && s.currentFaults().CookieLimit > 0 {
+		http.SetCookie(w, &http.Cookie{ //nolint:gosec // The simulator also serves plain HTTP.
+			Name: chatCookiePrefix + t.conversationID, Value: credential + "-chat", Path: "/",
+			MaxAge: int(chatCookieLife.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		})
+	}
 	s.streamSend(w, r, t)
+}
+
+func (c call) sendBody() (*sendBody, bool) {
+	body := &sendBody{}
+	ok := c.decode(body)
+	body = cmp.Or(body.Wrapped, body)
+	return body, ok && len(body.Messages) == 1 && body.Messages[0] != nil && uuid.Validate(body.Messages[0].ID) == nil
+}
+
+func (b *sendBody) temporary() bool { return b.NoHistory || b.DoNotRemember }
+
+func chatCookies(r *http.Request) (count int) {
+	for _, cookie := range r.Cookies() {
+		if strings.HasPrefix(cookie.Name, chatCookiePrefix) {
+			count++
+		}
+	}
+	return count
+}
+
+func prepareSend(call) result { return success(object{"status": "ok", "conduit_token": "simulated"}) }
+
+func (s *Site) steerTurn(c call) result {
+	body, ok := c.sendBody()
+	if !ok {
+		return invalid("messages")
+	}
+	p := s.describe(body)
+	p.Steered, p.SideBranch, p.Finished = true, false, true
+	s.prompts = append(s.prompts, p)
+	s.changed.fire()
+	return success(object{"status": "ok", "message_id": p.MessageID})
 }
 
 // receive records a POST, and starts its turn unless it repeats a message.
@@ -96,6 +139,9 @@ func (s *Site) receive(body *sendBody) *turn {
 	case p.New:
 		c = newChat(p.ConversationID, body.Mode.GizmoID)
 		c.temporary, c.work = p.Temporary, p.Work
+		if s.faults.ResearchAsksFirst && slices.Contains(p.Hints, researchHint) {
+			script = func(Prompt) Reply { return Reply{Text: ResearchQuestion} }
+		}
 	case c == nil || c.deleted:
 		script = conversationGone
 	case s.faults.ConversationFull:
@@ -118,7 +164,10 @@ func (s *Site) describe(body *sendBody) Prompt {
 		Text: asked.text(), MessageID: asked.ID, ParentID: body.ParentID,
 		ConversationID: cmp.Or(body.ConversationID, uuid.NewString()), New: body.ConversationID == "",
 		Model: body.Model, Effort: body.Effort, Hints: body.Hints,
-		Temporary: body.NoHistory || body.DoNotRemember, Work: body.Origin == workOrigin, At: time.Now(), Attempts: 1,
+		Temporary: body.temporary(), Work: body.Origin == workOrigin, At: time.Now(), Attempts: 1,
+	}
+	if c := s.chats[p.ConversationID]; c != nil && c.nodes[p.ParentID] != nil {
+		p.SideBranch = len(c.nodes[p.ParentID].Children) > 0
 	}
 	if isProject(body.Mode.GizmoID) {
 		p.ProjectID = body.Mode.GizmoID

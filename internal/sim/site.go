@@ -48,11 +48,14 @@ type Site struct {
 	sockets  map[*socket]struct{}
 	pages    map[*openPage]struct{}
 	revision int // of faults
+	// challengeEnds is zero until a page load has met Faults.ChallengeFor.
+	challengeEnds time.Time
 
 	prompts  []Prompt
 	requests []Request
 	changes  []Change
 	presses  []string
+	sends    int // presses of Send
 	changed  signal
 }
 
@@ -121,11 +124,30 @@ func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
-	if faults.Challenge {
+	s.serveWith(&faults, w, r)
+}
+
+// serveWith lets the switches answer a request before the routes do.
+func (s *Site) serveWith(faults *Faults, w http.ResponseWriter, r *http.Request) {
+	if left := s.challengeLeft(r); left > 0 {
+		w.Header().Set("Refresh", wholeSeconds(left))
 		s.serveChallenge(w)
 		return
 	}
-	s.mux.ServeHTTP(w, r)
+	switch {
+	case faults.Challenge:
+		s.serveChallenge(w)
+	case faults.CookieLimit > 0 && isLoad(r) && chatCookies(r) >= faults.CookieLimit:
+		write(w, http.StatusRequestHeaderFieldsTooLarge, htmlType, nil)
+	case faults.ListLimited && r.Method == http.MethodGet && r.URL.Path == "/backend-api/conversations":
+		TooManyRequests(0).write(w, r)
+	case faults.SendPath != "" && r.Method == http.MethodPost && r.URL.Path == faults.SendPath:
+		s.serveSend(w, r)
+	case faults.SendPath != "" && r.Method == http.MethodPost && r.URL.Path == faults.SendPath+"/prepare":
+		s.serveEndpoint(prepareSend)(w, r)
+	default:
+		s.mux.ServeHTTP(w, r)
+	}
 }
 
 func (s *Site) admit() bool {
@@ -142,6 +164,8 @@ func unrecorded(r *http.Request) bool {
 	return strings.HasPrefix(r.URL.Path, "/cdn") || r.URL.Path == "/favicon.ico" || r.Header.Get("Upgrade") != ""
 }
 
+func isLoad(r *http.Request) bool { return strings.HasPrefix(r.Header.Get("Accept"), "text/html") }
+
 func fromPage(r *http.Request) bool { return r.Header.Get("Oai-Did") != "" }
 
 func (s *Site) record(w http.ResponseWriter, r *http.Request) http.ResponseWriter {
@@ -149,7 +173,7 @@ func (s *Site) record(w http.ResponseWriter, r *http.Request) http.ResponseWrite
 	defer s.mu.Unlock()
 	s.requests = append(s.requests, Request{
 		Method: r.Method, Path: r.URL.Path, Query: r.URL.RawQuery, At: time.Now(),
-		Load: strings.HasPrefix(r.Header.Get("Accept"), "text/html"), FromPage: fromPage(r),
+		Load: isLoad(r), FromPage: fromPage(r),
 	})
 	s.changed.fire()
 	return &recorder{ResponseWriter: w, site: s, index: len(s.requests) - 1}

@@ -41,9 +41,20 @@ type socketCommand struct {
 func (s *Site) DropSockets() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.dropSockets()
+}
+
+func (s *Site) dropSockets() {
 	for k := range s.sockets {
 		k.drop()
 	}
+}
+
+// OpenSockets counts the pages whose WebSocket is connected.
+func (s *Site) OpenSockets() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.sockets)
 }
 
 // announce tells every page of the account. The caller holds the lock.
@@ -72,16 +83,21 @@ func converse(w http.ResponseWriter, r *http.Request, talk func(context.Context,
 }
 
 func (s *Site) serveSocket(w http.ResponseWriter, r *http.Request) {
+	if s.currentFaults().SocketDown {
+		http.Error(w, "the socket is down", http.StatusServiceUnavailable)
+		return
+	}
 	converse(w, r, func(ctx context.Context, drop context.CancelFunc, conn *websocket.Conn, work *sync.WaitGroup) {
 		k := &socket{conn: conn, news: make(chan object, newsBacklog), drop: drop}
-		s.mu.Lock()
-		s.sockets[k] = struct{}{}
-		s.mu.Unlock()
+		s.update(func() {
+			s.sockets[k] = struct{}{}
+			if s.faults.SocketDown {
+				drop() // It went down during the handshake.
+			}
+		})
 		work.Go(func() { k.relayNews(ctx) })
 		s.obey(ctx, k, work)
-		s.mu.Lock()
-		delete(s.sockets, k)
-		s.mu.Unlock()
+		s.update(func() { delete(s.sockets, k) })
 	})
 }
 

@@ -22,6 +22,7 @@ function schemaFor(literalAttribute) {
       },
     },
     marks: {
+      link: { attrs: { href: {} }, inclusive: false, toDOM: ({ attrs }) => ['a', attrs, 0] },
       literal: {
         parseDOM: literalAttribute ? [{ tag: `span[${literalAttribute}]` }] : [],
         toDOM: () => ['span', { [literalAttribute]: '' }, 0],
@@ -33,8 +34,9 @@ function schemaFor(literalAttribute) {
 /** @param {Schema} schema @param {Draft} draft */
 function toParagraphs(schema, draft) {
   /** @param {Run} run */
-  function inline({ text = '', literal, pill }) {
+  function inline({ text = '', literal, link, pill }) {
     if (pill) return [schema.node('pill', { pill })];
+    if (link) return [schema.text(text, [schema.mark('link', { href: text })])];
     const marks = literal ? [schema.mark('literal')] : [];
     return text.split('\n').flatMap((line, i) => [
       ...(i > 0 ? [schema.node('hard_break', null, undefined, marks)] : []),
@@ -51,6 +53,7 @@ function toRuns(paragraph) {
   for (const node of paragraph.children) {
     const [text, literal, last] = [node.text ?? '\n', node.marks.length > 0, runs.at(-1)];
     if (node.type.name === 'pill') runs.push({ pill: node.attrs.pill });
+    else if (node.marks[0]?.type.name === 'link') runs.push({ text, link: true });
     else if (last?.literal === literal) last.text += text;
     else runs.push({ text, literal });
   }

@@ -1,5 +1,5 @@
 import { language } from './labels.js';
-import { layoutC } from './state.js';
+import { faults, layoutC } from './state.js';
 
 // Like the real app, keep the fetch that the page started with.
 const ownFetch = fetch.bind(window);
@@ -31,12 +31,18 @@ export function request(method, path, body, signal) {
   return ownFetch(path, { method, headers, body: JSON.stringify(body), signal });
 }
 
+/** @param {string} path */
+function addressOf(path) {
+  const moved = faults.SendPath && /^\/f\/conversation(\/prepare)?$/.exec(path);
+  return moved ? faults.SendPath + (moved[1] ?? '') : `/backend-api${path}`;
+}
+
 /**
  * Calls the backend, and calls again if a refused token can be replaced.
  * @param {string} method @param {string} path @param {unknown} [body] @param {AbortSignal} [signal]
  */
 export async function backend(method, path, body, signal) {
-  const attempt = () => request(method, `/backend-api${path}`, body, signal);
+  const attempt = () => request(method, addressOf(path), body, signal);
   const before = session;
   const response = await attempt();
   if (response.status !== 401) return response;

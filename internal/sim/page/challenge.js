@@ -1,6 +1,7 @@
 import { onFaults, reportPress } from './control.js';
 
+// Under ChallengeFor, the response's Refresh header loads the real page.
 onFaults((faults) => {
-  if (!faults.Challenge) location.reload();
+  if (!faults.Challenge && !faults.ChallengeFor) location.reload();
 });
-for (const type of ['click', 'keydown']) addEventListener(type, () => reportPress('challenge'));
+for (const type of ['pointerdown', 'click', 'keydown', 'focusin', 'submit']) addEventListener(type, () => reportPress('challenge'));

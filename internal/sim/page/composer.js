@@ -1,10 +1,12 @@
-import { signedIn, tell } from './api.js';
+import { noteTyping } from './announcements.js';
+import { signedIn } from './api.js';
 import { dialogOpen } from './dialogs.js';
 import { fill, set } from './dom.js';
-import { hintsOf, moveCharacters, outgoingText, pasted, plainText, typed } from './draft.js';
+import { formatAddresses, hintsOf, moveCharacters, outgoingText, pasted, plainText, typed } from './draft.js';
 import { createEditor } from './editor.js';
 import { buildForm, editorLook, fileInputs, slotLook } from './form.js';
 import { createPicker } from './picker.js';
+import { prepare, Presses, sentinel } from './presses.js';
 import { generating, send, stop, turns } from './send.js';
 import { chat, delay, faults, layoutC } from './state.js';
 import { attachTools } from './tools.js';
@@ -12,6 +14,9 @@ import { Uploads } from './uploads.js';
 /** @import {Draft, Editor} from './types.js' */
 
 const bigPaste = 10_000;
+
+/** Each chat has one saved draft, and so has each home page. All tabs share them. */
+const storageKey = () => `oai/draft/${chat.id || (chat.gizmo?.id ?? '')}`;
 
 export class Composer {
   #parts = buildForm();
@@ -27,7 +32,8 @@ export class Composer {
   #settling = 0;
   #plainPaste = false;
   #moved = false;
-  #storageKey = `oai/draft${location.pathname}`;
+  #formatting = 0;
+  #presses = new Presses();
 
   constructor() {
     const { form, editorHost, slot, plus } = this.#parts;
@@ -52,7 +58,7 @@ export class Composer {
     turns.addEventListener('change', () => this.#refresh());
     attachTools(plus, (pill) => {
       const draft = this.#editor.read();
-      if (!hintsOf(draft).includes(pill.hint)) draft.at(-1)?.push({ pill });
+      if (!hintsOf(draft).includes(pill.hint ?? '')) draft.at(-1)?.push({ pill });
       this.#editor.write(draft);
     });
     this.#refresh();
@@ -92,7 +98,7 @@ export class Composer {
   }
 
   async #restoreDraft() {
-    const text = faults.Draft || (faults.KeepDrafts && localStorage.getItem(this.#storageKey));
+    const text = faults.Draft || (faults.KeepDrafts && localStorage.getItem(storageKey()));
     if (!text) return;
     await delay(faults.DraftDelay);
     const [first = [], ...rest] = this.#editor.read();
@@ -105,6 +111,7 @@ export class Composer {
   #paste(text) {
     const asPlainText = this.#plainPaste;
     this.#plainPaste = false;
+    if (faults.RejectPaste) return [];
     if (asPlainText || text.length <= bigPaste) return pasted(text, asPlainText);
     this.#uploads.add(new File([text], 'Pasted text.txt', { type: 'text/plain' }), true);
     return [];
@@ -116,8 +123,23 @@ export class Composer {
       this.#moved = true;
       queueMicrotask(() => this.#editor.write(draft));
     }
-    if (faults.KeepDrafts && !chat.temporary) localStorage.setItem(this.#storageKey, plainText(draft));
+    if (faults.KeepDrafts && !chat.temporary) this.#save(plainText(draft));
+    if (faults.Addresses && layoutC) this.#formatSoon();
     this.#refresh();
+  }
+
+  /** @param {string} text */
+  #save(text) {
+    if (text) localStorage.setItem(storageKey(), text);
+    else localStorage.removeItem(storageKey());
+  }
+
+  #formatSoon() {
+    clearTimeout(this.#formatting);
+    this.#formatting = window.setTimeout(() => {
+      const formatted = formatAddresses(this.#editor.read());
+      if (formatted) this.#editor.write(formatted);
+    }, faults.AddressDelay / 1e6);
   }
 
   #refresh() {
@@ -151,27 +173,32 @@ export class Composer {
       this.#settled = true;
       this.#refresh();
     }, faults.SendDelay / 1e6);
+    noteTyping();
     if (!signedIn()) return;
-    tell('POST', '/sentinel/chat-requirements/prepare', {});
-    tell('POST', '/f/conversation/prepare', {
-      action: 'next',
-      conversation_id: chat.id || undefined,
-      parent_message_id: chat.leaf,
-      partial_query: { id: crypto.randomUUID(), author: { role: 'user' }, content: { content_type: 'text', parts: [plainText(this.#draft)] } },
-    });
+    sentinel('prepare');
+    prepare(plainText(this.#draft));
   }
 
   #canSend() {
     return this.#settled && !this.#uploads.busy;
   }
 
-  async #submit() {
+  #submit() {
     if (!this.#canSend() || faults.DeadSend || chat.rewriting || dialogOpen()) return;
     const draft = this.#editor.read();
-    const first = !chat.started;
-    const sent = send({ text: outgoingText(draft), hints: hintsOf(draft), files: this.#uploads.take() });
-    this.#editor.write([]);
-    if (first) this.replaceEditor();
-    if (!(await sent) && faults.KeepDrafts) this.#editor.write(draft);
+    const prompt = { text: outgoingText(draft), hints: hintsOf(draft), files: [...this.#uploads.files] };
+    // A late send leaves alone whatever has been typed since.
+    const clear = () => {
+      if (plainText(this.#editor.read()) !== plainText(draft)) return;
+      this.#uploads.take();
+      this.#editor.write([]);
+    };
+    this.#presses.press(plainText(draft), clear, async () => {
+      const first = !chat.started;
+      const sent = send(prompt);
+      clear();
+      if (first) this.replaceEditor();
+      if (!(await sent) && faults.KeepDrafts) this.#editor.write(draft);
+    });
   }
 }

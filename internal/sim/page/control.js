@@ -12,8 +12,11 @@ export function onFaults(apply) {
 }
 
 /** @param {string} press */
-export function reportPress(press) {
-  const send = () => socket.send(JSON.stringify({ press }));
+export const reportPress = (press) => report({ press });
+
+/** @param {{press?: string, sends?: number, pending?: number}} news */
+export function report(news) {
+  const send = () => socket.send(JSON.stringify(news));
   if (socket.readyState === WebSocket.CONNECTING) socket.addEventListener('open', send);
   else send();
 }

@@ -23,12 +23,12 @@ const dialogs = {
 };
 /** @typedef {keyof typeof dialogs} Kind */
 
-/** @type {Map<Kind, HTMLElement>} */
+/** @type {Map<string, HTMLElement>} */
 const open = new Map();
 export const dialogOpen = () => open.size > 0;
 
-/** @param {Kind} kind */
-function closeDialog(kind) {
+/** @param {string} kind */
+export function closeDialog(kind) {
   open.get(kind)?.remove();
   open.delete(kind);
   app.inert = dialogOpen();
@@ -42,11 +42,15 @@ export function openDialog(kind) {
   const dialog = h('div', { role: 'dialog', 'aria-modal': true, 'data-state': 'open', tabindex: -1 },
     h('h2', {}, t(heading)), h('p', {}, t(body)),
     kind === 'TemporaryIntro' ? button({}, close, t(action)) : personsButton(action, {}, close));
-  const layer = h('div', { id, 'data-testid': id }, dialog);
+  cover(kind, h('div', { id, 'data-testid': id }, dialog), dialog);
+}
+
+/** Puts a dialog's layer over the app. @param {string} kind @param {HTMLElement} layer @param {HTMLElement} focused */
+export function cover(kind, layer, focused) {
   open.set(kind, layer);
   document.body.append(layer);
   app.inert = true;
-  dialog.focus();
+  focused.focus();
 }
 
 // Escape closes a rate limit as readily as an announcement.

@@ -1,4 +1,5 @@
 // What the editor holds, and the text that it becomes on its way out.
+import { spell } from './dom.js';
 import { faults, layoutC } from './state.js';
 /** @import {Draft, Run} from './types.js' */
 
@@ -9,7 +10,7 @@ export function typed(text) {
 
 /** @param {Draft} draft */
 export function plainText(draft) {
-  return draft.map((runs) => runs.map((run) => run.text ?? '').join('')).join('\n');
+  return draft.map((runs) => runs.map((run) => run.text ?? run.pill?.address ?? '').join('')).join('\n');
 }
 
 /** @param {Draft} draft */
@@ -17,10 +18,30 @@ export function hintsOf(draft) {
   return draft.flat().flatMap((run) => run.pill?.hint ?? []);
 }
 
-/** @param {string} text */
-function escapeMarkdown(text) {
+const address = /(https?:\/\/[^\s<>()]+)/;
+
+/** @param {string} found */
+const chipLabel = (found) => found.split('/')[2];
+
+/** @param {string} found @returns {Run} */
+function addressRun(found) {
+  if (faults.Addresses === 'link') return { text: found, link: true };
+  return { pill: { address: found, label: chipLabel(found), attributes: spell({ 'data-link-preview': '' }) } };
+}
+
+/** The draft with its addresses formatted and no literal mark, or null if it has no bare address. @param {Draft} draft @returns {Draft | null} */
+export function formatAddresses(draft) {
+  const bare = (/** @type {Run} */ run) => !run.link && address.test(run.text ?? '');
+  if (!draft.flat().some(bare)) return null;
+  return draft.map((runs) => runs.flatMap((run) => (run.link || run.pill
+    ? run
+    : (run.text ?? '').split(address).map((text, i) => (i % 2 === 1 ? addressRun(text) : { text })))));
+}
+
+/** @param {string} text @param {(address: string) => string} [label] A link's text. */
+function escapeMarkdown(text, label = (found) => found) {
   return text
-    .replace(/https?:\/\/[^\s<>()]+|[\\`*_[\]~]|^[#>+-]/gm, (found) => (found.length > 1 ? `[${found}](${found})` : `\\${found}`))
+    .replace(/https?:\/\/[^\s<>()]+|[\\`*_[\]~]|^[#>+-]/gm, (found) => (found.length > 1 ? `[${label(found)}](${found})` : `\\${found}`))
     .replace(/^(\d+)\./gm, '$1\\.')
     .replace(/^ /gm, '&#x20;')
     .replaceAll('\n', '\\\n');
@@ -29,6 +50,10 @@ function escapeMarkdown(text) {
 /** In layout C the editor holds Markdown, and only marked text is left alone. @param {Draft} draft */
 export function outgoingText(draft) {
   if (!layoutC) return plainText(draft);
+  const chips = draft.flat().some((run) => run.pill?.address);
+  if (chips || draft.flat().some((run) => run.link)) {
+    return draft.map((runs) => escapeMarkdown(plainText([runs]), chips ? chipLabel : undefined)).join('\n');
+  }
   const escaped = (/** @type {Run} */ { text = '', literal }) => (literal && !faults.MarkNotEnough ? text : escapeMarkdown(text));
   return draft.map((runs) => runs.map(escaped).join('')).join('\n');
 }

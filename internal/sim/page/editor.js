@@ -19,6 +19,7 @@ export function createEditor({ attributes, placeholder, literalAttribute, onChan
   function runsOf(node, literal) {
     if (pills.has(node)) return [{ pill: pills.get(node) }];
     if (!(node instanceof Element)) return [{ text: node.textContent ?? '', literal }];
+    if (node.tagName === 'A') return [{ text: node.textContent ?? '', link: true }];
     if (node.tagName === 'BR') return node.nextSibling || literal ? [{ text: '\n', literal }] : [];
     const marked = literal || (literalAttribute !== '' && node.hasAttribute(literalAttribute));
     return [...node.childNodes].flatMap((child) => runsOf(child, marked));
@@ -31,7 +32,8 @@ export function createEditor({ attributes, placeholder, literalAttribute, onChan
   }
 
   /** @param {Run} run @returns {(Node | string)[]} */
-  function nodesOf({ text = '', literal, pill }) {
+  function nodesOf({ text = '', literal, link, pill }) {
+    if (link) return [Object.assign(element('a', { href: text }), { textContent: text })];
     const lines = (pill?.label ?? text).split('\n').flatMap((line, i) => (i > 0 ? [element('br', {}), line] : [line]));
     if (!pill && !literal) return lines;
     const span = element('span', pill ? { contenteditable: 'false', ...pill.attributes } : { [literalAttribute]: '' });

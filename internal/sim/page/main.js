@@ -1,25 +1,20 @@
+import { scheduleDialog } from './announcements.js';
 import { loadSession, signedIn } from './api.js';
+import { storeReset } from './choice.js';
 import { Composer } from './composer.js';
 import { onFaults } from './control.js';
-import { keptPage, messageDecoys } from './decoys.js';
+import { hiddenComposer, keptPage, messageDecoys, sendDecoy } from './decoys.js';
 import { app, notices, showInterruptions } from './dialogs.js';
 import { fill, h } from './dom.js';
 import { createHeader } from './header.js';
 import { language, t } from './labels.js';
+import { mayMount, queuedText, standIn } from './loading.js';
 import { followAddress, loadRoute, opensGizmoHome, opensSavedChat } from './route.js';
-import { rejoin } from './send.js';
+import { rejoin, send } from './send.js';
 import { createSidebar, links } from './sidebar.js';
 import { openSocket } from './socket.js';
-import { boot, delay, faults, layoutC } from './state.js';
+import { boot, faults, layoutC } from './state.js';
 import { addExchange, thread } from './thread.js';
-
-/** A textarea that takes text and swallows Enter. */
-function standIn() {
-  const id = opensSavedChat ? 'pending-conversation-input' : 'pending-home-input';
-  const input = h('textarea', { id, 'aria-label': t('Ask ChatGPT') });
-  input.addEventListener('keydown', (event) => event.key === 'Enter' && event.preventDefault());
-  return h('main', {}, h('form', {}, input));
-}
 
 /** @param {import('./dom.js').Child[]} content */
 function show(...content) {
@@ -29,7 +24,7 @@ function show(...content) {
 }
 
 async function mount() {
-  const painted = delay(faults.MountDelay);
+  const painted = mayMount();
   await loadSession();
   if (faults.ColdHomeFails && opensGizmoHome) return fill(app, h('button', {}, t('Try again')));
   if (signedIn()) openSocket();
@@ -37,7 +32,11 @@ async function mount() {
   await painted;
   const composer = new Composer();
   exchanges.forEach(addExchange);
-  show(createHeader(() => composer.replaceEditor()), thread, faults.Decoys && messageDecoys(), notices, composer.form);
+  show(createHeader(() => composer.replaceEditor()), thread, faults.Decoys && messageDecoys(), notices,
+    faults.SendDecoy && sendDecoy(), faults.HiddenComposer && hiddenComposer(), composer.form);
+  scheduleDialog();
+  storeReset();
+  if (queuedText()) send({ text: queuedText(), hints: [], files: [] });
   const navigate = async () => {
     if (await followAddress()) composer.replaceEditor();
   };

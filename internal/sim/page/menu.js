@@ -13,6 +13,31 @@ export function menuItem(attributes, choose, ...children) {
 }
 
 /**
+ * A row that opens a further menu, whose rows exist only while it is open. It
+ * closes the submenus of the rows beside it.
+ * @param {() => HTMLElement[]} rows @param {import('./dom.js').Child[]} children
+ */
+export function submenu(rows, ...children) {
+  const item = menuItem({ 'aria-haspopup': 'menu', 'aria-expanded': false, id: `radix-${generatedID()}` }, open, ...children);
+  function open() {
+    const parent = /** @type {HTMLElement} */ (item.closest('[role="menu"]'));
+    closeSubmenus(parent);
+    const right = parseInt(parent.style.right || '40') + 260;
+    const list = h('div', { role: 'menu', id: `radix-${generatedID()}`, 'aria-labelledby': item.id, style: `right:${right}px` }, ...rows());
+    set(item, { 'aria-expanded': true, 'aria-controls': list.id });
+    parent.append(list);
+  }
+  item.addEventListener('keydown', (event) => event.key === 'ArrowRight' && !item.closest('[inert]') && open());
+  return item;
+}
+
+/** @param {HTMLElement} menu */
+export function closeSubmenus(menu) {
+  for (const list of menu.querySelectorAll('[role="menu"]')) list.remove();
+  for (const item of menu.querySelectorAll('[aria-haspopup="menu"]')) set(item, { 'aria-expanded': false, 'aria-controls': null });
+}
+
+/**
  * Opens a menu on pointerdown or a key, never on a bare click(). A closed menu
  * lingers while it fades, and is then out of the DOM.
  * @param {HTMLElement} trigger

@@ -1,15 +1,14 @@
-import { tell } from './api.js';
-import { chooseFamily, chooseTier, chosenFamily, chosenTier, isLocked, isUsedUp } from './choice.js';
+import { chooseFamily, chooseTier, chosenFamily, chosenTier, isLocked, isUsedUp, storeChoice } from './choice.js';
 import { onFaults } from './control.js';
 import { openDialog } from './dialogs.js';
 import { button, fill, generatedID, h, outlet, set } from './dom.js';
 import { t } from './labels.js';
-import { attachMenu, menuItem } from './menu.js';
+import { attachMenu, closeSubmenus, menuItem, submenu } from './menu.js';
 import { boot, faults, layoutC } from './state.js';
 /** @import {Family, Tier} from './types.js' */
 
 /** Pro's effort is "standard" too, so it also reads "medium". */
-const effortAttribute = /** @type {Record<string, string>} */ ({ '': 'none', standard: 'medium', extended: 'high', max: 'max' });
+const effortAttribute = /** @type {Record<string, string>} */ ({ '': 'none', min: 'low', standard: 'medium', extended: 'high', max: 'max' });
 
 /** @param {Family} family */
 const rowLabel = (family) => (layoutC ? family.Row : family.OldRow === 'Latest' ? t('Latest') : family.OldRow);
@@ -37,7 +36,7 @@ function createSlider(onMove) {
   function draw() {
     const tiers = offered();
     const at = tiers.indexOf(chosenTier());
-    const name = `${layoutC ? `${chosenFamily().Row.replace('GPT-', '')} ` : ''}${t(chosenTier().Name)}`;
+    const name = `${layoutC ? `${chosenFamily().Row.replace(/^GPT-| Pro$/g, '')} ` : ''}${t(chosenTier().Name)}`;
     status.textContent = t('{}, {} of {}.', name, at + 1, tiers.length);
     for (const element of [item, track]) set(element, { 'aria-disabled': tiers.length === 1 || null });
     set(thumb, { 'aria-valuemax': Math.max(tiers.length - 1, 1), 'aria-valuenow': at });
@@ -54,12 +53,24 @@ function radio(label, note, checked, choose) {
     h('div', { 'data-menu-row-content': true }, h('span', { class: 'min-w-0 truncate' }, label), note && h('span', { class: 'text-xs' }, note)));
 }
 
+let defaultRowLeft = false;
+const onDefaultRow = () => faults.DefaultRow && !defaultRowLeft && chosenFamily() === boot.families[0];
+
 /** @param {() => void} then */
 function familyRows(then) {
-  return boot.families.map((family) => radio(rowLabel(family), family.Note && t(family.Note), family === chosenFamily(), () => {
+  /** @param {Family} family @param {boolean} byDefaultRow */
+  const choose = (family, byDefaultRow) => () => {
+    defaultRowLeft = !byDefaultRow;
     chooseFamily(family);
     then();
-  }));
+  };
+  const row = (/** @type {Family} */ family) =>
+    radio(rowLabel(family), family.Note && t(family.Note), family === chosenFamily() && !onDefaultRow(), choose(family, false));
+  const older = faults.OlderModels ? boot.families.filter(({ ID }) => ID !== boot.families[0].ID) : [];
+  const rows = boot.families.filter((family) => !older.includes(family)).map(row);
+  if (faults.DefaultRow) rows.unshift(radio(t('Default'), '', onDefaultRow(), choose(boot.families[0], true)));
+  if (older.length > 0) rows.push(submenu(() => older.map(row), h('span', {}, t('Older models'))));
+  return rows;
 }
 
 /** A disabled row, which tells its reset date to a pointer that rests on it. @param {Tier} tier */
@@ -88,6 +99,7 @@ function menuC(menu, onChange) {
 
   /** @param {string} view */
   function draw(view) {
+    closeSubmenus(menu);
     set(views, { 'data-model-picker-view': view });
     for (const element of [simple, advanced]) {
       const active = (element === simple) === (view === 'simple');
@@ -117,59 +129,56 @@ function menuB(menu, onChange, close) {
       close();
     })));
 
-  /** @type {{item: HTMLElement, list: HTMLElement} | undefined} */
-  let opened;
-  /** @param {string} name @param {string} value @param {() => HTMLElement[]} rows */
-  function submenu(name, value, rows) {
-    const item = menuItem({ 'aria-haspopup': 'menu', 'aria-expanded': false, id: `radix-${generatedID()}` }, () => {
-      if (opened) set(opened.item, { 'aria-expanded': false, 'aria-controls': null });
-      opened?.list.remove();
-      const list = h('div', { role: 'menu', id: `radix-${generatedID()}`, 'aria-labelledby': item.id, style: 'right:300px' }, ...rows());
-      opened = { item, list };
-      set(item, { 'aria-expanded': true, 'aria-controls': list.id });
-      menu.append(list);
-    }, h('span', {}, t(name)), h('span', {}, value));
-    return item;
-  }
-
-  const advanced = menuItem({ 'aria-expanded': false }, () => {
+  const named = (/** @type {string} */ name, /** @type {string} */ value) => [h('span', {}, t(name)), h('span', {}, value)];
+  function showAdvanced() {
     fill(content, h('div', { 'data-testid': 'composer-model-picker-slider-advanced-view' },
-      submenu('Model', rowLabel(chosenFamily()), () => familyRows(close)),
-      submenu('Effort', t(chosenTier().Name), effortRows)));
+      submenu(() => familyRows(close), ...named('Model', onDefaultRow() ? t('Default') : rowLabel(chosenFamily()))),
+      submenu(effortRows, ...named('Effort', t(chosenTier().Name)))));
     menu.focus();
-  }, t('Advanced'));
+  }
+  const advanced = menuItem({ 'aria-expanded': false }, showAdvanced, t('Advanced'));
   slider.draw();
   if (faults.EffortRowsOnly) fill(content, ...effortRows());
+  else if (faults.AdvancedOpen) showAdvanced();
   else fill(content, h('div', { 'data-testid': 'composer-model-picker-slider-simple-view' }, ...slider.elements), advanced);
   fill(menu, content);
 }
 
 function thinkPill() {
-  const [instant, thinking] = chosenFamily().Tiers;
+  const [instant, ...others] = boot.families.filter(({ ID }) => ID === chosenFamily().ID).flatMap(({ Tiers }) => Tiers);
+  const thinking = others.find(({ Effort }) => Effort === 'standard') ?? instant;
   const draw = () => set(pill, { 'aria-pressed': chosenTier() !== instant });
-  const pill = button({ class: '__composer-pill' }, () => {
+  const pill = button({ class: layoutC ? 'cursor-interaction rounded-full' : '__composer-pill' }, () => {
     chooseTier(chosenTier() === instant ? thinking : instant);
+    storeChoice();
     draw();
-  }, h('span', { class: '__composer-pill-icon' }), h('span', {}, 'Think'));
+  }, !layoutC && h('span', { class: '__composer-pill-icon' }), h('span', {}, t('Think')));
   draw();
   return pill;
 }
 
-/** Closed, the picker shows only the tier in layout C, and "6 Pro" or "5.6 High" in B. */
-export function createPicker() {
-  if (faults.ThinkPill) return thinkPill();
-  const label = h('span', { class: 'min-w-0 truncate' });
+/** @param {HTMLElement} label */
+function createTrigger(label) {
   const common = { id: `radix-${generatedID()}`, 'aria-haspopup': 'menu', 'aria-expanded': false, 'data-state': 'closed' };
-  const trigger = layoutC
+  if (faults.OtherTrigger) return button({ ...common, 'data-testid': layoutC ? null : 'model-switcher-dropdown-button' }, null, label);
+  return layoutC
     ? button({ ...common, 'aria-label': t('Select ChatGPT model'), 'data-codex-intelligence-trigger': true, 'data-composer-navigation-target': 'reasoning' }, null,
       h('span', { class: 'ModelPickerTriggerContent-MFmRQj' },
         h('span', { 'aria-hidden': true, class: 'ModelPickerTriggerMeasurement-w4XXF6', style: 'position:absolute;visibility:hidden' }, t('Thinking effort')),
         h('span', { class: 'ModelPickerTriggerLabel-xR9gDc' }, label)))
     : button({ ...common, class: '__composer-pill __composer-pill--neutral' }, null, label);
+}
+
+/** Closed, the picker shows only the tier in layout C, and "6 Pro" or "5.6 High" in B and on the other trigger. */
+export function createPicker() {
+  if (faults.ThinkPill) return thinkPill();
+  const label = h('span', { class: 'min-w-0 truncate' });
+  const trigger = createTrigger(label);
+  const tierOnly = layoutC && !faults.OtherTrigger;
 
   function draw() {
-    label.textContent = layoutC ? t(chosenTier().Name) : `${chosenFamily().Row.replace(/^GPT-| .*/g, '')} ${t(chosenTier().Name)}`;
-    if (layoutC) set(trigger, { 'data-selected-reasoning-effort': effortAttribute[chosenTier().Effort] });
+    label.textContent = tierOnly ? t(chosenTier().Name) : `${chosenFamily().Row.replace(/^GPT-| .*/g, '')} ${t(chosenTier().Name)}`;
+    if (tierOnly) set(trigger, { 'data-selected-reasoning-effort': effortAttribute[chosenTier().Effort] });
   }
 
   let before = chosenTier();
@@ -183,8 +192,7 @@ export function createPicker() {
     },
     onClose() {
       if (faults.ChoiceTakenBack) chooseTier(before);
-      const tier = chosenTier();
-      if (tier !== before) tell('PATCH', `/settings/user_last_used_model_config?model_slug=${tier.Model}&thinking_effort=${tier.Effort}`);
+      if (chosenTier() !== before) storeChoice();
       draw();
     },
   });

@@ -1,6 +1,7 @@
 // Reads the address, and loads what it names.
 import { json, readConversation, signedIn, tell } from './api.js';
-import { chat, chatAddress, delay, faults, rewriteAddress } from './state.js';
+import { showLastModel } from './choice.js';
+import { boot, chat, chatAddress, delay, faults, firstLoad, rewriteAddress } from './state.js';
 import { exchangesOf } from './thread.js';
 
 const readAddress = () => /^(?:\/g\/(g-p-[0-9a-f]{32}|g-[^-/]+)[^/]*)?(?:\/c\/(.+))?/.exec(location.pathname) ?? [];
@@ -47,16 +48,20 @@ export async function followAddress() {
   return true;
 }
 
+const reopensChat = () => faults.HomeReopensChat && firstLoad && signedIn() && location.pathname + location.search === '/';
+
 /** Fills in the chat, and throws if it cannot be loaded. */
 export async function loadRoute() {
   if (((gizmoID || conversationID) && !signedIn()) || redirected(gizmoID)) return goHome();
-  if (!conversationID) {
+  const id = reopensChat() ? boot.lastChat : conversationID;
+  if (!id) {
     return gizmoID ? loadGizmo(gizmoID).then(newChat, goHome) : newChat();
   }
-  const saved = await readConversation(conversationID);
+  const saved = await readConversation(id);
   if (faults.LoadFailure) throw new Error('the conversation is set not to load');
   if (redirected(saved.gizmo_id)) return goHome();
-  Object.assign(chat, { id: conversationID, leaf: saved.current_node, started: true, addressed: true, work: saved.conversation_origin === 'tpp' });
+  Object.assign(chat, { id, leaf: saved.current_node, started: true, addressed: true, work: saved.conversation_origin === 'tpp' });
+  if (faults.ChatKeepsModel) showLastModel(saved.messages);
   if (saved.gizmo_id) await loadGizmo(saved.gizmo_id);
   if (saved.gizmo_id && !gizmoID) rewriteTwice(saved.gizmo_id);
   else rewriteAddress(chatAddress(chat.id));

@@ -1,4 +1,4 @@
-import { backend, request, signedIn } from './api.js';
+import { backend, json, request, signedIn } from './api.js';
 import { openDialog } from './dialogs.js';
 import { Follower } from './follow.js';
 import { chosenTier } from './choice.js';
@@ -131,6 +131,9 @@ async function run(exchange, work) {
 
 /** Sends a prompt, and says whether its turn went well. @param {Prompt} prompt */
 export async function send(prompt) {
+  if (faults.SteerTurn && generating()) {
+    return json('POST', '/f/steer_turn', requestBody(crypto.randomUUID(), prompt)).then(() => true, () => false);
+  }
   const parent = chat.leaf;
   /** @type {Exchange} */
   const exchange = { id: crypto.randomUUID(), question: prompt.text, messages: [], running: true };

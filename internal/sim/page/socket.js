@@ -7,6 +7,7 @@ const subscriptions = new Map();
 /** @type {WebSocket | undefined} */
 let socket;
 let commands = 0;
+const longestWait = 2000;
 
 /** @param {string} type @param {string} topic @param {string} [offset] */
 function command(type, topic, offset) {
@@ -39,7 +40,7 @@ export function openSocket(wait = 100) {
     for (const [topic, { offset }] of subscriptions) command('subscribe', topic, offset);
   });
   socket.addEventListener('message', (event) => JSON.parse(event.data).forEach(receive));
-  socket.addEventListener('close', () => setTimeout(() => openSocket(wait * 2), wait));
+  socket.addEventListener('close', () => setTimeout(() => openSocket(Math.min(wait * 2, longestWait)), wait));
 }
 
 /**

@@ -1,11 +1,18 @@
 /** @import {Family, Faults} from './types.js' */
 
-/** @type {{layout: string, faults: Faults, families: Family[], choice: {Model: string, Effort: string}, projects: {slug: string, name: string}[]}} */
+/**
+ * @type {{layout: string, faults: Faults, families: Family[], choice: {Model: string, Effort: string},
+ *   projects: {slug: string, name: string}[], lastChat: string, announced: string}}
+ */
 export const boot = JSON.parse(document.getElementById('client-bootstrap')?.textContent ?? '');
 
 export const faults = { ...boot.faults };
 export const layoutC = boot.layout === 'C';
 export const rootID = 'client-created-root';
+
+/** Whether this is the first page of its tab, for the switches that a second load cures. */
+export const firstLoad = (faults.StallUntilReload || faults.HomeReopensChat) && !sessionStorage.getItem('loaded');
+if (firstLoad) sessionStorage.setItem('loaded', 'true');
 
 /** The chat that this page shows. */
 export const chat = {

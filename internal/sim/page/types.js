@@ -5,22 +5,27 @@
  *   | 'ColdHomeFails' | 'RouterDeaf' | 'EffortRowsOnly' | 'ThinkPill'
  *   | 'TemporaryIgnored' | 'TemporaryIntro' | 'DeadSend' | 'MoveCharacters' | 'MarkNotEnough' | 'RejectInsertHTML'
  *   | 'RepeatPost' | 'RateLimitDialog' | 'RateLimitInPicker' | 'AccountWarning' | 'SessionExpired' | 'Announcement'
- *   | 'ConversationFull' | 'ChoiceTakenBack'} Switch
+ *   | 'ConversationFull' | 'ChoiceTakenBack' | 'MountOnTouch' | 'StallUntilReload' | 'StandInQueuesEnter'
+ *   | 'SendDecoy' | 'HiddenComposer' | 'HomeReopensChat' | 'ServiceWorker' | 'RejectPaste' | 'FirstPressPrepares'
+ *   | 'PrepareOnPress' | 'ClearAtPress' | 'QueuePresses' | 'SteerTurn' | 'DialogOnTyping' | 'OlderModels'
+ *   | 'AdvancedOpen' | 'DefaultRow' | 'OtherTrigger' | 'AddressResetsEffort' | 'ChatKeepsModel'} Switch
  * @typedef {'MountDelay' | 'ControlsDelay' | 'SwitchDelay' | 'RewriteDelay' | 'DraftDelay' | 'SendDelay'
- *   | 'ProvisionalFor' | 'PollEvery' | 'BusyDelay' | 'MutateSeed' | 'CollapseAt'} Amount
+ *   | 'ProvisionalFor' | 'PollEvery' | 'BusyDelay' | 'MutateSeed' | 'CollapseAt' | 'ChallengeFor' | 'HydrateDelay'
+ *   | 'AddressDelay' | 'FreezeFor' | 'SendAfter' | 'DialogDelay'} Amount
  * @typedef {Record<'Conversation' | 'Project' | 'Model' | 'Effort' | 'Prefix', string>
  *   & Record<'DropFiles' | 'DropProject' | 'UnknownShape', boolean> & {CutAt: number}} Misdirect
- * @typedef {Record<Switch, boolean> & Record<Amount, number> & Record<'Draft' | 'Language' | 'Alert', string>
+ * @typedef {Record<Switch, boolean> & Record<Amount, number>
+ *   & Record<'Draft' | 'Language' | 'Alert' | 'Addresses' | 'SendPath' | 'Dialog', string>
  *   & Record<'LockedTiers' | 'UsedUpTiers', string[] | null> & {Misdirect: Misdirect}} Faults
  *
  * @typedef {{Name: string, Model: string, Effort: string}} Tier
- * @typedef {{Row: string, OldRow: string, Note: string, Tiers: Tier[]}} Family
+ * @typedef {{ID: string, Row: string, OldRow: string, Note: string, Tiers: Tier[]}} Family
  *
  * @typedef {{id: string, author: {role: string}, content: {content_type: string, parts?: any[], text?: string},
  *   status: string, recipient: string, channel: string | null, metadata: Record<string, any>}} Message
  *
- * @typedef {{hint: string, label: string, attributes: Record<string, string>}} Pill
- * @typedef {{text?: string, literal?: boolean, pill?: Pill}} Run A pill, or text in which \n is a hard break.
+ * @typedef {{hint?: string, address?: string, label: string, attributes: Record<string, string>}} Pill A tool, or an address's chip.
+ * @typedef {{text?: string, literal?: boolean, link?: boolean, pill?: Pill}} Run A pill, or text in which \n is a hard break.
  * @typedef {Run[][]} Draft Paragraphs.
  *
  * @typedef {object} EditorOptions
