@@ -47,7 +47,7 @@ func pushEvents(command *cobra.Command, _ []string, cfg config.Config) (err erro
 	if err != nil {
 		return err
 	}
-	if err := inbox.Ring(cfg.StateDir); err != nil {
+	if err := inbox.Notify(cfg.StateDir); err != nil {
 		command.PrintErrln("warning: the events are stored, but a running daemon may notice them late:", err)
 	}
 	return json.NewEncoder(command.OutOrStdout()).Encode(receipt)

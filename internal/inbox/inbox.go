@@ -79,8 +79,8 @@ func Start(cfg config.Config, store Store, core *bridge.Bridge, log zerolog.Logg
 	if !cfg.EnableInbox && !wakes {
 		return in, nil
 	}
-	// The bell is watched before anyone looks in the store, so no push falls between the two.
-	if err := in.watchBell(); err != nil {
+	// Watch before the first read of the store, so that no push is missed between the two.
+	if err := in.watchNotifyFile(); err != nil {
 		return nil, err
 	}
 	if cfg.InboxRetention > 0 {

@@ -9,26 +9,26 @@ import (
 	"github.com/fsnotify/fsnotify"
 )
 
-// The bell is a file that carries nothing. A write to it tells the daemon to
+// notifyFile holds no data. A write to it tells the daemon to
 // look in the store, and needs neither the daemon's address nor its key.
-const bellName = "inbox.bell"
+const notifyFile = "inbox.bell"
 
-// Ring tells the daemon of stateDir, if one runs, that another process has
+// Notify tells the daemon of stateDir, if one runs, that another process has
 // stored events. A daemon that starts later finds them by itself.
-func Ring(stateDir string) error {
-	return os.WriteFile(filepath.Join(stateDir, bellName), []byte("\n"), 0o600)
+func Notify(stateDir string) error {
+	return os.WriteFile(filepath.Join(stateDir, notifyFile), []byte("\n"), 0o600)
 }
 
-func (in *Inbox) watchBell() error {
+func (in *Inbox) watchNotifyFile() error {
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
 		return fmt.Errorf("watch for pushed events: %w", err)
 	}
 	// Never the whole folder: on macOS that opens the database, and closing it drops SQLite's locks.
-	hang := func() error {
-		return errors.Join(Ring(in.config.StateDir), watcher.Add(filepath.Join(in.config.StateDir, bellName)))
+	watch := func() error {
+		return errors.Join(Notify(in.config.StateDir), watcher.Add(filepath.Join(in.config.StateDir, notifyFile)))
 	}
-	if err := hang(); err != nil {
+	if err := watch(); err != nil {
 		return errors.Join(fmt.Errorf("watch for pushed events: %w", err), watcher.Close())
 	}
 	in.workers.Go(func() {
@@ -38,7 +38,7 @@ func (in *Inbox) watchBell() error {
 			select {
 			case change := <-watcher.Events:
 				if change.Has(fsnotify.Remove | fsnotify.Rename) {
-					err = hang()
+					err = watch()
 				}
 			case err = <-watcher.Errors:
 			case <-in.ctx.Done():
