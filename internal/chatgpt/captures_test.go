@@ -9,17 +9,9 @@ import (
 	"strings"
 	"testing"
 
+	"chatgpt-web2api/internal/captures"
 	"chatgpt-web2api/internal/chatgpt"
 )
-
-func captures(t *testing.T, folder string) string {
-	t.Helper()
-	dir := filepath.Join("..", "..", "..", "shared", "captures", folder)
-	if _, err := os.Stat(dir); err != nil {
-		t.Skipf("the recordings are not in the repository, and %s is absent", dir)
-	}
-	return dir
-}
 
 func read(t *testing.T, path ...string) []byte {
 	t.Helper()
@@ -44,11 +36,7 @@ func (w *watcher) feedSplit(b *chatgpt.Body, stream []byte, seed uint64) {
 }
 
 func TestRecordedStreamsHoweverSplit(t *testing.T) {
-	files, err := filepath.Glob(filepath.Join(captures(t, "stream"), "*.sse"))
-	if err != nil || len(files) == 0 {
-		t.Fatalf("no recorded streams: %v", err)
-	}
-	for _, file := range files {
+	for _, file := range captures.Glob(t, "stream/*.sse") {
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			stream, want := read(t, file), string(read(t, strings.TrimSuffix(file, "sse")+"expected.txt"))
 			for seed := range uint64(28) {
@@ -76,7 +64,7 @@ func TestRecordedStreamsHoweverSplit(t *testing.T) {
 }
 
 func TestRecordedMetadata(t *testing.T) {
-	dir := captures(t, "stream")
+	dir := captures.Path(t, "stream")
 	a := watch(t, "").send(string(read(t, dir, "2026-05-thinking-model-emoji.sse"))).Answer()
 	equal(t, []string{a.Model, a.Effort, a.Finish, a.Allowances[0].Name}, []string{"gpt-5-5-thinking", "standard", "stop", "deep_research"})
 	equal(t, *a.Allowances[0].Remaining, 25)
@@ -87,7 +75,7 @@ func TestRecordedMetadata(t *testing.T) {
 }
 
 func TestRecordedSends(t *testing.T) {
-	dir := captures(t, "stream")
+	dir := captures.Path(t, "stream")
 	const id = "00000000-0000-4000-8000-0000000000"
 	for name, want := range map[string]chatgpt.Send{
 		"2026-10-first-turn": {
@@ -114,7 +102,7 @@ func TestRecordedSends(t *testing.T) {
 }
 
 func TestRecordedConversations(t *testing.T) {
-	dir := captures(t, "conversation")
+	dir := captures.Path(t, "conversation")
 	var counts []int
 	var all strings.Builder
 	for _, name := range []string{"branches-2024-05.json", "browsing-and-code-2024-01.json"} {

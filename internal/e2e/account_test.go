@@ -13,6 +13,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"golang.org/x/text/encoding/unicode"
 
+	"chatgpt-web2api/internal/captures"
 	"chatgpt-web2api/internal/sim"
 )
 
@@ -294,10 +295,7 @@ func exchanges(page reply) string {
 }
 
 func TestRecordedConversationsAreRead(t *testing.T) {
-	dir := filepath.Join(repoRoot, "..", "shared", "captures", "conversation")
-	if _, err := os.Stat(dir); err != nil {
-		t.Skip("the recordings are not beside the repository:", err)
-	}
+	dir := captures.Path(t, "conversation")
 	r := newRig(t, setup{})
 	for name, totals := range map[string][]int{"branches-2024-05.json": {6}, "browsing-and-code-2024-01.json": {6, 4}} {
 		var chats []obj

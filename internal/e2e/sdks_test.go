@@ -14,6 +14,7 @@ import (
 	"github.com/openai/openai-go/v3/packages/respjson"
 	"github.com/openai/openai-go/v3/responses"
 
+	"chatgpt-web2api/internal/captures"
 	"chatgpt-web2api/internal/sim"
 )
 
@@ -142,10 +143,7 @@ func cityIn(t testing.TB, text string) string {
 
 // The recordings name a conversation and a response of their own server, so those two ids are replaced.
 func TestRecordedRequests(t *testing.T) {
-	paths := must(filepath.Glob(filepath.Join(repoRoot, "../shared/captures/requests/*.json")))
-	if paths == nil {
-		t.Skip("there are no recordings in ../shared/captures")
-	}
+	paths := captures.Glob(t, "requests/*.json")
 	r := newRig(t, setup{})
 	r.site.Script(weatherModel)
 	for _, path := range paths {

@@ -7,17 +7,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"chatgpt-web2api/internal/captures"
 )
 
-// Markup that others saved from the site. It is not ours to keep in the repository.
-const capturesDir = "../../../../shared/captures/page"
-
 func TestRecordedMarkup(t *testing.T) {
-	files, err := filepath.Glob(filepath.Join(capturesDir, "*.html"))
-	check(t, err)
-	if len(files) == 0 {
-		t.Skip("there is no recorded markup in ../shared/captures/page")
-	}
+	files := captures.Glob(t, "page/*.html")
 	const rainbow = "00000000-0000-4000-8000-000000000004"
 	// The conclusions are model-labelled. The menus' own are tested with the
 	// picker: here they must only not pass for a composer, a turn or a dialog.
@@ -44,6 +39,9 @@ func TestRecordedMarkup(t *testing.T) {
 	// What the closed picker reads: its effort attribute, then the tier that its label names.
 	pickers := map[string]string{
 		"c-composer-empty.html": "medium/", "c-composer-text.html": "none/", "c-composer-attachment.html": "max/", "c-thread-finished.html": "medium/pro",
+	}
+	for name := range wanted {
+		captures.Path(t, "page/"+name)
 	}
 	for _, file := range files {
 		t.Run(filepath.Base(file), func(t *testing.T) {

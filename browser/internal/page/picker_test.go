@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"chatgpt-web2api/browser/internal/page"
+	"chatgpt-web2api/internal/captures"
 )
 
 // describePicker puts a reading on one line. Rows are marked * checked,
@@ -32,9 +33,7 @@ func describePicker(picker page.Picker) string {
 }
 
 func TestRecordedPickers(t *testing.T) {
-	if _, err := os.Stat(capturesDir); err != nil {
-		t.Skip("there is no recorded markup in ../shared/captures/page")
-	}
+	capturesDir := captures.Path(t, "page")
 	// The readings are model-labelled.
 	for name, want := range map[string]string{
 		"c-menu-slider.html":     "slider 매우 높음=xhigh 3/5 [] | ~*최신=latest | door 매우 높음",
