@@ -25,7 +25,7 @@ const (
 // Refusal says that a request may not be made now.
 type Refusal struct {
 	Reason Reason
-	// Until is zero when only a person can end the refusal.
+	// Until is zero when only the user can end the refusal.
 	Until time.Time
 }
 
@@ -38,9 +38,8 @@ func (r *Refusal) Error() string {
 
 // Check returns a *Refusal while requests of this kind are stopped.
 func (p *Pacer) Check(kind Kind) error {
-	p.mu.Lock()
+	now := p.lock()
 	defer p.mu.Unlock()
-	now := time.Now()
 	until := p.state.CooldownUntil
 	if kind == Read {
 		until = later(until, p.state.ReadCooldownUntil)
@@ -68,12 +67,11 @@ func (p *Pacer) budgetFreeAt(budget int, window time.Duration) time.Time {
 }
 
 // Limited records that the site refused a request of this kind as too
-// frequent. retryAfter is the site's own figure, or zero. Reports that arrive
-// during a cooldown belong to the incident that began it.
+// frequent. retryAfter is the wait that the site asked for, or zero. A report
+// during a cooldown does not count as a repeat. The limit applies even if it
+// cannot be stored.
 func (p *Pacer) Limited(kind Kind, retryAfter time.Duration) error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	now, s := time.Now(), &p.state
+	now, s := p.lock(), &p.state
 	s.LastLimit = now
 	narrow := kind == Read && p.options.NarrowReadLimits
 	until := &s.CooldownUntil
@@ -94,20 +92,24 @@ func (p *Pacer) Limited(kind Kind, retryAfter time.Duration) error {
 		s.BreakerOpenedAt = now
 	}
 	*until = later(*until, now.Add(max(wait, retryAfter)))
-	return p.store.SavePacing(*s)
+	p.mu.Unlock()
+	return p.save()
 }
 
 // OpenBreaker stops everything until ClearBreaker.
-func (p *Pacer) OpenBreaker() error { return p.setBreaker(time.Now()) }
+func (p *Pacer) OpenBreaker() error { return p.setBreaker(true) }
 
-// ClearBreaker closes the breaker. A running cooldown runs on.
-func (p *Pacer) ClearBreaker() error { return p.setBreaker(time.Time{}) }
+// ClearBreaker closes the breaker. It does not end a cooldown.
+func (p *Pacer) ClearBreaker() error { return p.setBreaker(false) }
 
-func (p *Pacer) setBreaker(openedAt time.Time) error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.state.BreakerOpenedAt = openedAt
-	return p.store.SavePacing(p.state)
+func (p *Pacer) setBreaker(open bool) error {
+	now := p.lock()
+	p.state.BreakerOpenedAt = time.Time{}
+	if open {
+		p.state.BreakerOpenedAt = now
+	}
+	p.mu.Unlock()
+	return p.save()
 }
 
 func later(a, b time.Time) time.Time {

@@ -1,5 +1,5 @@
-// Package pacing keeps one account's requests to the site apart, and stops
-// them after a rate limit. Its state is stored, so a restart grants no burst.
+// Package pacing spaces out one account's requests to the site, and stops them
+// after a rate limit. Its state is stored, so a restart does not reset the limits.
 package pacing
 
 import (
@@ -15,7 +15,7 @@ import (
 
 const day = 24 * time.Hour
 
-// Kind tells sends from reads, which are paced apart.
+// Kind is a kind of request. Sends and reads are paced separately.
 type Kind int
 
 // The kinds of request.
@@ -32,7 +32,7 @@ type Options struct {
 	SendsPerHour, SendsPerDay int
 }
 
-// State is what outlives a restart, apart from the times of sends.
+// State is what is stored, together with the times of sends.
 type State struct {
 	LastRead          time.Time `json:"last_read,omitzero"`
 	LastLimit         time.Time `json:"last_limit,omitzero"`
@@ -47,7 +47,7 @@ type Store interface {
 	// LoadPacing returns the state and the sends after since, oldest first.
 	LoadPacing(since time.Time) (State, []time.Time, error)
 	SavePacing(State) error
-	// RecordSend adds a send and may drop those from before keepFrom.
+	// RecordSend drops the sends from before keepFrom, then adds one.
 	RecordSend(at, keepFrom time.Time) error
 }
 
@@ -55,31 +55,43 @@ type Store interface {
 type Pacer struct {
 	options Options
 	store   Store
-	lanes   [2]*lane
+	now     func() time.Time
 
-	mu    sync.Mutex
-	state State
-	sends []time.Time
+	// saveMu serializes writes to the store. Take it before mu.
+	saveMu sync.Mutex
+
+	// mu guards the fields below, and is never held during a write.
+	mu      sync.Mutex
+	lanes   [2]*lane
+	state   State
+	sends   []time.Time // oldest first
+	lastNow time.Time   // the latest reading of the clock
+	// The store is out of date while either of these is set.
+	sendsMoved, saveFailed bool
 }
 
+// lane spaces out the requests of one kind.
+//
+// The limiter only measures the interval. Its Wait cannot be used: it spends
+// the token before we know that a prompt will go out, and it cannot restart the
+// interval when a send ends. A limiter also cannot be stored, and cannot keep
+// the budgets, because a full bucket allows almost twice the budget in one window.
 type lane struct {
-	interval  time.Duration
-	turnstile *semaphore.Weighted
-	limiter   *rate.Limiter
+	interval time.Duration
+	// queue admits one caller at a time, in order of arrival.
+	queue   *semaphore.Weighted
+	last    time.Time
+	limiter *rate.Limiter
 }
 
 func newLane(interval time.Duration, last time.Time) *lane {
-	l := &lane{interval: interval, turnstile: semaphore.NewWeighted(1)}
-	// A clock that was set back must not lock the account out.
-	if now := time.Now(); last.After(now) {
-		last = now
-	}
+	l := &lane{interval: interval, queue: semaphore.NewWeighted(1)}
 	l.startAt(last)
 	return l
 }
 
 func (l *lane) startAt(last time.Time) {
-	l.limiter = rate.NewLimiter(rate.Every(l.interval), 1)
+	l.last, l.limiter = last, rate.NewLimiter(rate.Every(l.interval), 1)
 	if !last.IsZero() {
 		l.limiter.AllowN(last, 1)
 	}
@@ -93,8 +105,10 @@ func (l *lane) delay(now time.Time) time.Duration {
 }
 
 // New returns a Pacer that carries on from what the store holds.
-func New(options Options, store Store) (*Pacer, error) {
-	state, sends, err := store.LoadPacing(time.Now().Add(-max(day, options.SendInterval)))
+func New(options Options, store Store) (*Pacer, error) { return newPacer(options, store, time.Now) }
+
+func newPacer(options Options, store Store, now func() time.Time) (*Pacer, error) {
+	state, sends, err := store.LoadPacing(now().Add(-max(day, options.SendInterval)))
 	if err != nil {
 		return nil, fmt.Errorf("load the pacing state: %w", err)
 	}
@@ -102,24 +116,29 @@ func New(options Options, store Store) (*Pacer, error) {
 	if len(sends) > 0 {
 		lastSend = sends[len(sends)-1]
 	}
-	return &Pacer{options: options, store: store, state: state, sends: sends, lanes: [2]*lane{
+	p := &Pacer{options: options, store: store, now: now, lastNow: now(), state: state, sends: sends, lanes: [2]*lane{
 		Send: newLane(options.SendInterval, lastSend),
 		Read: newLane(options.ReadInterval, state.LastRead),
-	}}, nil
+	}}
+	if p.correctLoadedTimes(p.lastNow); p.sendsMoved {
+		// A full disk must not stop the start. The next write tries again, and reports the error.
+		_ = p.save()
+	}
+	return p, nil
 }
 
-// enter returns holding the lane's turnstile, once its interval has passed.
+// enter waits until the caller is first in the queue and the interval has passed. The caller must then release the queue.
 func (p *Pacer) enter(ctx context.Context, kind Kind) (err error) {
 	if err := p.Check(kind); err != nil {
 		return err
 	}
 	l := p.lanes[kind]
-	if err := l.turnstile.Acquire(ctx, 1); err != nil {
+	if err := l.queue.Acquire(ctx, 1); err != nil {
 		return context.Cause(ctx)
 	}
 	defer func() {
 		if err != nil {
-			l.turnstile.Release(1)
+			l.queue.Release(1)
 		}
 	}()
 	for {
@@ -140,9 +159,9 @@ func (p *Pacer) enter(ctx context.Context, kind Kind) (err error) {
 
 // Delay is what is left of the interval since the last request of this kind.
 func (p *Pacer) Delay(kind Kind) time.Duration {
-	p.mu.Lock()
+	now := p.lock()
 	defer p.mu.Unlock()
-	return p.lanes[kind].delay(time.Now())
+	return p.lanes[kind].delay(now)
 }
 
 // WaitRead waits for the next read slot and uses it. It returns a *Refusal,
@@ -151,12 +170,15 @@ func (p *Pacer) WaitRead(ctx context.Context) error {
 	if err := p.enter(ctx, Read); err != nil {
 		return err
 	}
-	defer p.lanes[Read].turnstile.Release(1)
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.state.LastRead = time.Now()
-	err := p.store.SavePacing(p.state)
-	p.lanes[Read].startAt(time.Now())
+	defer p.lanes[Read].queue.Release(1)
+	now := p.lock()
+	p.state.LastRead = now
+	p.mu.Unlock()
+	err := p.save()
+	// The interval starts after the write, when the request can go out.
+	now = p.lock()
+	p.lanes[Read].startAt(now)
+	p.mu.Unlock()
 	return err
 }
 
@@ -175,38 +197,47 @@ func (p *Pacer) WaitSend(ctx context.Context) (*Slot, error) {
 	return &Slot{pacer: p}, nil
 }
 
-// Use counts the send, durably. Call it before anything can leave.
+// Use stores the send and counts it. Call it before the prompt can go out, and do not send if it fails.
 func (s *Slot) Use() error {
 	p := s.pacer
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	now := time.Now()
+	p.saveMu.Lock()
+	defer p.saveMu.Unlock()
+	now := p.lock()
+	outOfDate := p.sendsMoved || p.saveFailed
+	p.mu.Unlock()
+	if outOfDate {
+		if err := p.write(); err != nil {
+			return err
+		}
+	}
 	if err := p.store.RecordSend(now, now.Add(-day)); err != nil {
 		return err
 	}
+	now = p.lock()
+	defer p.mu.Unlock()
 	s.used = true
 	p.sends = append(p.sendsSince(now.Add(-day)), now)
 	p.lanes[Send].startAt(now)
 	return nil
 }
 
-// CountSend counts a send that could not be made to wait for a slot.
+// CountSend counts a send that did not wait for a slot, such as one that the user made in the browser.
 func (p *Pacer) CountSend() error { return (&Slot{pacer: p}).Use() }
 
 // Release lets the next caller in. After Use the interval counts from here,
 // since the page may take seconds between the click and its request.
 func (s *Slot) Release() {
 	p := s.pacer
-	p.mu.Lock()
+	now := p.lock()
 	defer p.mu.Unlock()
 	if s.released {
 		return
 	}
 	s.released = true
 	if s.used {
-		p.lanes[Send].startAt(time.Now())
+		p.lanes[Send].startAt(now)
 	}
-	p.lanes[Send].turnstile.Release(1)
+	p.lanes[Send].queue.Release(1)
 }
 
 func (p *Pacer) sendsSince(since time.Time) []time.Time {
@@ -223,9 +254,8 @@ type Status struct {
 
 // Status reports the limits and how much of them is used.
 func (p *Pacer) Status() Status {
-	p.mu.Lock()
+	now := p.lock()
 	defer p.mu.Unlock()
-	now := time.Now()
 	return Status{
 		Options: p.options, State: p.state,
 		SendsLastHour: len(p.sendsSince(now.Add(-time.Hour))),

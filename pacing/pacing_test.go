@@ -19,6 +19,33 @@ type account struct {
 	*pacing.Pacer
 	options pacing.Options
 	db      *store.Store
+	// clockError is how far ahead the Pacer's clock is.
+	clockError time.Duration
+	// beforeWrite, if set, can delay or fail each write.
+	beforeWrite func() error
+}
+
+func (a *account) now() time.Time { return time.Now().Add(a.clockError) }
+
+func (a *account) LoadPacing(since time.Time) (pacing.State, []time.Time, error) {
+	return a.db.LoadPacing(since)
+}
+
+func (a *account) SavePacing(state pacing.State) error {
+	return a.write(func() error { return a.db.SavePacing(state) })
+}
+
+func (a *account) RecordSend(at, keepFrom time.Time) error {
+	return a.write(func() error { return a.db.RecordSend(at, keepFrom) })
+}
+
+func (a *account) write(write func() error) error {
+	if a.beforeWrite != nil {
+		if err := a.beforeWrite(); err != nil {
+			return err
+		}
+	}
+	return write()
 }
 
 func withAccount(t *testing.T, options pacing.Options, test func(*account)) {
@@ -42,7 +69,7 @@ func (a *account) ok(err error) {
 
 func (a *account) restart() {
 	var err error
-	a.Pacer, err = pacing.New(a.options, a.db)
+	a.Pacer, err = pacing.NewWithClock(a.options, a, a.now)
 	a.ok(err)
 }
 
@@ -67,7 +94,7 @@ func (a *account) takes(want time.Duration, act func()) {
 func (a *account) refuses(kind pacing.Kind, reason pacing.Reason, wait time.Duration) {
 	a.Helper()
 	refusal, _ := errors.AsType[*pacing.Refusal](a.Check(kind))
-	if refusal == nil || refusal.Reason != reason || max(0, time.Until(refusal.Until)) != wait {
+	if refusal == nil || refusal.Reason != reason || max(0, refusal.Until.Sub(a.now())) != wait {
 		a.Fatalf("got %v, want %q for %s", refusal, reason, wait)
 	}
 }

@@ -1,0 +1,4 @@
+package pacing
+
+// NewWithClock is New with a clock that a test can set.
+var NewWithClock = newPacer
