@@ -251,7 +251,7 @@ func BenchmarkInboxWake(b *testing.B) {
 	// What the command does once its process has started and opened the store.
 	measure("bell", func() error {
 		_, err := db.AddEvents([]inbox.Event{{Body: must(json.Marshal(event))}})
-		return errors.Join(err, inbox.Ring(r.stateDir))
+		return errors.Join(err, inbox.Notify(r.stateDir))
 	})
 	b.ReportMetric(0, "ns/op")
 }
