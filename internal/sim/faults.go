@@ -148,7 +148,8 @@ type Faults struct {
 	QueuePresses bool
 	// SendPath replaces /backend-api/f/conversation, for the send and its prepare request.
 	SendPath string
-	// SteerTurn sends a message to /f/steer_turn while an answer is running.
+	// SteerTurn sends a message to /f/steer_turn while an answer is running. A
+	// queued press then does not wait for that answer's end.
 	SteerTurn bool
 	// RepeatPost makes the page abort its first POST once the site has it, and
 	// post the same message again.

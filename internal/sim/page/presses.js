@@ -56,7 +56,7 @@ export class Presses {
   /** @param {string} start */
   async #wait(start) {
     this.#waiting = true;
-    const earlier = faults.QueuePresses && this.#lastTurn;
+    const earlier = faults.QueuePresses && !faults.SteerTurn && this.#lastTurn;
     const due = delay(faults.SendAfter);
     if (faults.PrepareOnPress) await Promise.all([sentinel('prepare'), prepare(start)]);
     await Promise.all([due, earlier]);
