@@ -39,7 +39,7 @@ type Config struct {
 	AllowUnauthRemote bool
 	AllowedHosts      []string
 
-	CDPPort      int // 0 lets the browser choose, and name its choice in the profile
+	CDPPort      int // 0 lets the browser choose a port, which it writes in the profile
 	ChromePath   string
 	UserDataDir  string
 	Headless     bool
@@ -91,7 +91,7 @@ type Config struct {
 	File string // the config file in use, if any
 }
 
-// Default returns the settings of someone who has configured nothing.
+// Default returns the default settings.
 func Default() Config {
 	c := Config{
 		Host:           "127.0.0.1",
@@ -132,11 +132,11 @@ func Default() Config {
 	return c
 }
 
-// check holds the rules that span settings.
+// check applies the rules that involve more than one setting.
 func (c *Config) check() error {
 	var problems []error
 	if c.StateDir == "" {
-		problems = append(problems, errors.New("state_dir: there is no home folder to keep state in; set W2A_STATE_DIR"))
+		problems = append(problems, errors.New("state_dir: your home folder was not found; set W2A_STATE_DIR to a folder for the daemon's data"))
 	}
 	if !guard.IsLoopbackHost(c.Host) && len(c.APIKeys) == 0 && !c.AllowUnauthRemote {
 		problems = append(problems, fmt.Errorf(
@@ -148,7 +148,7 @@ func (c *Config) check() error {
 		port int
 	}{{"port", c.Port}, {"mcp_port", c.MCPPort}, {"cdp_port", c.CDPPort}} {
 		if other, clash := taken[p.port]; clash && p.port != 0 {
-			problems = append(problems, fmt.Errorf("%s: %d is also the value of %s; each needs a port of its own", p.key, p.port, other))
+			problems = append(problems, fmt.Errorf("%s: %d is also the value of %s; give each a different port", p.key, p.port, other))
 		}
 		taken[p.port] = p.key
 	}

@@ -55,11 +55,11 @@ func readFile(name string) (map[string]any, error) {
 	return values, nil
 }
 
-// pastingHint names what copying from a web page or a chat may have brought into a file that does not parse.
+// pastingHint points out a character that often breaks a file copied from a web page or a chat.
 func pastingHint(data []byte) string {
 	for _, stray := range []struct{ characters, name string }{
 		{"`", "a Markdown code fence"},
-		{"\u00a0\u202f\u3000\u200b", "a space that is not a plain one"},
+		{"\u00a0\u202f\u3000\u200b", "a non-breaking or other special space"},
 		{curlyQuotes, "a curly quote"},
 	} {
 		for i, line := range strings.Split(string(data), "\n") {
@@ -83,7 +83,7 @@ func readText(name string) ([]byte, error) {
 		return nil, err
 	}
 	if len(data) > maxFileBytes {
-		return nil, errors.New("larger than 1 MiB, which no config file is")
+		return nil, errors.New("larger than 1 MiB; check that you named the right file")
 	}
 	data = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
 	for i, line := range bytes.Split(data, []byte("\n")) {
@@ -161,9 +161,9 @@ func decodeYAML(data []byte) (map[string]any, error) {
 		case errors.Is(err, io.EOF):
 			return values, nil
 		case err != nil:
-			return nil, fmt.Errorf(`expected one "key: value" a line: %w`, err)
+			return nil, fmt.Errorf(`expected one "key: value" on each line: %w`, err)
 		case document != nil && values != nil:
-			return nil, errors.New("holds two YAML documents; remove the --- between them")
+			return nil, errors.New("contains two YAML documents; remove the --- between them")
 		case document != nil:
 			values = document
 		}

@@ -58,7 +58,7 @@ func TestABrokenFileNamesTheCause(t *testing.T) {
 		{"c.yaml", "api_keys: [0123]", "put it in quotes"},
 		{"c.yaml", "api_keys: [“abc”]", "curly quote"},
 		{"c.yaml", "port:\n  value: 1", "port (from"},
-		{"c.toml", "\nport =\u00a01", "line 2 has a space that is not a plain one"},
+		{"c.toml", "\nport =\u00a01", "line 2 has a non-breaking or other special space"},
 	} {
 		file := write(t, filepath.Join(newHome(t), tc[0]), tc[1])
 		_, _, err := load(t, "-c", file)
@@ -66,7 +66,7 @@ func TestABrokenFileNamesTheCause(t *testing.T) {
 	}
 }
 
-func TestAMissingOrEmptyFileIsNotPassedOver(t *testing.T) {
+func TestAMissingOrEmptyFileIsReported(t *testing.T) {
 	file := filepath.Join(newHome(t), "c.json")
 	_, _, err := load(t, "-c", file)
 	wantError(t, err, file)

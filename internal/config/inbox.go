@@ -13,13 +13,13 @@ import (
 
 const longestInboxWait = 90 * time.Second
 
-// Clients allow a tool's name 64 characters.
+// The source becomes part of a tool's name, which clients limit to 64 characters.
 var sourcePattern = regexp.MustCompile(`^[a-z][a-z0-9_]{0,31}$`)
 
 func sourceName(raw any) (string, error) {
 	s, err := text(raw)
 	if err == nil && !sourcePattern.MatchString(s) {
-		return "", fmt.Errorf("%q is not 1 to 32 small letters, digits or underscores that start with a letter", s)
+		return "", fmt.Errorf("%q is not 1 to 32 lowercase letters, digits or underscores that start with a letter", s)
 	}
 	return s, err
 }
@@ -30,7 +30,7 @@ func conversationID(raw any) (string, error) {
 		return "", err
 	}
 	if id, err := uuid.Parse(s); err != nil || !strings.EqualFold(id.String(), s) {
-		return "", fmt.Errorf("%q is not a conversation id, as in the address after /c/", s)
+		return "", fmt.Errorf("%q is not a conversation id; copy the part after /c/ in the conversation's address", s)
 	}
 	return s, nil
 }
@@ -46,9 +46,9 @@ func inboxWait(raw any) (time.Duration, error) {
 func (c *Config) checkInbox() error {
 	switch {
 	case c.InboxKey != "" && slices.Contains(c.APIKeys, c.InboxKey):
-		return errors.New("inbox_key: it leaves this machine, so it must differ from every one of api_keys")
+		return errors.New("inbox_key: you give this key to an outside service, so choose one that is not in api_keys")
 	case c.EnableInbox && c.InboxPort != 0 && slices.Contains([]int{c.Port, c.MCPPort, c.CDPPort}, c.InboxPort):
-		return fmt.Errorf("inbox_port: %d is also the value of port, mcp_port or cdp_port; each needs a port of its own", c.InboxPort)
+		return fmt.Errorf("inbox_port: %d is also the value of port, mcp_port or cdp_port; give each a different port", c.InboxPort)
 	}
 	return nil
 }

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// ReadJSON reads another hand-written JSON object as leniently as the config
-// file, and leaves out the keys that are notes. An empty file gives nil.
+// ReadJSON reads a hand-written JSON object by the same rules as the config
+// file, and leaves out the keys that are comments. An empty file gives nil.
 func ReadJSON(name string) (map[string]any, error) {
 	data, err := readText(name)
 	if err != nil {
@@ -35,7 +35,7 @@ func dropNotes(value any) {
 	}
 }
 
-// Suggest ends a message about a wrong name: with the nearest right one, or else with them all.
+// Suggest returns the end of a message about a wrong name: the closest valid name, or else all of them.
 func Suggest(wrong string, names []string) string {
 	spellings := map[string]string{}
 	for _, name := range names {

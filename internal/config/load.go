@@ -15,28 +15,32 @@ import (
 
 var fileNames = []string{"config.json", "config.yaml", "config.yml", "config.toml"}
 
-// Load reads the settings: flags beat variables, which beat the file. fs may be nil or hold only some of the
-// flags. The warnings are for the person, and may explain an error.
+// Load reads the settings. A flag overrides an environment variable, which overrides the file. fs may be nil, or
+// hold only some of the flags. Show the warnings to the user even if there is an error, because they may explain it.
 func Load(fs *pflag.FlagSet) (Config, []string, error) {
-	l := loader{config: Default(), flags: fs, viper: viper.New(), origins: map[string]string{}}
+	l := loader{config: Default(), flags: fs, viper: viper.New()}
 	if err := l.load(); err != nil {
 		return Config{}, l.warnings, err
 	}
 	return l.config, l.warnings, nil
 }
 
+// loader lets viper choose each key's value from the flags, the variables and the file, and parses that value over
+// the default. viper's Unmarshal cannot do the parsing: its hooks see a value's type but not its key, so it cannot
+// apply a setting's own range, unit or list separator, or say where a bad value came from.
 type loader struct {
 	config   Config
 	flags    *pflag.FlagSet
 	viper    *viper.Viper
-	origins  map[string]string // the flag or variable that gives a key its value
 	warnings []string
 }
 
 func (l *loader) load() error {
 	all := settings(&l.config)
-	if err := l.bind(all); err != nil {
-		return err
+	for _, s := range all {
+		if err := l.bind(s); err != nil {
+			return fmt.Errorf("%s: %w", s.key, err)
+		}
 	}
 	// The state folder comes first, because the file is looked for in it.
 	stateDir := all[slices.IndexFunc(all, func(s setting) bool { return s.key == "state_dir" })]
@@ -48,7 +52,7 @@ func (l *loader) load() error {
 		return err
 	}
 	l.warnings = append(l.warnings, unusedNames(l.config.File, fileKeys)...)
-	l.readGates()
+	l.readPermissions()
 
 	var problems []error
 	for _, s := range all {
@@ -66,21 +70,16 @@ func (l *loader) load() error {
 	return l.config.check()
 }
 
-func (l *loader) bind(all []setting) error {
-	for _, s := range all {
-		var err error
-		if f := givenFlag(l.flags, s.flags...); f != nil {
-			l.origins[s.key] = "--" + f.Name
-			err = l.viper.BindPFlag(s.key, f)
-		} else if !isBlank(os.Getenv(s.variable())) {
-			l.origins[s.key] = s.variable()
-			err = l.viper.BindEnv(s.key, s.variable())
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", s.key, err)
-		}
+func (l *loader) bind(s setting) (err error) {
+	// viper would take a variable that holds only spaces as a value, and hide the file's.
+	if !isBlank(os.Getenv(s.variable())) {
+		err = l.viper.BindEnv(s.key, s.variable())
 	}
-	return nil
+	// viper binds one flag to a key, and some keys have two.
+	if f := givenFlag(l.flags, s.flags...); f != nil && err == nil {
+		err = l.viper.BindPFlag(s.key, f)
+	}
+	return err
 }
 
 // apply stores a setting's value. Null and empty text leave the default.
@@ -90,13 +89,20 @@ func (l *loader) apply(s setting) error {
 		return nil
 	}
 	if err := s.set(raw); err != nil {
-		origin, ok := l.origins[s.key]
-		if !ok {
-			origin = l.config.File
-		}
-		return fmt.Errorf("%s (from %s): %w", s.key, origin, err)
+		return fmt.Errorf("%s (from %s): %w", s.key, l.source(s), err)
 	}
 	return nil
+}
+
+// source names where a setting's value came from, which viper does not report.
+func (l *loader) source(s setting) string {
+	if f := givenFlag(l.flags, s.flags...); f != nil {
+		return "--" + f.Name
+	}
+	if !isBlank(os.Getenv(s.variable())) {
+		return s.variable()
+	}
+	return l.config.File
 }
 
 // mergeFile finds and reads the file, and returns its keys.
@@ -128,8 +134,8 @@ func (l *loader) mergeFile() ([]string, error) {
 	return slices.Sorted(maps.Keys(values)), nil
 }
 
-// existing returns those of the named entries that are in the state folder, then those under its older
-// spelling. A state folder of the person's choosing has no older spelling.
+// existing returns the paths of the named files that exist in the state folder. If that is the default folder, it
+// also looks in the Python tool's folder.
 func (l *loader) existing(names ...string) []string {
 	dir := l.config.StateDir
 	if dir == "" {
@@ -142,7 +148,7 @@ func (l *loader) existing(names ...string) []string {
 	var found []string
 	for _, dir := range dirs {
 		for _, name := range names {
-			// What cannot be examined counts as there, so that using it reports why.
+			// A file that we may not read counts as found, so that the user gets an error about it.
 			if _, err := os.Stat(filepath.Join(dir, name)); err == nil || errors.Is(err, os.ErrPermission) {
 				found = append(found, filepath.Join(dir, name))
 			}
@@ -151,13 +157,13 @@ func (l *loader) existing(names ...string) []string {
 	return found
 }
 
-func (l *loader) readGates() {
-	all := gates(&l.config)
+func (l *loader) readPermissions() {
+	all := permissions(&l.config)
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		value := os.Getenv(name)
 		*all[name] = value == "1"
 		if value != "" && value != "0" && value != "1" {
-			l.warnings = append(l.warnings, fmt.Sprintf("%s=%q leaves that gate shut: only the value 1 opens it", name, value))
+			l.warnings = append(l.warnings, fmt.Sprintf("%s=%q does not give this permission; to give it, set the variable to 1", name, value))
 		}
 	}
 }

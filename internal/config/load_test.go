@@ -102,7 +102,7 @@ func TestManualNamesEveryKeyVariableAndFlag(t *testing.T) {
 	for _, s := range settings(&Config{}) {
 		names = append(names, s.key, s.variable())
 	}
-	for name := range gates(&Config{}) {
+	for name := range permissions(&Config{}) {
 		names = append(names, name)
 	}
 	fs := pflag.NewFlagSet("test", pflag.ContinueOnError)
@@ -231,7 +231,7 @@ func TestOlderFolderKeepsItsSettingsAndSignIn(t *testing.T) {
 
 	own := filepath.Join(home, "own")
 	if c := loadClean(t, "--state-dir", own); c.Port != 8080 || c.UserDataDir != filepath.Join(own, profileDirName) {
-		t.Errorf("a chosen state folder must not reach the person's sign-in: %+v", c)
+		t.Errorf("a chosen state folder must not reach the user's sign-in: %+v", c)
 	}
 
 	write(t, filepath.Join(newer, "config.toml"), `port = 2`)
@@ -257,7 +257,7 @@ func TestNamesWithNoEffectAreWarnedOf(t *testing.T) {
 	want := []string{
 		`"apikeys" is ignored; did you mean "api_keys"?`, `"colour" is ignored`, "set the variable W2A_ENABLE_DESTRUCTIVE=1",
 		`did you mean "request_pace_send_seconds"?`, "did you mean W2A_MAX_TABS?", ": parallel_tabs, tab_mode, W2A_DIAGNOSE",
-		"only the value 1 opens it",
+		"to give it, set the variable to 1",
 	}
 	if !slices.EqualFunc(warnings, want, strings.HasSuffix) {
 		t.Errorf("got\n%s", strings.Join(warnings, "\n"))

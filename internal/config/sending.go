@@ -8,8 +8,8 @@ import (
 // efforts are the values of default_effort.
 var efforts = []string{"none", "minimal", "instant", "low", "medium", "high", "xhigh", "pro"}
 
-// aliases takes a list of NAME=MODEL. It is no table, since names have dots
-// and the file's keys are flat.
+// aliases takes a list of NAME=MODEL. It is not a map, because model names have
+// dots, which viper reads as nested keys.
 func aliases(raw any) (map[string]string, error) {
 	pairs, err := list(splitCommas, text)(raw)
 	if err != nil || len(pairs) == 0 {

@@ -27,8 +27,8 @@ func (s setting) variable() string {
 	return variablePrefix + strings.ToUpper(s.key)
 }
 
-// settings ties each key to its field of c. A new setting is a field and an entry here; tests then ask for
-// its line in the sample file and in the manual.
+// settings connects each key to its field of c. To add a setting, add a field and an entry here. Tests check
+// that it is also in the sample file and in the manual.
 func settings(c *Config) []setting {
 	return []setting{
 		{key: "host", set: into(&c.Host, hostName), flags: []string{"host"}},
@@ -93,8 +93,8 @@ func settings(c *Config) []setting {
 	}
 }
 
-// gates have no key, so that a file which outlives the moment cannot leave one open.
-func gates(c *Config) map[string]*bool {
+// permissions are set only by variables, so that a forgotten line in a file cannot leave one on.
+func permissions(c *Config) map[string]*bool {
 	return map[string]*bool{
 		"W2A_ENABLE_WRITE":       &c.EnableWrite,
 		"W2A_ENABLE_DESTRUCTIVE": &c.EnableDestructive,

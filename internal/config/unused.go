@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// retired are the Python tool's keys, and its variables less their prefix, that mean nothing here.
+// retired lists the Python tool's keys and variables (without the prefix) that have no effect here.
 var retired = []string{
 	"request_timeout", "tab_mode", "parallel_tabs",
 	"mcp_session_pool_enabled", "mcp_session_pool_size", "mcp_session_pool_ttl_seconds",
@@ -22,9 +22,9 @@ var retired = []string{
 	"e2e_run", "e2e_pace", "venv",
 }
 
-// unusedNames warns of the file's keys and of the variables that have no effect.
+// unusedNames returns warnings about keys and variables that have no effect.
 func unusedNames(file string, fileKeys []string) []string {
-	// Each map leads from what a person might write to the right name.
+	// Each map goes from what a user might write to the right name.
 	keys, variables := map[string]string{}, map[string]string{}
 	for _, s := range settings(&Config{}) {
 		keys[s.key] = s.key
@@ -32,8 +32,8 @@ func unusedNames(file string, fileKeys []string) []string {
 		variables[s.variable()] = s.variable()
 		variables[variablePrefix+strings.ToUpper(s.key)] = s.variable()
 	}
-	allGates := gates(&Config{})
-	for name := range allGates {
+	allPermissions := permissions(&Config{})
+	for name := range allPermissions {
 		variables[name] = name
 	}
 
@@ -44,7 +44,7 @@ func unusedNames(file string, fileKeys []string) []string {
 		case keys[key] == key, isNote(key):
 		case slices.Contains(retired, key):
 			old = append(old, key)
-		case allGates[asVariable] != nil:
+		case allPermissions[asVariable] != nil:
 			warnings = append(warnings, fmt.Sprintf("%s: %s is ignored in a file; set the variable %s=1", file, key, asVariable))
 		default:
 			warning := fmt.Sprintf("%s: unknown key %q is ignored", file, key)
@@ -58,12 +58,12 @@ func unusedNames(file string, fileKeys []string) []string {
 		if slices.Contains(retired, strings.ToLower(strings.TrimPrefix(name, variablePrefix))) {
 			old = append(old, name)
 		} else if meant := nearest(name, variables); meant != "" && meant != name {
-			// One that is like none of ours may be a script's own.
+			// Warn only of near matches. Any other variable may belong to the user's script.
 			warnings = append(warnings, fmt.Sprintf("unknown variable %s is ignored; did you mean %s?", name, meant))
 		}
 	}
 	if len(old) > 0 {
-		warnings = append(warnings, "these settings of the Python tool mean nothing here and can be removed: "+strings.Join(old, ", "))
+		warnings = append(warnings, "these settings of the Python tool have no effect here, so you can remove them: "+strings.Join(old, ", "))
 	}
 	return warnings
 }

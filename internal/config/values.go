@@ -35,7 +35,7 @@ func text(raw any) (string, error) {
 	}
 	s = strings.TrimSpace(s)
 	if strings.ContainsFunc(s, unicode.IsControl) {
-		return "", errors.New(`holds a control character; between double quotes a backslash is written \\`)
+		return "", errors.New(`contains a control character; between double quotes a backslash is written \\`)
 	}
 	return s, nil
 }
@@ -170,10 +170,10 @@ func program(raw any) (string, error) {
 func apiKey(raw any) (string, error) {
 	s, err := text(raw)
 	if err == nil && strings.ContainsFunc(s, unicode.IsSpace) {
-		return "", errors.New("holds a space; separate keys with commas")
+		return "", errors.New("contains a space; separate keys with commas")
 	}
 	if strings.ContainsAny(s, curlyQuotes) {
-		return "", errors.New("holds a curly quote; use straight ones")
+		return "", errors.New("contains a curly quote; use straight ones")
 	}
 	return s, err
 }
@@ -187,12 +187,12 @@ func browserFlag(raw any) (string, error) {
 	case !strings.HasPrefix(s, "--"):
 		return "", fmt.Errorf("%q does not start with --", s)
 	case name == "--user-data-dir", name == "--remote-debugging-port":
-		return "", fmt.Errorf("%s would hide the browser from us; use user_data_dir and cdp_port", name)
+		return "", fmt.Errorf("%s would stop the daemon from finding the browser; use user_data_dir and cdp_port", name)
 	}
 	return s, nil
 }
 
-// list takes a list, a JSON array in a string, or a string for split to divide.
+// list takes a list, a JSON array in a string, or a string to pass to split.
 func list(split func(string) []string, parse parser[string]) parser[[]string] {
 	return func(raw any) ([]string, error) {
 		items, err := listItems(raw, split)
@@ -244,7 +244,7 @@ func splitCommas(s string) []string { return strings.Split(s, ",") }
 
 func splitPaths(s string) []string { return filepath.SplitList(s) }
 
-// splitFlags divides only before a "--", since a flag's value may hold spaces and commas.
+// splitFlags splits only before a "--", since a flag's value may hold spaces and commas.
 func splitFlags(s string) []string {
 	return strings.Split(flagBoundary.ReplaceAllString(s, "\x00--"), "\x00")
 }
