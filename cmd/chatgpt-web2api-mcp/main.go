@@ -1,5 +1,5 @@
-// Command chatgpt-web2api-mcp is the entry for MCP clients that spawn a
-// process. It relays to the one daemon, which it starts if need be.
+// Command chatgpt-web2api-mcp is for MCP clients that start their server as a
+// process. It relays messages to the daemon, and starts the daemon if needed.
 package main
 
 import (
@@ -29,7 +29,7 @@ func main() {
 func rootCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "chatgpt-web2api-mcp", Version: version.Number, Args: cobra.NoArgs, SilenceErrors: true, SilenceUsage: true,
-		Short: "Serve MCP from the chatgpt-web2api daemon, starting it if need be",
+		Short: "Connect an MCP client to the chatgpt-web2api daemon, and start the daemon if needed",
 	}
 	transport := command.Flags().String("transport", "stdio", "stdio or sse")
 	// Here --port is the MCP port, so the settings get it under that name.

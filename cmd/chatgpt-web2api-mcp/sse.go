@@ -15,7 +15,7 @@ import (
 
 const headerTimeout = 10 * time.Second
 
-// serveSSE stays in the foreground, as whatever supervises it expects. The
+// serveSSE stays in the foreground, because the program that started it expects that. The
 // daemon serves SSE itself; only a port other than the daemon's is forwarded.
 func serveSSE(ctx context.Context, u *upstream) error {
 	daemon, err := u.reach(ctx)
@@ -31,7 +31,7 @@ func serveSSE(ctx context.Context, u *upstream) error {
 		<-ctx.Done()
 		return nil
 	}
-	// Loopback only, because the daemon takes what comes through here for a local caller.
+	// Loopback only, because the daemon treats every request from here as local.
 	const host = "127.0.0.1"
 	listener, err := guard.Listen(host, u.config.MCPPort)
 	if err != nil {
@@ -59,7 +59,7 @@ func (u *upstream) forward(w http.ResponseWriter, r *http.Request) {
 	}
 	proxy := httputil.ReverseProxy{Transport: u.transport, FlushInterval: -1, Rewrite: func(request *httputil.ProxyRequest) {
 		request.SetURL(&url.URL{Scheme: address.Scheme, Host: address.Host})
-		// The guard here has judged the origin, against this port.
+		// Our guard has already checked the origin. The daemon would refuse it, because its port differs.
 		request.Out.Header.Del("Origin")
 		if !guard.IsLoopback(request.In) {
 			request.SetXForwarded()

@@ -8,17 +8,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/tmaxmax/go-sse"
 
 	"chatgpt-web2api/internal/plaintext"
 )
 
 const (
 	sessionHeader = "Mcp-Session-Id"
-	// Once the input has ended, calls get this long. A later answer would count as delivered with nobody to read it.
+	// After stdin closes, calls have this long to finish. A later answer would be marked as delivered, but nobody would read it.
 	closingGrace = 2 * time.Second
 
 	codeParse    = -32700
@@ -35,8 +38,13 @@ type message struct {
 }
 
 // relay carries one client's messages to the daemon's Streamable HTTP
-// endpoint. The daemon honours a session id across restarts, so there is
+// endpoint. The daemon accepts a session id after a restart, so there is
 // nothing to set up again. A message is never sent twice.
+//
+// mcp-go's transports do not fit. Its stdio server can only serve its own tools.
+// Its HTTP client keeps one URL, but the port can change when the daemon
+// restarts. That client also has no error type that tells a refused request
+// from a lost reply, which decides between "sent: no" and "sent: unknown".
 type relay struct {
 	daemon *upstream
 	calls  sync.WaitGroup
@@ -96,9 +104,9 @@ func (r *relay) accept(ctx context.Context, line []byte) {
 			cancel.(context.CancelFunc)()
 		}
 	case m.ID == nil || m.Method == "":
-		// The daemon asks nothing of a client, and acts on no other notification.
+		// The daemon sends no requests to a client, and ignores all other notifications.
 	case m.Method == "ping":
-		// A ping must not bring back a daemon that the person has stopped.
+		// A ping must not restart a daemon that the user has stopped.
 		r.reply(m.ID, "result", struct{}{})
 	case m.Method == "initialize":
 		r.call(ctx, m, line)
@@ -112,7 +120,7 @@ func (r *relay) accept(ctx context.Context, line []byte) {
 	}
 }
 
-// call relays one request, and sees that it gets exactly one response unless it is cancelled.
+// call relays one request, and makes sure that it gets exactly one response unless it is cancelled.
 func (r *relay) call(ctx context.Context, m message, line []byte) {
 	response, reached, err := r.exchange(ctx, line)
 	r.cancels.Delete(string(m.ID))
@@ -123,13 +131,13 @@ func (r *relay) call(ctx context.Context, m message, line []byte) {
 	case m.Method != "tools/call":
 		r.reply(m.ID, "error", map[string]any{"code": codeInternal, "message": err.Error()})
 	case reached:
-		r.failTool(m.ID, err, "unknown", "Do not resend a prompt: find it with get_send_status, and collect it with wait_reply. Read a change back. (shutting_down)")
+		r.failTool(m.ID, err, "unknown", "Do not resend a prompt: find it with get_send_status, and collect it with wait_reply. If you asked for a change, check whether it was made. (shutting_down)")
 	default:
-		r.failTool(m.ID, err, "no", "Tell the person. (internal_error)")
+		r.failTool(m.ID, err, "no", "Tell the user. (internal_error)")
 	}
 }
 
-// exchange returns the daemon's response, having passed on what came before it.
+// exchange sends a request, passes on its notifications, and returns its response.
 // reached says that the daemon may have acted on the request.
 func (r *relay) exchange(ctx context.Context, line []byte) (response []byte, reached bool, err error) {
 	request, err := r.newRequest(ctx, line)
@@ -146,26 +154,37 @@ func (r *relay) exchange(ctx context.Context, line []byte) (response []byte, rea
 		r.session = session
 		r.mu.Unlock()
 	}
-	var other []byte
-	err = eachLine(reply.Body, func(line []byte) {
-		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("data:")))
-		var m message
-		switch err := json.Unmarshal(line, &m); {
-		case err == nil && m.Method != "":
-			r.write(line)
-		case err == nil && m.ID != nil && string(m.ID) != "null":
-			response = line
-		default:
-			other = line
-		}
-	})
+	if strings.HasPrefix(reply.Header.Get("Content-Type"), "text/event-stream") {
+		response, err = r.readEvents(reply.Body)
+	} else {
+		response, err = io.ReadAll(reply.Body)
+	}
+	var m message
 	switch {
-	case response != nil:
-		return response, true, nil
+	case json.Unmarshal(response, &m) == nil && m.ID != nil && string(m.ID) != "null":
+		return bytes.TrimSpace(response), true, nil
 	case reply.StatusCode >= http.StatusBadRequest:
-		return nil, false, fmt.Errorf("the daemon answered %s: %.400s", reply.Status, other)
+		return nil, false, fmt.Errorf("the daemon answered %s: %.400s", reply.Status, bytes.TrimSpace(response))
 	}
 	return nil, true, errors.Join(errors.New("the daemon went away before it answered"), err)
+}
+
+// readEvents passes on the notifications in a stream, and returns the response.
+func (r *relay) readEvents(stream io.Reader) (response []byte, err error) {
+	for event, err := range sse.Read(stream, &sse.ReadConfig{MaxEventSize: math.MaxInt}) {
+		if err != nil {
+			return response, err
+		}
+		var m message
+		switch data := []byte(event.Data); {
+		case json.Unmarshal(data, &m) != nil:
+		case m.Method != "":
+			r.write(data)
+		default:
+			response = data
+		}
+	}
+	return response, nil
 }
 
 func (r *relay) newRequest(ctx context.Context, line []byte) (*http.Request, error) {
@@ -190,7 +209,7 @@ func (r *relay) newRequest(ctx context.Context, line []byte) (*http.Request, err
 	return request, nil
 }
 
-// failTool words a failure as the daemon's own tools do.
+// failTool reports a failure in the same form as the daemon's tools.
 func (r *relay) failTool(id json.RawMessage, err error, sent, next string) {
 	text := strings.Join([]string{err.Error(), "sent: " + sent, "Next: " + next}, "\n")
 	r.reply(id, "result", map[string]any{"isError": true, "content": []map[string]string{{"type": "text", "text": text}}})

@@ -21,7 +21,7 @@ import (
 
 const daemonName = "chatgpt-web2api"
 
-// upstream is the daemon, whichever process that is by now.
+// upstream is the daemon. Its process and port can change while the relay runs.
 type upstream struct {
 	config config.Config
 	// program and args start it.
@@ -30,8 +30,8 @@ type upstream struct {
 	console io.Writer
 	// transport keeps no connection, so that a lost one always means that the daemon had the request.
 	transport *http.Transport
-	// vetted is the last process whose gates were compared with our settings.
-	vetted atomic.Int64
+	// checkedPID is the last daemon whose permissions were compared with our settings.
+	checkedPID atomic.Int64
 }
 
 func newUpstream(settings *pflag.FlagSet, console io.Writer) (*upstream, error) {
@@ -63,28 +63,28 @@ func findDaemon() string {
 	return daemonName
 }
 
-// reach finds the daemon anew, since a restart can change its port, and starts it if there is none.
+// reach finds the daemon each time, because a restart can change its port, and starts it if there is none.
 func (u *upstream) reach(ctx context.Context) (*client.Client, error) {
 	daemon, err := client.Ensure(ctx, u.config, u.program, u.args)
 	if err != nil {
 		return nil, err
 	}
 	defer daemon.Close()
-	if u.vetted.Load() == int64(daemon.PID) {
+	if u.checkedPID.Load() == int64(daemon.PID) {
 		return daemon, nil
 	}
 	var runtime bridge.Runtime
 	if err := daemon.Call(ctx, http.MethodGet, "/v1/runtime", nil, &runtime); err != nil {
 		return nil, err
 	}
-	// The gates are the daemon's. One that was started elsewhere knows nothing of our variables.
+	// The daemon enforces the permissions. If another program started it, it did not get our variables.
 	can := func(capability string) bool { return slices.Contains(runtime.Capabilities, capability) }
 	if u.config.ReadOnly && can("send") {
-		return nil, errors.New("W2A_READ_ONLY is set here, but the daemon was started without it; restart the daemon with it")
+		return nil, errors.New("W2A_READ_ONLY is set here, but the daemon was started without it; run chatgpt-web2api stop, then try again")
 	}
 	if !u.config.ReadOnly && (u.config.EnableWrite && !can("write") || u.config.EnableDestructive && !can("destructive")) {
-		fmt.Fprintln(u.console, "warning: the daemon was started without the W2A_ENABLE_ variables that are set here; restart it with them")
+		fmt.Fprintln(u.console, "warning: the daemon was started without the W2A_ENABLE_ variables that are set here; to apply them, run chatgpt-web2api stop, then reconnect this client")
 	}
-	u.vetted.Store(int64(daemon.PID))
+	u.checkedPID.Store(int64(daemon.PID))
 	return daemon, nil
 }
