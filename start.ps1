@@ -3,7 +3,7 @@
 #
 # There is no param block, so that PowerShell does not take the program's flags for its own.
 
-# Exit codes decide. With 'Stop', version 5.1 can take Go's progress lines on standard error for failures.
+# Check exit codes instead of using 'Stop', with which version 5.1 can treat Go's progress lines as errors.
 $ErrorActionPreference = 'Continue'
 
 function Stop-Start([string] $Message) {
@@ -18,7 +18,7 @@ if (-not (Get-Command go -CommandType Application -ErrorAction SilentlyContinue)
 # This fails when Go is too old for go.mod and cannot fetch a newer toolchain.
 go -C $PSScriptRoot list -m | Out-Null
 if ($LASTEXITCODE -ne 0) {
-    Stop-Start "This needs Go $needed or later, and found: $(go version). See https://go.dev/doc/install"
+    Stop-Start "You need Go $needed or later, but you have: $(go version). See https://go.dev/doc/install"
 }
 
 $demoFlags = '--demo', '-Demo'

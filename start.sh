@@ -12,7 +12,7 @@ if ! command -v go >/dev/null; then
 fi
 # This fails when Go is too old for go.mod and cannot fetch a newer toolchain.
 if ! (cd "$root" && go list -m >/dev/null); then
-  echo "This needs Go $needed or later, and found: $(cd / && go version). See https://go.dev/doc/install" >&2
+  echo "You need Go $needed or later, but you have: $(cd / && go version). See https://go.dev/doc/install" >&2
   exit 1
 fi
 

@@ -2,12 +2,12 @@
 # lines that you change. docs/configuration.md has the variables and flags. null leaves a default in place.
 
 # Listeners
-host: 127.0.0.1 # any address but loopback needs api_keys
+host: 127.0.0.1 # any address other than loopback needs api_keys
 port: 8080 # REST; 0 is any free port
 mcp_port: 8090 # MCP; 0 is any free port
-api_keys: [] # with any, callers send "Authorization: Bearer KEY"
+api_keys: [] # if you set any, callers must send "Authorization: Bearer KEY"
 allow_unauth_remote: false # serve other machines with no key
-allowed_hosts: [] # names by which callers reach this machine, such as [desk.lan]
+allowed_hosts: [] # other host names that callers use for this machine, such as [desk.lan]
 
 # Browser
 cdp_port: 9222 # its debugging port; 0 lets it choose
@@ -15,7 +15,7 @@ chrome_path: null # Chrome, Chromium or Edge, whichever is found
 user_data_dir: null # chrome-profile in the state folder; it holds the sign-in
 headless: false # the site is reported to block headless browsers
 launch_chrome: true # false only attaches to a running browser
-chrome_args: [] # further flags for a browser that we launch
+chrome_args: [] # extra flags for the browser, when the daemon launches it
 site_url: https://chatgpt.com
 max_tabs: 6 # idle conversation tabs are closed above this
 page_timeout_seconds: 60 # for a page to load and be ready
@@ -24,13 +24,13 @@ page_timeout_seconds: 60 # for a page to load and be ready
 default_model: auto # auto leaves the site's picker alone
 default_effort: null # instant, low, medium, high, xhigh or pro
 model_aliases: null # such as ["gpt-4.1=auto"]
-model_fallbacks: null # tried in order when the model asked for cannot be had
-rotate: false # archive a full or long conversation, and go on in a new one
-rotate_after_turns: 0 # 0 is 40; any other number switches rotate on
+model_fallbacks: null # tried in order when the model asked for is not available
+rotate: false # archive a full or long conversation, and continue in a new one
+rotate_after_turns: 0 # 0 means 40; any other number also turns rotate on
 default_project_id: null # where new conversations go
-send_gate: enforce # warn lets a send through although it differs from what was asked
-stall_seconds: 90 # silence in an answer before we ask the site about it
-heartbeat_seconds: 10 # how often a waiting caller is shown that we are alive
+send_gate: enforce # enforce blocks a send that differs from your request; warn lets it through
+stall_seconds: 90 # if an answer is silent this long, the daemon asks the site about it
+heartbeat_seconds: 10 # how often a waiting caller gets a keep-alive message
 local_housekeeping: true # answer clients' title, tag and follow-up requests without a send
 repair_output: true # one more send when a tool call or JSON answer is malformed
 max_queue: 256 # turns that may wait
@@ -43,7 +43,7 @@ read_limit_scope: account # reads: a rate limit on a read pauses only reads
 send_budget_hour: 0 # 0 is no budget
 send_budget_day: 0
 
-# What callers may do. The gates W2A_ENABLE_WRITE=1 and W2A_ENABLE_DESTRUCTIVE=1 are variables only.
+# What callers may do. You can set W2A_ENABLE_WRITE=1 and W2A_ENABLE_DESTRUCTIVE=1 only as environment variables.
 read_only: false # no sending and no changes
 require_confirm: false # a client's first send to a conversation must be confirmed
 file_roots: null # folders for uploads and exports: your home and temporary folders; [] is none
@@ -52,16 +52,16 @@ file_roots: null # folders for uploads and exports: your home and temporary fold
 enable_agents: false
 max_agents: 3 # active at once
 
-# The inbox: see docs/inbox.md
+# The inbox: see docs/agents.md
 enable_inbox: false # serve its three tools on a listener of their own
 inbox_port: 8788 # always on loopback; 0 is any free port
 inbox_key: null # the listener's own key
 inbox_allowed_hosts: [] # the tunnel's public name
-inbox_source: null # garden gives wait_for_garden_event
+inbox_source: null # names a tool: garden gives wait_for_garden_event
 inbox_wait_seconds: 50 # the longest that one call waits; at most 90
 inbox_retention_days: 30 # how long an acknowledged event's id is remembered; 0 is for ever
 inbox_wake_conversation_id: null # new events are sent to this conversation
-inbox_wake_batch_seconds: 10 # how long events gather before that message
+inbox_wake_batch_seconds: 10 # how long to collect events before sending them
 
 # State and logs
 state_dir: ~/.chatgpt-web2api

@@ -27,7 +27,7 @@ var (
 	ErrNotRunning = errors.New("the browser is not running with its debugging port open")
 	// ErrNotChrome means that the port is held by something that does not answer as Chrome does.
 	ErrNotChrome = errors.New("the debugging port does not answer as Chrome does")
-	// ErrNoAnswer means that the port is open but silent, as that of a busy or suspended browser is.
+	// ErrNoAnswer means that the port is open but does not reply. The browser may be busy or suspended.
 	ErrNoAnswer = errors.New("the browser does not answer on its debugging port")
 
 	errNothingListens = errors.New("nothing listens there")
@@ -50,8 +50,8 @@ type endpoint struct {
 func (e endpoint) url() string { return "ws://127.0.0.1:" + strconv.Itoa(e.port) + e.path }
 
 // Discover returns the debugging socket of the browser on port, from HTTP discovery or else from the profile's
-// port file. With port 0 it returns that of the browser which is running on the profile. It opens no socket
-// itself, since Chrome may ask the person to approve each one.
+// port file. With port 0 it finds the browser that is running on the profile. It does not connect to the
+// socket, because Chrome may ask the user to approve each one.
 func Discover(ctx context.Context, port int, userDataDir string) (wsURL string, err error) {
 	if port == 0 {
 		wsURL, err = discoverByProfile(ctx, userDataDir)
@@ -73,7 +73,7 @@ func discoverByPort(ctx context.Context, port int, userDataDir string) (string, 
 	switch {
 	case fileErr != nil:
 	case recorded.port != port:
-		fileErr = fmt.Errorf("%s names another port, %d (cdp_port 0 follows it)", portFileName, recorded.port)
+		fileErr = fmt.Errorf("%s names another port, %d (set cdp_port to 0 to use that one)", portFileName, recorded.port)
 	case errors.Is(askErr, errNoDiscovery):
 		return recorded.url(), nil
 	case errors.Is(askErr, context.DeadlineExceeded):
@@ -110,7 +110,7 @@ func discoverByProfile(ctx context.Context, userDataDir string) (string, error) 
 }
 
 func notRunning(tried error, port int, userDataDir string) error {
-	advice := fmt.Sprintf(`Start Chrome with --remote-debugging-port=%d --user-data-dir="%s", after closing any window that has this profile open; Chrome refuses debugging on its everyday profile`, port, userDataDir)
+	advice := fmt.Sprintf(`Start Chrome with --remote-debugging-port=%d --user-data-dir="%s", after closing any window that has this profile open; Chrome refuses debugging on its default profile`, port, userDataDir)
 	log := filepath.Join(userDataDir, launchLogName)
 	if _, err := os.Stat(log); err == nil {
 		advice += ". The output of the last launch is in " + log
@@ -118,7 +118,7 @@ func notRunning(tried error, port int, userDataDir string) error {
 	return fmt.Errorf("%w: %w. %s", ErrNotRunning, tried, advice)
 }
 
-// ask fetches the browser's own account of its socket.
+// ask asks the browser on port for the address of its socket.
 func ask(ctx context.Context, port int) (endpoint, error) {
 	address := "http://127.0.0.1:" + strconv.Itoa(port) + "/json/version"
 	path, err := fetchSocketPath(ctx, address)

@@ -12,7 +12,7 @@ import (
 	"testing"
 )
 
-func TestH25DiscoveryOrThePortFileIsEnough(t *testing.T) {
+func TestDiscoveryOrThePortFileIsEnough(t *testing.T) {
 	const (
 		ours, other = "/devtools/browser/ours", "/devtools/browser/other"
 		asOurs      = `{"webSocketDebuggerUrl": "ws://localhost` + ours + `"}`

@@ -15,7 +15,7 @@ import (
 var ErrNotInstalled = errors.New("no Chrome, Chromium or Edge was found")
 
 // Find returns the configured browser, or else the first of Chrome, Chromium and Edge that is installed. A
-// configured path that is wrong is not ErrNotInstalled, since installing would not mend it.
+// configured path that is wrong is not ErrNotInstalled, since installing would not fix it.
 func Find(configured string) (path string, err error) {
 	if configured != "" {
 		path, err := exec.LookPath(insideBundle(configured))

@@ -13,10 +13,10 @@ import (
 	"chatgpt-web2api/internal/detach"
 )
 
-// launchLogName is the file in the profile that takes the browser's output, which tells why a launch died.
+// launchLogName is the file in the profile that gets the browser's output, which shows why a launch failed.
 const launchLogName = "launch.log"
 
-// ErrNoDisplay means that a window was asked for where there is nothing to show it on.
+// ErrNoDisplay means that the browser needs a window, but there is no display.
 var ErrNoDisplay = errors.New("there is no display for the browser's window")
 
 // Options say what to launch.
@@ -24,7 +24,7 @@ type Options struct {
 	Path, UserDataDir string
 	Port              int // the debugging port; 0 lets the browser choose
 	Headless          bool
-	Args              []string // further flags
+	Args              []string // extra flags
 	URL               string   // the first tab; empty is a blank one
 }
 
@@ -32,7 +32,7 @@ type Options struct {
 // tells when it does.
 func Launch(o Options) (pid int, err error) {
 	if o.UserDataDir == "" {
-		return 0, errors.New("user_data_dir is empty: Chrome refuses debugging on the everyday profile")
+		return 0, errors.New("user_data_dir is empty: Chrome refuses debugging on its default profile, so set it to another folder")
 	}
 	if !o.Headless && !hasDisplay() {
 		return 0, fmt.Errorf("%w: neither DISPLAY nor WAYLAND_DISPLAY is set; start from a desktop session, or under xvfb-run", ErrNoDisplay)

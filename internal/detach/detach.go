@@ -8,7 +8,7 @@ import (
 	"os/exec"
 )
 
-// Start runs cmd apart from our terminal, so that neither our exit nor a Ctrl-C reaches it. Its standard
+// Start runs cmd detached from our terminal, so that neither our exit nor a Ctrl-C reaches it. Its standard
 // streams must be files or nil. The caller must not use cmd afterwards.
 func Start(cmd *exec.Cmd) (pid int, err error) {
 	pid, _, err = Watch(cmd)
@@ -33,7 +33,7 @@ func Watch(cmd *exec.Cmd) (pid int, exited <-chan struct{}, err error) {
 }
 
 // reap keeps the child from becoming a zombie. Nothing waits for it, since the child is meant to outlive us,
-// and how the child ends is not ours to judge.
+// and its exit status does not matter here.
 func reap(cmd *exec.Cmd, done chan<- struct{}) {
 	_ = cmd.Wait()
 	close(done)

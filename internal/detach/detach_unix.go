@@ -17,7 +17,7 @@ func Running(pid int) bool {
 	if pid <= 0 || syscall.Kill(pid, 0) != nil {
 		return false
 	}
-	// A zombie takes the signal too, and a container's first process may never reap it.
+	// Kill also succeeds for a zombie, and a container's first process may never reap it.
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)) // only Linux has it
 	return !bytes.Contains(status, []byte("\nState:\tZ"))
 }

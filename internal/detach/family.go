@@ -7,7 +7,7 @@ import (
 )
 
 // A Family is a process and the helpers that it starts from its own program, which may outlive it. Another
-// program that it has opened, such as a viewer for a download, is no member.
+// program that it has opened, such as a viewer for a download, is not a member.
 type Family struct {
 	head    int
 	program string

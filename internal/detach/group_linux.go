@@ -17,7 +17,7 @@ func groupOf(head int) (group []process, err error) {
 		if id, gone := syscall.Getpgid(pid); gone != nil || id != head {
 			continue
 		}
-		// A zombie shows no program. Nor may a sandboxed helper, which can open no file either.
+		// A zombie has no exe link. A sandboxed helper may hide its link, but it cannot open files, so it can be left out.
 		if program, hidden := os.Readlink("/proc/" + entry.Name() + "/exe"); hidden == nil {
 			group = append(group, process{pid, program})
 		}

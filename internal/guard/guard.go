@@ -1,5 +1,5 @@
-// Package guard decides who may call a listener, and bounds what they may bring. Above all it keeps web pages
-// out: any site that the person visits can make their browser send requests to loopback.
+// Package guard decides who may call a listener, and limits the size of requests. Its main job is to keep web
+// pages out: any site that the user visits can make their browser send requests to loopback.
 package guard
 
 import (
@@ -19,7 +19,7 @@ const defaultMaxBody = 10 << 20
 // Options configure the middleware.
 type Options struct {
 	BindHost     string                    // the address that the listener is bound to
-	AllowedHosts []string                  // further names by which callers may reach it
+	AllowedHosts []string                  // other host names that callers may use
 	APIKeys      []string                  // with none, no route needs a key
 	Open         func(*http.Request) bool  // the routes that need no key; may be nil
 	MaxBody      int64                     // in bytes; 0 is 10 MiB
@@ -71,7 +71,7 @@ func (g *guard) check(r *http.Request) *refusal {
 	switch {
 	case !g.knowsHost(r.Host):
 		return &refusal{http.StatusForbidden, "permission_error", "host_not_allowed",
-			fmt.Sprintf("This server does not answer to the name %.100q. Use 127.0.0.1, or add the name to allowed_hosts (for the inbox, inbox_allowed_hosts).", bareHost(r.Host))}
+			fmt.Sprintf("This server does not accept the host name %.100q. Use 127.0.0.1, or add the name to allowed_hosts (for the inbox, inbox_allowed_hosts).", bareHost(r.Host))}
 	case hasForeignOrigin(r), isFromAnotherSite(r) && (!open || !isPageVisit(r)):
 		return &refusal{http.StatusForbidden, "permission_error", "origin_not_allowed",
 			"Web pages may not use this server. Call it from a program that sends no Origin header."}
@@ -118,7 +118,7 @@ func (g *guard) hasKey(r *http.Request) bool {
 	if !strings.EqualFold(scheme, "Bearer") {
 		key = r.URL.Query().Get("key")
 	}
-	// Digests have one length, so the time taken tells nothing of a key's.
+	// Digests all have the same length, so the time taken does not reveal a key's length.
 	given, matches := sha256.Sum256([]byte(strings.TrimSpace(key))), 0
 	for _, known := range g.keys {
 		matches |= subtle.ConstantTimeCompare(given[:], known[:])
@@ -126,8 +126,8 @@ func (g *guard) hasKey(r *http.Request) bool {
 	return matches == 1 && strings.TrimSpace(key) != ""
 }
 
-// IsLoopback reports whether the caller is on this machine. A proxy here may speak for someone who is not, so
-// any sign of forwarding makes it false.
+// IsLoopback reports whether the caller is on this machine. A local proxy may forward a remote caller, so
+// any forwarding header makes it false.
 func IsLoopback(r *http.Request) bool {
 	for name := range r.Header {
 		if strings.HasPrefix(name, "X-Forwarded-") || slices.Contains(forwardingHeaders, name) {

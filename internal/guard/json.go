@@ -45,12 +45,12 @@ func ReadJSON(r *http.Request, into any) error {
 		return tooLarge(over.Limit)
 	}
 	if err != nil {
-		return &BodyError{http.StatusBadRequest, "body_incomplete", fmt.Sprintf("The request body broke off after %d bytes: %v.", len(data), err)}
+		return &BodyError{http.StatusBadRequest, "body_incomplete", fmt.Sprintf("The request body ended early, after %d bytes: %v.", len(data), err)}
 	}
 	if len(bytes.TrimSpace(data)) == 0 {
 		return invalidJSON("The request body is empty. Send a JSON object.")
 	}
-	// The decoder would quietly replace such bytes, and so change the person's prompt.
+	// The decoder would quietly replace such bytes, and so change the user's prompt.
 	if !utf8.Valid(data) {
 		return invalidJSON("The request body is not UTF-8 at byte %d. Encode it as UTF-8.", invalidUTF8At(data)+1)
 	}

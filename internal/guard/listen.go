@@ -34,7 +34,7 @@ func Listen(host string, port int) (net.Listener, error) {
 	address := net.JoinHostPort(host, strconv.Itoa(port))
 	inner, err := net.Listen("tcp", address)
 	if errors.Is(err, syscall.EADDRINUSE) || errors.Is(err, windowsAddressInUse) {
-		return nil, fmt.Errorf("cannot listen on %s: %w; stop the program that holds it, or choose another with --port (REST) or --mcp-port (MCP)", address, ErrPortInUse)
+		return nil, fmt.Errorf("cannot listen on %s: %w; stop the program that uses it, or choose another port with --port (REST) or --mcp-port (MCP)", address, ErrPortInUse)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot listen on %s: %w", address, err)
@@ -64,7 +64,7 @@ func (l *limitedListener) Accept() (net.Conn, error) {
 			return &countedConn{TCPConn: conn, release: sync.OnceFunc(func() { l.open.Add(-1) })}, nil
 		}
 		l.open.Add(-1)
-		l.turnAway(conn)
+		l.refuse(conn)
 	}
 }
 
@@ -75,7 +75,7 @@ func (l *limitedListener) Close() error {
 	return errors.Join(l.Listener.Close(), l.refusals.Wait())
 }
 
-func (l *limitedListener) turnAway(conn *net.TCPConn) {
+func (l *limitedListener) refuse(conn *net.TCPConn) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.closed || !l.refusals.TryGo(func() error { answerBusy(conn); return nil }) {
@@ -87,7 +87,7 @@ func (l *limitedListener) turnAway(conn *net.TCPConn) {
 func answerBusy(conn *net.TCPConn) {
 	defer func() { _ = conn.Close() }()
 	_ = conn.SetDeadline(time.Now().Add(refusalTimeout))
-	// Clients discard an answer that comes before they have asked.
+	// Clients discard an answer that arrives before they have sent the request.
 	_, _ = conn.Read(make([]byte, 1))
 	_ = conn.SetDeadline(time.Now().Add(refusalTimeout))
 	busy := refusal{http.StatusServiceUnavailable, "server_error", CodeTooManyConnections,
@@ -95,7 +95,7 @@ func answerBusy(conn *net.TCPConn) {
 	body := busy.body()
 	_, _ = fmt.Fprintf(conn, "HTTP/1.1 %d %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\nRetry-After: 1\r\nConnection: close\r\n\r\n%s",
 		busy.status, http.StatusText(busy.status), len(body), body)
-	// Closing over unread bytes would reset the connection and lose the answer.
+	// Closing with unread bytes would reset the connection and lose the answer.
 	_ = conn.CloseWrite()
 	_, _ = io.Copy(io.Discard, conn)
 }

@@ -37,7 +37,7 @@ type Address struct {
 }
 
 // Lock makes dir a folder that only the user can open, and takes it for this daemon. The system drops the lock
-// if the process dies. release also withdraws the address, and may be called again.
+// if the process dies. release also removes the address file, and may be called again.
 func Lock(dir string) (release func() error, err error) {
 	if err := MakePrivate(dir); err != nil {
 		return nil, fmt.Errorf("state folder %s: %w", dir, err)
@@ -67,7 +67,7 @@ func MakePrivate(dir string) error {
 	case err != nil:
 		return err
 	case info.Mode()&fs.ModeSticky != 0:
-		// Tightening the likes of /tmp would lock everyone else out of it.
+		// Making a shared folder such as /tmp private would lock other users out of it.
 		return errors.New("it is shared between users; set state_dir to a folder of your own")
 	case info.Mode().Perm() != 0o700:
 		return os.Chmod(dir, 0o700)
