@@ -11,8 +11,11 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/account"
+	"chatgpt-web2api/internal/cache"
 	"chatgpt-web2api/internal/guard"
+	"chatgpt-web2api/internal/paging"
+	"chatgpt-web2api/internal/site"
 )
 
 // accountWait is how long a read or a change may wait for the pace, unless ?wait= says otherwise.
@@ -22,7 +25,7 @@ const accountWait = 2 * time.Minute
 type page[T any] struct {
 	Object string `json:"object"`
 	Data   []T    `json:"data"`
-	bridge.Position
+	paging.Position
 }
 
 type memoryBody struct {
@@ -30,8 +33,8 @@ type memoryBody struct {
 	OperationID string `json:"operation_id"`
 }
 
-func (s *server) createMemory(ctx context.Context, c *gin.Context, body memoryBody) (bridge.Remembered, error) {
-	return s.core.CreateMemory(ctx, body.Content, cmp.Or(c.GetHeader("Idempotency-Key"), body.OperationID))
+func (s *server) createMemory(ctx context.Context, c *gin.Context, body memoryBody) (account.Remembered, error) {
+	return s.core.MemoryWriter.Create(ctx, body.Content, cmp.Or(c.GetHeader("Idempotency-Key"), body.OperationID))
 }
 
 // withinWait runs a handler that may take up to ?wait= seconds.
@@ -50,17 +53,17 @@ func (s *server) accountRoute(handle func(context.Context, *query) (any, error))
 }
 
 // lister gives a window of the list that a request names.
-type lister[T any] func(context.Context, *query, bridge.Window) (bridge.Listing[T], error)
+type lister[T any] func(context.Context, *query, paging.Window) (account.Listing[T], error)
 
-func plainList[T any](list func(context.Context, bridge.Window) (bridge.Listing[T], error)) lister[T] {
-	return func(ctx context.Context, _ *query, window bridge.Window) (bridge.Listing[T], error) {
+func plainList[T any](list func(context.Context, paging.Window) (account.Listing[T], error)) lister[T] {
+	return func(ctx context.Context, _ *query, window paging.Window) (account.Listing[T], error) {
 		return list(ctx, window)
 	}
 }
 
 func listRoute[T any](s *server, list lister[T]) gin.HandlerFunc {
 	return s.accountRoute(func(ctx context.Context, q *query) (any, error) {
-		window := bridge.Window{Offset: q.count("offset", 0), Limit: q.count("limit", 1), Fresh: q.boolean("fresh")}
+		window := paging.Window{Offset: q.count("offset", 0), Limit: q.count("limit", 1), Fresh: q.boolean("fresh")}
 		if q.err != nil {
 			return nil, q.err
 		}
@@ -82,17 +85,17 @@ func bodyRoute[In, Out any](s *server, handle func(context.Context, *gin.Context
 	})
 }
 
-func (s *server) deleteRoute(remove func(context.Context, string) (bridge.Changed, error)) gin.HandlerFunc {
+func (s *server) deleteRoute(remove func(context.Context, string) (account.Changed, error)) gin.HandlerFunc {
 	return s.accountRoute(func(ctx context.Context, q *query) (any, error) { return remove(ctx, q.c.Param("id")) })
 }
 
 // documentRoute serves bytes from the account, as a download that no browser will run.
-func (s *server) documentRoute(load func(ctx context.Context, c *gin.Context, fresh bool) (bridge.SiteFile, bridge.Freshness, error)) gin.HandlerFunc {
+func (s *server) documentRoute(load func(ctx context.Context, c *gin.Context, fresh bool) (site.File, cache.Freshness, error)) gin.HandlerFunc {
 	return func(c *gin.Context) {
-		file, err := withinWait(c, func(ctx context.Context, q *query) (bridge.SiteFile, error) {
+		file, err := withinWait(c, func(ctx context.Context, q *query) (site.File, error) {
 			fresh := q.boolean("fresh")
 			if q.err != nil {
-				return bridge.SiteFile{}, q.err
+				return site.File{}, q.err
 			}
 			file, freshness, err := load(ctx, c, fresh)
 			if err == nil {

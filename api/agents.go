@@ -8,7 +8,8 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/agents"
+	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/guard"
 )
 
@@ -23,24 +24,24 @@ type taskBody struct {
 }
 
 func (s *server) agentsStatus(c *gin.Context) (any, error) {
-	return s.core.AgentsStatus(c.Param("agent_id"))
+	return s.core.Agents.Status(c.Param("agent_id"))
 }
 
-func (s *server) createAgent(_ string, spec bridge.AgentSpec) (any, error) {
-	return s.core.CreateAgent(spec)
+func (s *server) createAgent(_ string, spec agents.Spec) (any, error) {
+	return s.core.Agents.Create(spec)
 }
 
 // giveTask starts a turn, so the routes under /v1/turns return its answer and cancel it.
 func (s *server) giveTask(id string, body taskBody) (any, error) {
-	return s.core.SendToAgent(bridge.AgentTask{AgentID: id, Message: body.Message, Files: body.Files, RequestKey: body.RequestKey})
+	return s.core.Agents.Send(agents.Task{AgentID: id, Message: body.Message, Files: body.Files, RequestKey: body.RequestKey})
 }
 
 func (s *server) closeAgent(id string, body keyedBody) (any, error) {
-	return s.core.CloseAgent(id, body.RequestKey)
+	return s.core.Agents.Close(id, body.RequestKey)
 }
 
 func (s *server) reopenAgent(id string, body keyedBody) (any, error) {
-	return s.core.ReopenAgent(id, body.RequestKey)
+	return s.core.Agents.Reopen(id, body.RequestKey)
 }
 
 // exactRoute serves a POST whose body may be left out, but may hold no field
@@ -57,7 +58,7 @@ func exactRoute[Body any](s *server, handle func(agentID string, body Body) (any
 		decoder := json.NewDecoder(bytes.NewReader(raw))
 		decoder.DisallowUnknownFields()
 		if err := decoder.Decode(&body); err != nil {
-			return nil, bridge.Invalid("", "the body does not fit the route: %.300v", err)
+			return nil, errcode.Invalid("", "the body does not fit the route: %.300v", err)
 		}
 		return handle(c.Param("agent_id"), body)
 	})
@@ -65,12 +66,12 @@ func exactRoute[Body any](s *server, handle func(agentID string, body Body) (any
 
 func (s *server) waitForTasks(c *gin.Context) (any, error) {
 	q := query{c: c}
-	wait, all := q.seconds("wait", 0, bridge.LongestTaskWait), q.boolean("all")
+	wait, all := q.seconds("wait", 0, agents.LongestTaskWait), q.boolean("all")
 	if q.err != nil {
 		return nil, q.err
 	}
 	ctx, cancel := context.WithTimeout(c.Request.Context(), wait)
 	defer cancel()
 	ids := strings.FieldsFunc(strings.Join(c.QueryArray("operation_ids"), ","), func(r rune) bool { return r == ',' })
-	return s.core.WaitTasks(ctx, ids, all)
+	return s.core.Agents.WaitTasks(ctx, ids, all)
 }

@@ -9,6 +9,9 @@ import (
 	"chatgpt-web2api/api/internal/contract"
 	"chatgpt-web2api/api/internal/openai"
 	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/engine"
+	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/turn"
 )
 
 // answering follows one request of either OpenAI API to its answer: through
@@ -17,7 +20,7 @@ type answering struct {
 	openai.Answer
 	core         *bridge.Bridge
 	contract     *contract.Contract
-	subscription *bridge.Subscription
+	subscription *engine.Subscription
 	mayRepair    bool
 	// faulty is the first answer, once that has gone for repair.
 	faulty *contract.Reading
@@ -38,20 +41,20 @@ func (s *server) begin(c *gin.Context, ask *openai.Ask, terms []byte) (*answerin
 			return &answering{Answer: *local}, nil
 		}
 	}
-	request, err := ask.Request(c.Request.Header, s.core)
+	request, err := ask.Request(c.Request.Header, s.core.Files)
 	if err != nil {
 		return nil, err
 	}
-	request.Dialogue.Terms = terms
-	turn, err := s.core.Submit(request)
+	request.ClientHistory.ResponseSpec = terms
+	t, err := s.core.Engine.Submit(request)
 	if err != nil {
 		return nil, err
 	}
-	c.Header("X-Operation-ID", turn.OperationID)
-	if turn.Dialogue.Replayed {
+	c.Header("X-Operation-ID", t.OperationID)
+	if t.History.Replayed {
 		c.Header("X-History-Replayed", "true")
 	}
-	a, err := s.follow(turn.OperationID, &ask.Contract)
+	a, err := s.follow(t.OperationID, &ask.Contract)
 	if err == nil {
 		a.Warnings = ask.Warnings
 	}
@@ -59,13 +62,13 @@ func (s *server) begin(c *gin.Context, ask *openai.Ask, terms []byte) (*answerin
 }
 
 func (s *server) follow(operationID string, demands *contract.Contract) (*answering, error) {
-	subscription, err := s.core.Subscribe(operationID)
+	subscription, err := s.core.Turns.Subscribe(operationID)
 	if err != nil {
 		return nil, err
 	}
-	turn := subscription.Turn()
+	t := subscription.Turn()
 	return &answering{
-		Answer: openai.Answer{First: turn, Last: turn},
+		Answer: openai.Answer{First: t, Last: t},
 		core:   s.core, contract: demands, filter: demands.NewFilter(), subscription: subscription, mayRepair: s.config.RepairOutput,
 	}, nil
 }
@@ -73,11 +76,11 @@ func (s *server) follow(operationID string, demands *contract.Contract) (*answer
 // wait returns when the answer is done or has failed, or with no error when ctx ends.
 func (a *answering) wait(ctx context.Context) error {
 	for !a.Done {
-		turn, err := a.subscription.Wait(ctx)
+		t, err := a.subscription.Wait(ctx)
 		if err == nil {
-			err = a.see(turn)
+			err = a.see(t)
 		}
-		if err != nil || !turn.Status.Ended() {
+		if err != nil || !t.Status.Ended() {
 			return err
 		}
 	}
@@ -97,7 +100,7 @@ func (a *answering) next(ctx context.Context) (piece, error) {
 	if !a.Done {
 		update, err := a.subscription.Next(ctx)
 		// A rewrite matters only if some of the old text has gone out.
-		if harmless := a.streamed == 0 || a.faulty != nil; err != nil && (!harmless || !bridge.CodeRewritten.Is(err)) {
+		if harmless := a.streamed == 0 || a.faulty != nil; err != nil && (!harmless || !errcode.AnswerRewritten.Is(err)) {
 			return p, err
 		}
 		if a.faulty == nil {
@@ -115,19 +118,19 @@ func (a *answering) next(ctx context.Context) (piece, error) {
 }
 
 // see takes the state of the turn being followed, and judges it if it has ended.
-func (a *answering) see(turn bridge.Turn) error {
-	if a.Last = turn; a.faulty == nil {
-		a.First = turn
+func (a *answering) see(t turn.Turn) error {
+	if a.Last = t; a.faulty == nil {
+		a.First = t
 	}
 	switch {
-	case !turn.Status.Ended():
+	case !t.Status.Ended():
 		return nil
-	case turn.Error != nil && a.faulty != nil && turn.Sent == bridge.SentNo:
-		return a.unrepaired(turn.Error)
-	case turn.Error != nil:
-		return turn.Error
+	case t.Error != nil && a.faulty != nil && t.Sent == errcode.SentNo:
+		return a.unrepaired(t.Error)
+	case t.Error != nil:
+		return t.Error
 	}
-	reading := a.contract.Read(turn.Answer.Text)
+	reading := a.contract.Read(t.Answer.Text)
 	switch {
 	case reading.Fault == nil:
 		if a.faulty != nil {
@@ -136,35 +139,35 @@ func (a *answering) see(turn bridge.Turn) error {
 		a.Finish(reading)
 		return nil
 	case a.faulty != nil:
-		return a.core.Reject(&turn, fmt.Errorf("after one repair, %w", reading.Fault))
+		return a.core.Engine.Reject(&t, fmt.Errorf("after one repair, %w", reading.Fault))
 	}
 	a.faulty = &reading
 	return a.repair()
 }
 
 func (a *answering) repair() error {
-	turn, err := a.core.Final(a.First.OperationID)
+	t, err := a.core.Turns.Final(a.First.OperationID)
 	if err != nil {
 		return err
 	}
-	if turn.OperationID == a.First.OperationID {
-		if !a.mayRepair || turn.Dialogue.Rejected {
-			return a.core.Reject(&turn, a.faulty.Fault)
+	if t.OperationID == a.First.OperationID {
+		if !a.mayRepair || t.History.Rejected {
+			return a.core.Engine.Reject(&t, a.faulty.Fault)
 		}
-		if turn, err = a.core.Repair(&turn, a.contract.Complaint(a.faulty.Fault)); err != nil {
+		if t, err = a.core.Engine.Repair(&t, a.contract.Complaint(a.faulty.Fault)); err != nil {
 			return a.unrepaired(err)
 		}
 	}
 	a.Warnings = append(a.Warnings, fmt.Sprintf("one more send repaired the first answer: %v", a.faulty.Fault))
-	a.subscription, err = a.core.Subscribe(turn.OperationID)
+	a.subscription, err = a.core.Turns.Subscribe(t.OperationID)
 	return err
 }
 
 // unrepaired is the error when no repair left. It speaks of the first turn, which did.
 func (a *answering) unrepaired(cause error) error {
-	failure := bridge.AsError(a.core.Reject(&a.First, fmt.Errorf("%w; no repair was sent: %w", a.faulty.Fault, cause)))
-	if bridge.CodeCancelled.Is(cause) {
-		failure.Code = bridge.CodeCancelled
+	failure := errcode.From(a.core.Engine.Reject(&a.First, fmt.Errorf("%w; no repair was sent: %w", a.faulty.Fault, cause)))
+	if errcode.Cancelled.Is(cause) {
+		failure.Code = errcode.Cancelled
 	}
 	return failure
 }
@@ -189,7 +192,7 @@ func (a *answering) deliver(c *gin.Context, write func() error) error {
 	if a.Local || !a.Done {
 		return write()
 	}
-	end := a.core.HandOverAs(&a.Last, a.Identity())
+	end := a.core.Engine.BeginDeliveryAs(&a.Last, a.Identity())
 	err := write()
 	end(err == nil)
 	return err

@@ -7,6 +7,7 @@ import (
 
 	"chatgpt-web2api/api/internal/openai"
 	"chatgpt-web2api/internal/guard"
+	"chatgpt-web2api/internal/view"
 )
 
 // answerRoute adapts a handler that writes its own reply, unless it fails.
@@ -32,7 +33,7 @@ func (s *server) chatCompletions(c *gin.Context) error {
 		return err
 	}
 	if !a.Local && (body.Hold || body.Wait != nil && !*body.Wait) {
-		return writeJSON(c, http.StatusAccepted, a.First.Receipt())
+		return writeJSON(c, http.StatusAccepted, view.ReceiptOf(&a.First))
 	}
 	// Counted while the site works, so that it delays neither the send nor the answer.
 	if !body.Stream || body.StreamOptions.IncludeUsage {

@@ -3,18 +3,18 @@ package api
 import (
 	"github.com/gin-gonic/gin"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/diag"
 	"chatgpt-web2api/internal/guard"
 )
 
 func (s *server) failedRequests(c *gin.Context) (any, error) {
-	return s.core.FailedRequests(c.Query("function"))
+	return s.core.Diag.FailedRequests(c.Query("function"))
 }
 
 func (s *server) diagnose(c *gin.Context) (any, error) {
-	var checkup bridge.Checkup
+	var checkup diag.Checkup
 	if err := guard.ReadJSON(c.Request, &checkup); err != nil {
 		return nil, err
 	}
-	return s.core.Diagnose(c.Request.Context(), checkup)
+	return s.core.Diag.Diagnose(c.Request.Context(), checkup)
 }

@@ -8,29 +8,29 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"chatgpt-web2api/api/internal/openai"
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/guard"
 )
 
 func (s *server) fail(c *gin.Context, err error) {
 	if bad, ok := errors.AsType[*guard.BodyError](err); ok {
-		failure := bridge.Invalid("", "%s", bad.Message)
-		failure.Code = bridge.Code(bad.Code)
+		failure := errcode.Invalid("", "%s", bad.Message)
+		failure.Code = errcode.Code(bad.Code)
 		s.failWith(c, bad.Status, failure)
 		return
 	}
-	failure := bridge.AsError(err)
+	failure := errcode.From(err)
 	s.failWith(c, openai.Status(failure), failure)
 }
 
-func (s *server) failWith(c *gin.Context, status int, failure *bridge.Error) {
-	if failure.Code == bridge.CodeInternal {
+func (s *server) failWith(c *gin.Context, status int, failure *errcode.Error) {
+	if failure.Code == errcode.Internal {
 		s.log.Error().Err(failure).Str("route", c.FullPath()).Msg("a request failed")
 	}
 	if seconds := failure.RetryAfter(); seconds > 0 {
 		c.Header("Retry-After", strconv.Itoa(seconds))
 	}
-	if status != http.StatusServiceUnavailable || failure.Code == bridge.CodeBreakerOpen {
+	if status != http.StatusServiceUnavailable || failure.Code == errcode.BreakerOpen {
 		c.Header("X-Should-Retry", "false")
 	}
 	if err := writeJSON(c, status, openai.NewError(status, failure)); err != nil {

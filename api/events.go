@@ -11,7 +11,8 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"chatgpt-web2api/api/internal/openai"
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/engine"
+	"chatgpt-web2api/internal/errcode"
 )
 
 // eventMaker is one API's form of a streamed answer.
@@ -21,13 +22,13 @@ type eventMaker interface {
 	Beat() []openai.Event
 	Add(reasoning, text string) []openai.Event
 	Close() []openai.Event
-	Fail(*bridge.Error) []openai.Event
+	Fail(*errcode.Error) []openai.Event
 }
 
 // replyStream returns only an error that came before the stream began.
 func (s *server) replyStream(c *gin.Context, a *answering, maker eventMaker) error {
 	p, err := awaitAcceptance(c.Request.Context(), a)
-	if err != nil && bridge.AsError(err).Sent == bridge.SentNo {
+	if err != nil && errcode.From(err).Sent == errcode.SentNo {
 		return err
 	}
 	c.Header("X-Conversation-ID", a.Last.ConversationID)
@@ -42,7 +43,7 @@ func (s *server) replyStream(c *gin.Context, a *answering, maker eventMaker) err
 	switch {
 	case left != nil || c.Request.Context().Err() != nil:
 	case err != nil:
-		left = events.write(maker.Fail(bridge.AsError(err)))
+		left = events.write(maker.Fail(errcode.From(err)))
 	default:
 		left = a.deliver(c, func() error { return events.write(maker.Close()) })
 	}
@@ -93,7 +94,7 @@ func (e *eventStream) write(events []openai.Event) error {
 func (e *eventStream) data(value any) error { return e.write([]openai.Event{{Data: value}}) }
 
 // next waits for a turn to change, and calls beat while nothing else goes out.
-func (e *eventStream) next(subscription *bridge.Subscription, beat func() error) (bridge.Update, error) {
+func (e *eventStream) next(subscription *engine.Subscription, beat func() error) (engine.Update, error) {
 	return withHeartbeats(e, subscription.Next, beat)
 }
 

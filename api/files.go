@@ -9,7 +9,8 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/turn"
 )
 
 const (
@@ -30,7 +31,7 @@ type file struct {
 	MimeType  string `json:"mime_type"`
 }
 
-func fileOf(kept bridge.File) file {
+func fileOf(kept turn.File) file {
 	return file{
 		ID: kept.ID, Object: "file", Bytes: kept.Size, CreatedAt: kept.Created.Unix(), Filename: kept.Name,
 		Purpose: "user_data", Status: "processed", MimeType: kept.Type,
@@ -46,29 +47,29 @@ func bodyLimit(r *http.Request) int64 {
 }
 
 func (s *server) getFile(c *gin.Context) (any, error) {
-	kept, err := s.core.File(c.Param("id"))
+	kept, err := s.core.Files.Get(c.Param("id"))
 	return fileOf(kept), err
 }
 
 func (s *server) deleteFile(c *gin.Context) (any, error) {
-	return gin.H{"id": c.Param("id"), "object": "file", "deleted": true}, s.core.DeleteFile(c.Param("id"))
+	return gin.H{"id": c.Param("id"), "object": "file", "deleted": true}, s.core.Files.Delete(c.Param("id"))
 }
 
 func (s *server) addFile(c *gin.Context) (any, error) {
 	form, err := c.Request.MultipartReader()
 	if err != nil {
-		return nil, bridge.Invalid("file", "the body must be multipart/form-data, with a part named file")
+		return nil, errcode.Invalid("file", "the body must be multipart/form-data, with a part named file")
 	}
 	for {
 		part, err := form.NextPart()
 		if errors.Is(err, io.EOF) {
-			return nil, bridge.Invalid("file", "the form has no part named file")
+			return nil, errcode.Invalid("file", "the form has no part named file")
 		}
 		if err != nil {
-			return nil, bridge.Invalid("file", "the form could not be read: %v", err)
+			return nil, errcode.Invalid("file", "the form could not be read: %v", err)
 		}
 		if part.FormName() == "file" {
-			kept, err := s.core.AddFile(part.FileName(), part.Header.Get("Content-Type"), part)
+			kept, err := s.core.Files.Add(part.FileName(), part.Header.Get("Content-Type"), part)
 			return fileOf(kept), err
 		}
 	}
@@ -80,8 +81,8 @@ func (s *server) listFiles(c *gin.Context) (any, error) {
 	if q.err != nil {
 		return nil, q.err
 	}
-	kept, err := s.core.Files()
-	kept = kept[slices.IndexFunc(kept, func(f bridge.File) bool { return f.ID == c.Query("after") })+1:]
+	kept, err := s.core.Files.List()
+	kept = kept[slices.IndexFunc(kept, func(f turn.File) bool { return f.ID == c.Query("after") })+1:]
 	reply := list[file]{Object: "list", Data: []file{}, HasMore: len(kept) > limit}
 	for _, f := range kept[:min(limit, len(kept))] {
 		reply.Data = append(reply.Data, fileOf(f))
@@ -92,7 +93,7 @@ func (s *server) listFiles(c *gin.Context) (any, error) {
 // fileContent serves what a model wrote from the API's own origin, so a
 // browser may show a picture and must save anything else unopened.
 func (s *server) fileContent(c *gin.Context) {
-	kept, content, err := s.core.OpenFile(c.Param("id"))
+	kept, content, err := s.core.Files.Open(c.Param("id"))
 	if err != nil {
 		s.fail(c, err)
 		return

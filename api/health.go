@@ -6,7 +6,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/guard"
 	"chatgpt-web2api/internal/statedir"
 	"chatgpt-web2api/internal/statuspage"
@@ -14,7 +14,7 @@ import (
 
 func (s *server) health(c *gin.Context) (any, error) {
 	c.Header(statedir.PIDHeader, strconv.Itoa(os.Getpid()))
-	return s.core.Health(), nil
+	return s.core.Diag.Health(), nil
 }
 
 // home serves the status page to a browser, and the health report to any other caller.
@@ -27,7 +27,7 @@ func (s *server) home(c *gin.Context) {
 	}
 }
 
-func (s *server) overview(*gin.Context) (any, error) { return s.core.Overview() }
+func (s *server) overview(*gin.Context) (any, error) { return s.core.Diag.Overview() }
 
 func (s *server) clearBreaker(c *gin.Context) (any, error) {
 	var body struct {
@@ -36,17 +36,17 @@ func (s *server) clearBreaker(c *gin.Context) (any, error) {
 	if err := guard.ReadJSON(c.Request, &body); err != nil {
 		return nil, err
 	}
-	return s.core.ClearBreaker(body.Confirmed)
+	return s.core.Diag.ClearBreaker(body.Confirmed)
 }
 
 // stopDaemon does what SIGTERM does, which Windows has no way to send.
 func (s *server) stopDaemon(c *gin.Context) (any, error) {
 	if !guard.IsLoopback(c.Request) {
-		err := bridge.CodePermissionDenied.Errorf("only a caller on loopback may stop the daemon")
+		err := errcode.PermissionDenied.Errorf("only a caller on loopback may stop the daemon")
 		err.Next = "Run chatgpt-web2api stop on its own machine. If it listens on one outside address only, press Ctrl-C or stop its service."
 		return nil, err
 	}
-	health := s.core.Health()
+	health := s.core.Diag.Health()
 	s.log.Info().Msg("stopping on request")
 	s.stop()
 	return gin.H{"pid": os.Getpid(), "unfinished_turns": health.Queued + health.InProgress}, nil

@@ -3,31 +3,32 @@ package api
 import (
 	"context"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/cache"
+	"chatgpt-web2api/internal/models"
 )
 
 // The site gives no date for a model, and OpenAI's clients require one.
 const modelCreated = 1700000000
 
 type model struct {
-	bridge.Offer
+	models.Info
 	Object  string `json:"object"`
 	Created int    `json:"created"`
 	OwnedBy string `json:"owned_by"`
 }
 
-func modelOf(offer bridge.Offer) model {
-	return model{Offer: offer, Object: "model", Created: modelCreated, OwnedBy: "chatgpt-web"}
+func modelOf(info models.Info) model {
+	return model{Info: info, Object: "model", Created: modelCreated, OwnedBy: "chatgpt-web"}
 }
 
 type modelList struct {
 	list[model]
-	bridge.Freshness
+	cache.Freshness
 }
 
 func (s *server) getModel(ctx context.Context, q *query) (any, error) {
-	offer, err := s.core.Offer(ctx, q.c.Param("id"))
-	return modelOf(offer), err
+	info, err := s.core.Models.Get(ctx, q.c.Param("id"))
+	return modelOf(info), err
 }
 
 func (s *server) listModels(ctx context.Context, q *query) (any, error) {
@@ -35,10 +36,10 @@ func (s *server) listModels(ctx context.Context, q *query) (any, error) {
 	if q.err != nil {
 		return nil, q.err
 	}
-	offers, freshness, err := s.core.Offers(ctx, fresh)
+	infos, freshness, err := s.core.Models.List(ctx, fresh)
 	reply := modelList{list[model]{Object: "list", Data: []model{}}, freshness}
-	for _, offer := range offers {
-		reply.Data = append(reply.Data, modelOf(offer))
+	for _, info := range infos {
+		reply.Data = append(reply.Data, modelOf(info))
 	}
 	return reply, err
 }

@@ -11,6 +11,7 @@ import (
 
 	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/engine"
 	"chatgpt-web2api/internal/statuspage"
 	"chatgpt-web2api/internal/store"
 	"chatgpt-web2api/pacing"
@@ -19,8 +20,8 @@ import (
 // noBrowser is enough for a core that is never asked for anything.
 type noBrowser struct{ bridge.Browser }
 
-func (noBrowser) Status() bridge.BrowserStatus { return bridge.BrowserStatus{} }
-func (noBrowser) Drift() (none bridge.Drift)   { return none }
+func (noBrowser) Status() engine.BrowserStatus { return engine.BrowserStatus{} }
+func (noBrowser) Drift() (none engine.Drift)   { return none }
 
 func newServer(t *testing.T) *server {
 	cfg := config.Config{StateDir: t.TempDir()}

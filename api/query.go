@@ -6,7 +6,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/errcode"
 )
 
 // query reads a request's parameters, and keeps the first error in err.
@@ -17,7 +17,7 @@ type query struct {
 
 func (q *query) refuse(name, want string) {
 	if q.err == nil {
-		q.err = bridge.Invalid(name, "%s must be %s; got %.40q", name, want, q.c.Query(name))
+		q.err = errcode.Invalid(name, "%s must be %s; got %.40q", name, want, q.c.Query(name))
 	}
 }
 

@@ -9,8 +9,9 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"chatgpt-web2api/api/internal/openai"
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/guard"
+	"chatgpt-web2api/internal/turn"
 )
 
 func (s *server) createResponse(c *gin.Context) error {
@@ -49,8 +50,8 @@ func (s *server) createResponse(c *gin.Context) error {
 // reopen follows a stored response from its start.
 func (s *server) reopen(operationID string) (*answering, openai.Echo, error) {
 	var terms openai.Terms
-	kept, err := s.core.Terms(operationID)
-	if errors.Is(err, bridge.ErrNoTurn) {
+	kept, err := s.core.History.ResponseSpec(operationID)
+	if errors.Is(err, turn.ErrNotFound) {
 		return nil, terms.Echo, openai.NoResponse(operationID)
 	}
 	if err == nil {
@@ -108,7 +109,7 @@ func (s *server) getResponse(c *gin.Context) error {
 	case !asked.Stream:
 		return s.showResponse(c, a, echo)
 	case after >= 0 && !echo.Background:
-		return bridge.Invalid("starting_after", "only a background response can be resumed; leave out starting_after to stream this one from its start")
+		return errcode.Invalid("starting_after", "only a background response can be resumed; leave out starting_after to stream this one from its start")
 	}
 	return s.replyStream(c, a, &openai.ResponseStream{Answer: &a.Answer, Echo: echo, Skip: after + 1})
 }
@@ -121,9 +122,9 @@ func (s *server) cancelResponse(c *gin.Context) error {
 	a.mayRepair = false
 	ctx, cancel := context.WithTimeout(c.Request.Context(), settleWait)
 	defer cancel()
-	turn, err := s.core.Final(a.First.OperationID)
+	t, err := s.core.Turns.Final(a.First.OperationID)
 	if err == nil {
-		_, err = s.core.Cancel(ctx, turn.OperationID)
+		_, err = s.core.Engine.Cancel(ctx, t.OperationID)
 	}
 	if err != nil {
 		return err
@@ -133,10 +134,10 @@ func (s *server) cancelResponse(c *gin.Context) error {
 
 // showResponse replies with a response as it is now. Its own failure is part of it.
 func (s *server) showResponse(c *gin.Context, a *answering, echo openai.Echo) error {
-	var failure *bridge.Error
+	var failure *errcode.Error
 	if err := a.look(); err != nil {
 		// These are this call's failures: the response may yet complete.
-		if failure = bridge.AsError(err); failure.Code == bridge.CodeShuttingDown || failure.OperationID == "" {
+		if failure = errcode.From(err); failure.Code == errcode.ShuttingDown || failure.OperationID == "" {
 			return err
 		}
 	}

@@ -4,9 +4,12 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"chatgpt-web2api/api/internal/openai"
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/account"
+	"chatgpt-web2api/internal/agents"
+	"chatgpt-web2api/internal/diag"
 	"chatgpt-web2api/internal/inbox"
 	"chatgpt-web2api/internal/metrics"
+	"chatgpt-web2api/internal/view"
 )
 
 // operation is one route. Both the router and the OpenAPI document are made from it.
@@ -32,16 +35,16 @@ func (s *server) operations() []operation {
 		binary = media("application/octet-stream")
 	)
 	var (
-		turn     bridge.View
-		changed  bridge.Changed
-		agent    bridge.AgentView
+		turn     view.Turn
+		changed  account.Changed
+		agent    view.Agent
 		response openai.Response
 		anyJSON  gin.H
 	)
 	chat := func(route string) operation {
 		return operation{
 			route: route, handler: s.answerRoute(s.chatCompletions), summary: "Ask, as OpenAI's Chat Completions",
-			body: openai.ChatRequest{}, reply: openai.Completion{}, events: openai.Completion{}, accepted: bridge.Receipt{},
+			body: openai.ChatRequest{}, reply: openai.Completion{}, events: openai.Completion{}, accepted: view.Receipt{},
 		}
 	}
 	return []operation{
@@ -59,54 +62,54 @@ func (s *server) operations() []operation {
 		{route: "GET /v1/files/{id}/content", handler: s.fileContent, summary: "Download a file", reply: binary},
 		{route: "DELETE /v1/files/{id}", handler: s.route(s.deleteFile), summary: "Delete a file", reply: anyJSON},
 
-		{route: "GET /v1/turns", handler: s.route(s.listTurns), summary: "List turns, newest first", query: "limit:integer status conversation_id after", reply: list[bridge.View]{}},
+		{route: "GET /v1/turns", handler: s.route(s.listTurns), summary: "List turns, newest first", query: "limit:integer status conversation_id after", reply: list[view.Turn]{}},
 		{route: "GET /v1/turns/{operation_id}", handler: s.turnRoute(0, s.collect), summary: "Read a turn, or wait for it", query: waits, reply: turn},
 		{route: "GET /v1/turns/{operation_id}/events", handler: s.turnEvents, summary: "Stream a turn from its start", events: turnEvent{}},
 		{route: "POST /v1/turns/{operation_id}/send", handler: s.turnRoute(0, s.sendHeld), summary: "Send a held prompt", query: waits, reply: turn},
-		{route: "POST /v1/turns/{operation_id}/cancel", handler: s.turnRoute(settleWait, s.core.Cancel), summary: "Withdraw or stop a turn", query: waits, reply: turn},
-		{route: "POST /v1/turns/{operation_id}/recheck", handler: s.turnRoute(settleWait, s.core.Recheck), summary: "Ask the site again about a turn of unknown outcome", query: waits, reply: turn},
+		{route: "POST /v1/turns/{operation_id}/cancel", handler: s.turnRoute(settleWait, s.core.Engine.Cancel), summary: "Withdraw or stop a turn", query: waits, reply: turn},
+		{route: "POST /v1/turns/{operation_id}/recheck", handler: s.turnRoute(settleWait, s.core.Engine.Recheck), summary: "Ask the site again about a turn of unknown outcome", query: waits, reply: turn},
 		{route: "POST /v1/turns/{operation_id}/dismiss", handler: s.turnRoute(0, s.dismiss), summary: "Give up on a turn of unknown outcome", reply: turn},
-		{route: "GET /v1/send-status", handler: s.route(s.sendStatus), summary: "Read send receipts", query: "operation_id refresh:boolean limit:integer", reply: bridge.SendStatus{}},
+		{route: "GET /v1/send-status", handler: s.route(s.sendStatus), summary: "Read send receipts", query: "operation_id refresh:boolean limit:integer", reply: view.SendStatus{}},
 
-		{route: "GET /v1/conversations", handler: listRoute(s, s.listConversations), summary: "List conversations", query: paged + " project_id archived:boolean", reply: page[bridge.ConversationSummary]{}},
-		{route: "GET /v1/conversations/search", handler: listRoute(s, s.searchConversations), summary: "Search conversations", query: paged + " query project_id", reply: page[bridge.ConversationSummary]{}},
+		{route: "GET /v1/conversations", handler: listRoute(s, s.listConversations), summary: "List conversations", query: paged + " project_id archived:boolean", reply: page[account.ConversationSummary]{}},
+		{route: "GET /v1/conversations/search", handler: listRoute(s, s.searchConversations), summary: "Search conversations", query: paged + " query project_id", reply: page[account.ConversationSummary]{}},
 		{route: "GET /v1/conversations/find", handler: s.accountRoute(s.findConversation), summary: "Find one conversation's id", query: reads + " query", reply: anyJSON},
-		{route: "GET /v1/conversations/{id}", handler: s.accountRoute(s.getConversation), summary: "Read a conversation", query: paged + " tail:integer cursor max_inline_bytes:integer", reply: bridge.ConversationPage{}},
+		{route: "GET /v1/conversations/{id}", handler: s.accountRoute(s.getConversation), summary: "Read a conversation", query: paged + " tail:integer cursor max_inline_bytes:integer", reply: account.ConversationPage{}},
 		{route: "GET /v1/conversations/{id}/export", handler: s.documentRoute(s.exportConversation), summary: "Download a conversation", query: reads + " format", reply: binary},
 		{route: "PATCH /v1/conversations/{id}", handler: bodyRoute(s, s.changeConversation), summary: "Rename or archive a conversation", query: waits, body: conversationChange{}, reply: changed},
-		{route: "DELETE /v1/conversations/{id}", handler: s.deleteRoute(s.core.DeleteConversation), summary: "Delete a conversation", query: waits, reply: changed},
-		{route: "GET /v1/projects", handler: listRoute(s, plainList(s.core.Projects)), summary: "List projects", query: paged, reply: page[bridge.Project]{}},
-		{route: "POST /v1/projects", handler: bodyRoute(s, s.createProject), summary: "Create a project", query: waits, body: bridge.ProjectChange{}, reply: bridge.ProjectDetail{}},
-		{route: "GET /v1/projects/{id}", handler: s.accountRoute(s.getProject), summary: "Read a project", query: reads, reply: bridge.ProjectDetail{}},
-		{route: "PATCH /v1/projects/{id}", handler: bodyRoute(s, s.changeProject), summary: "Change a project", query: waits, body: bridge.ProjectChange{}, reply: changed},
-		{route: "DELETE /v1/projects/{id}", handler: s.deleteRoute(s.core.DeleteProject), summary: "Delete a project", query: waits, reply: changed},
-		{route: "GET /v1/projects/{id}/files", handler: listRoute(s, s.listProjectFiles), summary: "List a project's files", query: paged, reply: page[bridge.ProjectFile]{}},
+		{route: "DELETE /v1/conversations/{id}", handler: s.deleteRoute(s.core.Account.DeleteConversation), summary: "Delete a conversation", query: waits, reply: changed},
+		{route: "GET /v1/projects", handler: listRoute(s, plainList(s.core.Account.Projects)), summary: "List projects", query: paged, reply: page[account.Project]{}},
+		{route: "POST /v1/projects", handler: bodyRoute(s, s.createProject), summary: "Create a project", query: waits, body: account.ProjectChange{}, reply: account.ProjectDetail{}},
+		{route: "GET /v1/projects/{id}", handler: s.accountRoute(s.getProject), summary: "Read a project", query: reads, reply: account.ProjectDetail{}},
+		{route: "PATCH /v1/projects/{id}", handler: bodyRoute(s, s.changeProject), summary: "Change a project", query: waits, body: account.ProjectChange{}, reply: changed},
+		{route: "DELETE /v1/projects/{id}", handler: s.deleteRoute(s.core.Account.DeleteProject), summary: "Delete a project", query: waits, reply: changed},
+		{route: "GET /v1/projects/{id}/files", handler: listRoute(s, s.listProjectFiles), summary: "List a project's files", query: paged, reply: page[account.ProjectFile]{}},
 		{route: "GET /v1/projects/{id}/files/{file}", handler: s.documentRoute(s.projectFile), summary: "Download a project's file", query: reads, reply: binary},
-		{route: "GET /v1/gpts", handler: listRoute(s, plainList(s.core.GPTs)), summary: "List custom GPTs", query: paged, reply: page[bridge.GPT]{}},
-		{route: "GET /v1/memories", handler: listRoute(s, plainList(s.core.Memories)), summary: "List memories", query: paged, reply: page[bridge.Memory]{}},
-		{route: "POST /v1/memories", handler: bodyRoute(s, s.createMemory), summary: "Have something remembered, which is a send", query: waits, body: memoryBody{}, reply: bridge.Remembered{}},
-		{route: "DELETE /v1/memories/{id}", handler: s.deleteRoute(s.core.DeleteMemory), summary: "Delete a memory", query: waits, reply: changed},
-		{route: "GET /v1/account", handler: valueRoute(s, s.core.Account), summary: "Describe the account", reply: bridge.Account{}},
+		{route: "GET /v1/gpts", handler: listRoute(s, plainList(s.core.Account.GPTs)), summary: "List custom GPTs", query: paged, reply: page[account.GPT]{}},
+		{route: "GET /v1/memories", handler: listRoute(s, plainList(s.core.Account.Memories)), summary: "List memories", query: paged, reply: page[account.Memory]{}},
+		{route: "POST /v1/memories", handler: bodyRoute(s, s.createMemory), summary: "Have something remembered, which is a send", query: waits, body: memoryBody{}, reply: account.Remembered{}},
+		{route: "DELETE /v1/memories/{id}", handler: s.deleteRoute(s.core.Account.DeleteMemory), summary: "Delete a memory", query: waits, reply: changed},
+		{route: "GET /v1/account", handler: valueRoute(s, s.core.Diag.Account), summary: "Describe the account", reply: view.Account{}},
 
-		{route: "GET /v1/agents", handler: s.route(s.agentsStatus), summary: "List web agents", reply: bridge.AgentsStatus{}},
-		{route: "POST /v1/agents", handler: exactRoute(s, s.createAgent), summary: "Create a web agent", body: bridge.AgentSpec{}, reply: agent},
-		{route: "GET /v1/agents/{agent_id}", handler: s.route(s.agentsStatus), summary: "Describe a web agent", reply: bridge.AgentsStatus{}},
-		{route: "POST /v1/agents/{agent_id}/tasks", handler: exactRoute(s, s.giveTask), summary: "Give an agent a task: message, files and requestKey", body: anyJSON, reply: bridge.TaskView{}},
+		{route: "GET /v1/agents", handler: s.route(s.agentsStatus), summary: "List web agents", reply: view.AgentsStatus{}},
+		{route: "POST /v1/agents", handler: exactRoute(s, s.createAgent), summary: "Create a web agent", body: agents.Spec{}, reply: agent},
+		{route: "GET /v1/agents/{agent_id}", handler: s.route(s.agentsStatus), summary: "Describe a web agent", reply: view.AgentsStatus{}},
+		{route: "POST /v1/agents/{agent_id}/tasks", handler: exactRoute(s, s.giveTask), summary: "Give an agent a task: message, files and requestKey", body: anyJSON, reply: view.Task{}},
 		{route: "POST /v1/agents/{agent_id}/close", handler: exactRoute(s, s.closeAgent), summary: "Close an agent", body: keyedBody{}, reply: agent},
 		{route: "POST /v1/agents/{agent_id}/reopen", handler: exactRoute(s, s.reopenAgent), summary: "Reopen an agent", body: keyedBody{}, reply: agent},
-		{route: "GET /v1/wait", handler: s.route(s.waitForTasks), summary: "Wait for any or all of several tasks", query: waits + " operation_ids all:boolean", reply: bridge.TaskWait{}},
+		{route: "GET /v1/wait", handler: s.route(s.waitForTasks), summary: "Wait for any or all of several tasks", query: waits + " operation_ids all:boolean", reply: view.TaskWait{}},
 		{route: "POST /v1/inbox/events", handler: s.route(s.pushEvents), summary: "Leave events: one object, or JSON Lines", body: anyJSON, reply: inbox.Receipt{}},
 
-		{route: "GET /", handler: s.home, summary: "Read the daemon's health; a browser gets the status page", reply: bridge.Health{}},
-		{route: "GET /health", handler: s.route(s.health), summary: "Read the daemon's health", reply: bridge.Health{}},
+		{route: "GET /", handler: s.home, summary: "Read the daemon's health; a browser gets the status page", reply: view.Health{}},
+		{route: "GET /health", handler: s.route(s.health), summary: "Read the daemon's health", reply: view.Health{}},
 		{route: "GET /metrics", handler: gin.WrapH(metrics.New(s.core)), summary: "Read Prometheus metrics", reply: media("text/plain")},
 		{route: "GET /openapi.json", handler: s.route(s.openAPI), summary: "Read this description", reply: anyJSON},
-		{route: "GET /v1/status", handler: s.route(s.overview), summary: "Read what the status page shows", reply: bridge.Overview{}},
-		{route: "GET /v1/runtime", handler: valueRoute(s, s.core.Runtime), summary: "Describe the running build", reply: bridge.Runtime{}},
-		{route: "GET /v1/breaker", handler: valueRoute(s, s.core.Pacing), summary: "Read the pace, the cooldown and the breaker", reply: bridge.Pacing{}},
-		{route: "POST /v1/breaker/clear", handler: s.route(s.clearBreaker), summary: "Clear the breaker, given confirmed: true", body: anyJSON, reply: bridge.Pacing{}},
-		{route: "POST /v1/doctor", handler: s.route(s.diagnose), summary: "Check the browser and the site", body: bridge.Checkup{}, reply: bridge.Diagnosis{}},
-		{route: "GET /v1/failed-requests", handler: s.route(s.failedRequests), summary: "List failed site requests, redacted", query: "function", reply: bridge.FailureLog{}},
+		{route: "GET /v1/status", handler: s.route(s.overview), summary: "Read what the status page shows", reply: view.Overview{}},
+		{route: "GET /v1/runtime", handler: valueRoute(s, s.core.Diag.Runtime), summary: "Describe the running build", reply: view.Runtime{}},
+		{route: "GET /v1/breaker", handler: valueRoute(s, s.core.Diag.Pacing), summary: "Read the pace, the cooldown and the breaker", reply: view.Pacing{}},
+		{route: "POST /v1/breaker/clear", handler: s.route(s.clearBreaker), summary: "Clear the breaker, given confirmed: true", body: anyJSON, reply: view.Pacing{}},
+		{route: "POST /v1/doctor", handler: s.route(s.diagnose), summary: "Check the browser and the site", body: diag.Checkup{}, reply: diag.Diagnosis{}},
+		{route: "GET /v1/failed-requests", handler: s.route(s.failedRequests), summary: "List failed site requests, redacted", query: "function", reply: diag.FailureLog{}},
 		{route: "POST /v1/daemon/stop", handler: s.route(s.stopDaemon), summary: "Stop the daemon", reply: anyJSON},
 	}
 }

@@ -14,9 +14,11 @@ import (
 
 	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/guard"
 	"chatgpt-web2api/internal/inbox"
 	"chatgpt-web2api/internal/statuspage"
+	"chatgpt-web2api/internal/view"
 )
 
 type server struct {
@@ -46,16 +48,15 @@ func (s *server) router() *gin.Engine {
 	router.HandleMethodNotAllowed = true
 	// gin's own report of a panic would print the request's headers.
 	router.Use(gin.CustomRecoveryWithWriter(io.Discard, func(c *gin.Context, cause any) {
-		s.log.Error().Interface("panic", cause).Str("route", c.FullPath()).Msg("a request crashed")
-		s.fail(c, bridge.CodeInternal.Errorf("the request crashed"))
+		s.fail(c, errcode.FromPanic(s.log, cause))
 	}))
 	router.NoRoute(func(c *gin.Context) {
-		err := bridge.CodeNotFound.Errorf("this server has no %s %.200s", c.Request.Method, c.Request.URL.Path)
+		err := errcode.NotFound.Errorf("this server has no %s %.200s", c.Request.Method, c.Request.URL.Path)
 		err.Next = "See docs/rest.md for the routes."
 		s.fail(c, err)
 	})
 	router.NoMethod(func(c *gin.Context) {
-		s.failWith(c, http.StatusMethodNotAllowed, bridge.Invalid("", "%.200s does not take %s", c.Request.URL.Path, c.Request.Method))
+		s.failWith(c, http.StatusMethodNotAllowed, errcode.Invalid("", "%.200s does not take %s", c.Request.URL.Path, c.Request.Method))
 	})
 	for _, op := range s.operations() {
 		method, path, _ := strings.Cut(op.route, " ")
@@ -71,7 +72,7 @@ func (s *server) route(handle func(*gin.Context) (any, error)) gin.HandlerFunc {
 		reply, err := handle(c)
 		if err != nil {
 			s.fail(c, err)
-		} else if carrier, ok := reply.(bridge.Carrier); ok && carrier.Carried() != nil {
+		} else if carrier, ok := reply.(view.Carrier); ok && carrier.Carried() != nil {
 			s.deliver(c, carrier.Carried(), reply)
 		} else if err := writeJSON(c, http.StatusOK, reply); err != nil {
 			s.log.Debug().Err(err).Msg("a caller left before its reply")

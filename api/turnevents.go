@@ -5,7 +5,9 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/engine"
+	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/view"
 )
 
 // A turn's place in the queue changes without the turn itself changing.
@@ -13,15 +15,15 @@ const progressEvery = time.Second
 
 // turnEvent has one of its fields set.
 type turnEvent struct {
-	Text  string        `json:"text,omitempty"`
-	Turn  *bridge.View  `json:"turn,omitempty"`
-	Error *bridge.Error `json:"error,omitempty"`
+	Text  string         `json:"text,omitempty"`
+	Turn  *view.Turn     `json:"turn,omitempty"`
+	Error *errcode.Error `json:"error,omitempty"`
 }
 
 // turnEvents streams a turn from the start of its answer, to any number of
 // callers and at any time. The last event is the turn that has ended.
 func (s *server) turnEvents(c *gin.Context) {
-	subscription, err := s.core.Subscribe(c.Param("operation_id"))
+	subscription, err := s.core.Turns.Subscribe(c.Param("operation_id"))
 	if err != nil {
 		s.fail(c, err)
 		return
@@ -29,17 +31,17 @@ func (s *server) turnEvents(c *gin.Context) {
 	events := s.openEvents(c)
 	events.heartbeat = progressEvery
 	progress := func() error {
-		if turn := subscription.Turn(); !turn.Status.Ended() {
-			return events.data(turnEvent{Turn: new(turn.View())})
+		if t := subscription.Turn(); !t.Status.Ended() {
+			return events.data(turnEvent{Turn: new(view.TurnOf(&t))})
 		}
 		return nil
 	}
-	var update bridge.Update
+	var update engine.Update
 	for err == nil && !update.Turn.Status.Ended() {
 		before := update.Turn
 		update, err = events.next(subscription, progress)
 		switch {
-		case bridge.CodeRewritten.Is(err):
+		case errcode.AnswerRewritten.Is(err):
 			// The last event has the whole answer.
 			err = nil
 		case err != nil:
@@ -50,8 +52,8 @@ func (s *server) turnEvents(c *gin.Context) {
 		}
 	}
 	if err == nil {
-		s.delivering(c, &update.Turn, func() error { return events.data(turnEvent{Turn: new(update.Turn.View())}) })
-	} else if c.Request.Context().Err() != nil || events.data(turnEvent{Error: bridge.AsError(err)}) != nil {
+		s.delivering(c, &update.Turn, func() error { return events.data(turnEvent{Turn: new(view.TurnOf(&update.Turn))}) })
+	} else if c.Request.Context().Err() != nil || events.data(turnEvent{Error: errcode.From(err)}) != nil {
 		s.log.Debug().Err(err).Msg("a caller left a turn's events")
 	}
 }

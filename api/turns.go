@@ -8,7 +8,8 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/turn"
+	"chatgpt-web2api/internal/view"
 )
 
 const (
@@ -24,20 +25,20 @@ type list[T any] struct {
 	HasMore bool   `json:"has_more"`
 }
 
-func (s *server) sendHeld(ctx context.Context, id string) (bridge.Turn, error) {
-	if err := s.core.SendHeld(id); err != nil {
-		return bridge.Turn{}, err
+func (s *server) sendHeld(ctx context.Context, id string) (turn.Turn, error) {
+	if err := s.core.Engine.SendHeld(id); err != nil {
+		return turn.Turn{}, err
 	}
 	return s.collect(ctx, id)
 }
 
-func (s *server) dismiss(_ context.Context, id string) (bridge.Turn, error) {
-	return s.core.Dismiss(id)
+func (s *server) dismiss(_ context.Context, id string) (turn.Turn, error) {
+	return s.core.Engine.Dismiss(id)
 }
 
 // turnRoute serves an action on one turn that may take up to ?wait= seconds.
 // With ?collect=false an answer in the reply does not count as delivered.
-func (s *server) turnRoute(usualWait time.Duration, act func(context.Context, string) (bridge.Turn, error)) gin.HandlerFunc {
+func (s *server) turnRoute(usualWait time.Duration, act func(context.Context, string) (turn.Turn, error)) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		q := query{c: c}
 		onlyLooking := c.Query("collect") != "" && !q.boolean("collect")
@@ -47,47 +48,47 @@ func (s *server) turnRoute(usualWait time.Duration, act func(context.Context, st
 			s.fail(c, q.err)
 			return
 		}
-		turn, err := act(ctx, c.Param("operation_id"))
+		t, err := act(ctx, c.Param("operation_id"))
 		if err != nil {
 			s.fail(c, err)
 			return
 		}
 		if !onlyLooking {
-			s.deliver(c, &turn, turn.View())
-		} else if err := writeJSON(c, http.StatusOK, turn.View()); err != nil {
+			s.deliver(c, &t, view.TurnOf(&t))
+		} else if err := writeJSON(c, http.StatusOK, view.TurnOf(&t)); err != nil {
 			s.log.Debug().Err(err).Msg("a caller left before its reply")
 		}
 	}
 }
 
-func (s *server) collect(ctx context.Context, operationID string) (bridge.Turn, error) {
-	subscription, err := s.core.Subscribe(operationID)
+func (s *server) collect(ctx context.Context, operationID string) (turn.Turn, error) {
+	subscription, err := s.core.Turns.Subscribe(operationID)
 	if err != nil {
-		return bridge.Turn{}, err
+		return turn.Turn{}, err
 	}
 	return subscription.Wait(ctx)
 }
 
-var statuses = []bridge.Status{
-	bridge.Queued, bridge.Sending, bridge.Running, bridge.Recovering, bridge.Completed, bridge.Failed, bridge.Cancelled, bridge.Unknown,
+var statuses = []turn.Status{
+	turn.Queued, turn.Sending, turn.Running, turn.Recovering, turn.Completed, turn.Failed, turn.Cancelled, turn.Unknown,
 }
 
 func (s *server) listTurns(c *gin.Context) (any, error) {
 	q := query{c: c}
 	limit := q.integer("limit", 20, 1, 500)
-	status := bridge.Status(c.Query("status"))
+	status := turn.Status(c.Query("status"))
 	if status != "" && !slices.Contains(statuses, status) {
 		q.refuse("status", "queued, sending, running, recovering, completed, failed, cancelled or unknown")
 	}
 	if q.err != nil {
 		return nil, q.err
 	}
-	turns, err := s.core.Turns(bridge.TurnQuery{
+	turns, err := s.core.Turns.List(turn.Query{
 		Status: status, ConversationID: c.Query("conversation_id"), Before: c.Query("after"), Limit: limit + 1,
 	})
-	reply := list[bridge.View]{Object: "list", Data: []bridge.View{}, HasMore: len(turns) > limit}
-	for _, turn := range turns[:min(limit, len(turns))] {
-		reply.Data = append(reply.Data, turn.View())
+	reply := list[view.Turn]{Object: "list", Data: []view.Turn{}, HasMore: len(turns) > limit}
+	for _, t := range turns[:min(limit, len(turns))] {
+		reply.Data = append(reply.Data, view.TurnOf(&t))
 	}
 	return reply, err
 }
@@ -100,5 +101,5 @@ func (s *server) sendStatus(c *gin.Context) (any, error) {
 	}
 	ctx, cancel := context.WithTimeout(c.Request.Context(), settleWait)
 	defer cancel()
-	return s.core.SendStatus(ctx, c.Query("operation_id"), refresh, limit)
+	return s.core.Diag.SendStatus(ctx, c.Query("operation_id"), refresh, limit)
 }

@@ -10,7 +10,8 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/turn"
 )
 
 const (
@@ -58,25 +59,25 @@ func (s *server) replyNow(c *gin.Context, a *answering, reply any) {
 }
 
 // deliver sends a reply that holds the turn's answer, if it has one.
-func (s *server) deliver(c *gin.Context, turn *bridge.Turn, reply any) {
-	s.delivering(c, turn, func() error { return writeJSON(c, http.StatusOK, reply) })
+func (s *server) deliver(c *gin.Context, t *turn.Turn, reply any) {
+	s.delivering(c, t, func() error { return writeJSON(c, http.StatusOK, reply) })
 }
 
 // delivering runs the write that completes a reply, and records whether the
 // answer reached the caller: one that did not is replayed to a repeat.
-func (s *server) delivering(c *gin.Context, turn *bridge.Turn, write func() error) {
+func (s *server) delivering(c *gin.Context, t *turn.Turn, write func() error) {
 	if c.Request.Context().Err() != nil {
 		return
 	}
-	end := s.core.HandOver(turn)
+	end := s.core.Engine.BeginDelivery(t)
 	err := write()
 	end(err == nil)
-	s.noteUndelivered(turn, err)
+	s.noteUndelivered(t, err)
 }
 
-func (s *server) noteUndelivered(turn *bridge.Turn, err error) {
+func (s *server) noteUndelivered(t *turn.Turn, err error) {
 	if err != nil {
-		s.log.Debug().Err(err).Str("operation_id", turn.OperationID).Msg("a caller left before its answer")
+		s.log.Debug().Err(err).Str("operation_id", t.OperationID).Msg("a caller left before its answer")
 	}
 }
 
@@ -91,7 +92,7 @@ func awaitAcceptance(ctx context.Context, a *answering) (sum piece, err error) {
 		if errors.Is(err, context.DeadlineExceeded) {
 			return sum, nil
 		}
-		if err != nil || a.Done || a.First.Sent == bridge.SentYes {
+		if err != nil || a.Done || a.First.Sent == errcode.SentYes {
 			return sum, err
 		}
 	}

@@ -4,7 +4,11 @@ import (
 	"context"
 	"math"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/account"
+	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/paging"
+	"chatgpt-web2api/internal/turn"
+	"chatgpt-web2api/internal/view"
 )
 
 // pageBytes is under the smallest cap that a known client puts on a result, 12 KB.
@@ -22,15 +26,15 @@ type listing struct {
 	reading
 }
 
-func (in listing) window() bridge.Window {
-	return bridge.Window{Offset: in.Offset, MaxBytes: pageBytes, Fresh: in.Fresh}
+func (in listing) window() paging.Window {
+	return paging.Window{Offset: in.Offset, MaxBytes: pageBytes, Fresh: in.Fresh}
 }
 
 var listBounds = map[string][2]float64{"timeout_seconds": waitBounds["timeout_seconds"], "offset": {0, math.MaxInt32}}
 
 // listed reads one page of a list within the call's time.
-func listed[T any](c *call, in listing, list func(context.Context, bridge.Window) (bridge.Listing[T], error)) (bridge.Listing[T], error) {
-	return timed(c, in.TimeoutSeconds, func(ctx context.Context) (bridge.Listing[T], error) { return list(ctx, in.window()) })
+func listed[T any](c *call, in listing, list func(context.Context, paging.Window) (account.Listing[T], error)) (account.Listing[T], error) {
+	return timed(c, in.TimeoutSeconds, func(ctx context.Context) (account.Listing[T], error) { return list(ctx, in.window()) })
 }
 
 // timed runs a read or a change within the usual wait, or within timeoutSeconds if that is set.
@@ -41,13 +45,13 @@ func timed[T any](c *call, timeoutSeconds float64, run func(context.Context) (T,
 }
 
 type gptsResult struct {
-	GPTs []bridge.GPT `json:"gpts"`
-	bridge.Position
+	GPTs []account.GPT `json:"gpts"`
+	paging.Position
 }
 
 type memoriesResult struct {
-	Memories []bridge.Memory `json:"memories"`
-	bridge.Position
+	Memories []account.Memory `json:"memories"`
+	paging.Position
 }
 
 type gptArguments struct {
@@ -72,7 +76,7 @@ func (s *Server) addAccountTools() {
 		name: "get_memories", aliases: []string{"list_memories"}, title: "Read saved memories", effect: reads, bounds: listBounds,
 		description: "List what ChatGPT has saved to memory about the person. It may also draw on past chats, which this does not show.",
 		handle: func(c *call, in listing) (memoriesResult, error) {
-			page, err := listed(c, in, s.core.Memories)
+			page, err := listed(c, in, s.core.Account.Memories)
 			return memoriesResult{page.Items, page.Position}, err
 		},
 	})
@@ -80,7 +84,7 @@ func (s *Server) addAccountTools() {
 		name: "list_gpts", title: "List custom GPTs", effect: reads, bounds: listBounds,
 		description: "List the account's custom GPTs, for chat_with_gpt. They are neither models nor projects.",
 		handle: func(c *call, in listing) (gptsResult, error) {
-			page, err := listed(c, in, s.core.GPTs)
+			page, err := listed(c, in, s.core.Account.GPTs)
 			return gptsResult{page.Items, page.Position}, err
 		},
 	})
@@ -90,16 +94,16 @@ func (s *Server) addAccountTools() {
 			"If status is running, do not resend: call wait_reply with the operation_id.",
 		handle: func(c *call, in gptArguments) (gptResult, error) {
 			if in.GPTID == "" {
-				return gptResult{}, bridge.Invalid("gpt_id", "gpt_id is empty")
+				return gptResult{}, errcode.Invalid("gpt_id", "gpt_id is empty")
 			}
-			result, err := c.send(bridge.Request{Message: in.Message, Options: bridge.Options{GPTID: in.GPTID}}, in.waiting)
+			result, err := c.send(turn.Request{Message: in.Message, Options: turn.Options{GPTID: in.GPTID}}, in.waiting)
 			return gptResult{result, in.GPTID}, err
 		},
 		text: gptResult.text,
 	})
-	add(s, tool[struct{}, bridge.Runtime]{
+	add(s, tool[struct{}, view.Runtime]{
 		name: "runtime_info", title: "See which build is running", effect: looks,
 		description: "Give the daemon's version and what it is allowed to do, and say whether its program on disk is newer than the one running.",
-		handle:      func(*call, struct{}) (bridge.Runtime, error) { return s.core.Runtime(), nil },
+		handle:      func(*call, struct{}) (view.Runtime, error) { return s.core.Diag.Runtime(), nil },
 	})
 }

@@ -1,6 +1,10 @@
 package mcp
 
-import "chatgpt-web2api/internal/bridge"
+import (
+	"chatgpt-web2api/internal/agents"
+	"chatgpt-web2api/internal/paging"
+	"chatgpt-web2api/internal/view"
+)
 
 type agentArguments struct {
 	AgentID    string `json:"agentId"`
@@ -32,70 +36,70 @@ func (s *Server) addAgentTools() {
 	if !s.config.EnableAgents {
 		return
 	}
-	add(s, tool[bridge.AgentSpec, bridge.AgentView]{
+	add(s, tool[agents.Spec, view.Agent]{
 		name: "web_agent_create", title: "Create a web agent", effect: adds, hidden: s.config.ReadOnly,
 		description: "Set up a ChatGPT conversation as a sub-agent for analysis or review, only when the person asks for web agents. " +
 			"Returns an agentId that works in any session and after a restart. Sends nothing.",
-		handle: func(_ *call, in bridge.AgentSpec) (bridge.AgentView, error) { return s.core.CreateAgent(in) },
+		handle: func(_ *call, in agents.Spec) (view.Agent, error) { return s.core.Agents.Create(in) },
 	})
-	add(s, tool[taskArguments, bridge.TaskView]{
+	add(s, tool[taskArguments, view.Task]{
 		name: "web_agent_send", title: "Give a web agent a task", effect: adds, hidden: s.config.ReadOnly,
 		description: "Send a web agent its next message, and return an operation_id at once. An agent takes one task at a time. " +
 			"Go on with your own work, then call web_agent_wait. Never resend.",
-		handle: func(c *call, in taskArguments) (bridge.TaskView, error) {
+		handle: func(c *call, in taskArguments) (view.Task, error) {
 			files, err := c.addFiles(in.Files)
 			if err != nil {
-				return bridge.TaskView{}, err
+				return view.Task{}, err
 			}
-			return s.core.SendToAgent(bridge.AgentTask{AgentID: in.AgentID, Message: in.Message, Files: files, RequestKey: in.RequestKey})
+			return s.core.Agents.Send(agents.Task{AgentID: in.AgentID, Message: in.Message, Files: files, RequestKey: in.RequestKey})
 		},
 	})
-	add(s, tool[agentStatusArguments, bridge.AgentsStatus]{
+	add(s, tool[agentStatusArguments, view.AgentsStatus]{
 		name: "web_agent_status", title: "See the web agents", effect: looks,
 		description: "Show the browser's connection, the agents, and their tasks with their places in the queue. It shows no answers.",
-		handle: func(_ *call, in agentStatusArguments) (bridge.AgentsStatus, error) {
-			return s.core.AgentsStatus(in.AgentID)
+		handle: func(_ *call, in agentStatusArguments) (view.AgentsStatus, error) {
+			return s.core.Agents.Status(in.AgentID)
 		},
 	})
-	add(s, tool[agentArguments, bridge.AgentView]{
+	add(s, tool[agentArguments, view.Agent]{
 		name: "web_agent_close", title: "Close a web agent", effect: sets,
 		description: "Free an idle agent's tab and its place among the active agents. The chat stays in the account, and its results stay readable.",
-		handle: func(_ *call, in agentArguments) (bridge.AgentView, error) {
-			return s.core.CloseAgent(in.AgentID, in.RequestKey)
+		handle: func(_ *call, in agentArguments) (view.Agent, error) {
+			return s.core.Agents.Close(in.AgentID, in.RequestKey)
 		},
 	})
-	add(s, tool[agentArguments, bridge.AgentView]{
+	add(s, tool[agentArguments, view.Agent]{
 		name: "web_agent_reopen", title: "Reopen a web agent", effect: sets, hidden: s.config.ReadOnly,
 		description: "Make a closed agent active again, in the same conversation. Nothing is sent again.",
-		handle: func(_ *call, in agentArguments) (bridge.AgentView, error) {
-			return s.core.ReopenAgent(in.AgentID, in.RequestKey)
+		handle: func(_ *call, in agentArguments) (view.Agent, error) {
+			return s.core.Agents.Reopen(in.AgentID, in.RequestKey)
 		},
 	})
 	s.addTaskTools()
 }
 
 func (s *Server) addTaskTools() {
-	add(s, tool[taskWaitArguments, bridge.TaskWait]{
+	add(s, tool[taskWaitArguments, view.TaskWait]{
 		name: "web_agent_wait", title: "Wait for web agents' tasks", effect: looks,
 		description: "Wait until any of the tasks has ended, or all. It shows no answers: read each with web_agent_result. " +
 			"If done is false, call again. A task that has ended ends the wait at once, so leave out those that you have read.",
-		bounds: map[string][2]float64{"timeout_seconds": {0, bridge.LongestTaskWait.Seconds()}},
-		handle: func(c *call, in taskWaitArguments) (bridge.TaskWait, error) {
+		bounds: map[string][2]float64{"timeout_seconds": {0, agents.LongestTaskWait.Seconds()}},
+		handle: func(c *call, in taskWaitArguments) (view.TaskWait, error) {
 			ctx, cancel := c.within(in.TimeoutSeconds)
 			defer cancel()
-			return s.core.WaitTasks(ctx, in.OperationIDs, in.All)
+			return s.core.Agents.WaitTasks(ctx, in.OperationIDs, in.All)
 		},
 	})
-	add(s, tool[taskResultArguments, bridge.TaskResult]{
+	add(s, tool[taskResultArguments, view.TaskResult]{
 		name: "web_agent_result", title: "Read a task's answer", effect: looks,
 		description: "Return a task's answer verbatim, in pages of about 10 KB. While has_more is true, call again with next_offset as offset.",
 		bounds:      map[string][2]float64{"offset": listBounds["offset"]},
-		handle: func(_ *call, in taskResultArguments) (bridge.TaskResult, error) {
-			return s.core.TaskResult(in.OperationID, bridge.Window{Offset: in.Offset, MaxBytes: pageBytes})
+		handle: func(_ *call, in taskResultArguments) (view.TaskResult, error) {
+			return s.core.Agents.TaskResult(in.OperationID, paging.Window{Offset: in.Offset, MaxBytes: pageBytes})
 		},
-		text: func(out bridge.TaskResult) []string {
+		text: func(out view.TaskResult) []string {
 			facts := asJSON(struct {
-				bridge.TaskResult
+				view.TaskResult
 				Content string `json:"content,omitempty"`
 			}{TaskResult: out})
 			if out.Content == "" {
@@ -104,15 +108,15 @@ func (s *Server) addTaskTools() {
 			return []string{out.Content, facts}
 		},
 	})
-	add(s, tool[cancelArguments, bridge.TaskView]{
+	add(s, tool[cancelArguments, view.Task]{
 		name: "web_agent_cancel", title: "Cancel a task", effect: sets,
 		description: "Ask for a task to stop. cancel says what is known: withdrawn (never sent), stopped, or may_still_be_running. " +
 			"With no cancel, status says how the task had ended, or that the stop is still under way.",
-		handle: func(c *call, in cancelArguments) (bridge.TaskView, error) {
+		handle: func(c *call, in cancelArguments) (view.Task, error) {
 			ctx, cancel := c.within(0)
 			defer cancel()
-			turn, err := s.core.Cancel(ctx, in.OperationID)
-			return turn.Task(), err
+			turn, err := s.core.Engine.Cancel(ctx, in.OperationID)
+			return view.TaskOf(&turn), err
 		},
 	})
 }

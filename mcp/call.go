@@ -9,7 +9,8 @@ import (
 	protocol "github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/turn"
+	"chatgpt-web2api/internal/view"
 )
 
 // usualWait is under the 60 s after which most clients give up on a call.
@@ -24,7 +25,7 @@ type call struct {
 	// local is set for a caller on this machine.
 	local bool
 	// carried are the turns whose answers the result holds.
-	carried []*bridge.Turn
+	carried []*turn.Turn
 
 	mu sync.Mutex
 	// describe words the next progress notification.
@@ -83,43 +84,43 @@ func (c *call) within(timeoutSeconds float64) (context.Context, context.CancelFu
 func seconds(count float64) time.Duration { return time.Duration(count * float64(time.Second)) }
 
 // await waits for one turn. A turn that ended badly is an error.
-func (c *call) await(operationID string, timeoutSeconds float64) (bridge.Turn, error) {
-	subscription, err := c.server.core.Subscribe(operationID)
+func (c *call) await(operationID string, timeoutSeconds float64) (turn.Turn, error) {
+	subscription, err := c.server.core.Turns.Subscribe(operationID)
 	if err != nil {
-		return bridge.Turn{}, err
+		return turn.Turn{}, err
 	}
 	c.mu.Lock()
 	c.describe = func() string {
-		turn := subscription.Turn()
-		return string(turn.Status) + ", waiting for " + string(turn.Progress.WaitingFor) + "; operation_id " + operationID
+		t := subscription.Turn()
+		return string(t.Status) + ", waiting for " + string(t.Progress.WaitingFor) + "; operation_id " + operationID
 	}
 	c.mu.Unlock()
 	ctx, cancel := c.within(timeoutSeconds)
 	defer cancel()
-	turn, err := subscription.Wait(ctx)
+	t, err := subscription.Wait(ctx)
 	if err != nil {
-		return turn, err
+		return t, err
 	}
-	if turn.Error != nil {
-		return turn, turn.Error
+	if t.Error != nil {
+		return t, t.Error
 	}
-	c.carry(&turn)
-	return turn, nil
+	c.carry(&t)
+	return t, nil
 }
 
 // carry notes that the result will hold the turn's answer.
-func (c *call) carry(turn *bridge.Turn) { c.carried = append(c.carried, turn) }
+func (c *call) carry(t *turn.Turn) { c.carried = append(c.carried, t) }
 
 // handOver has the result's answers count as delivered once it is written. A
 // caller that has cancelled will not read it.
 func (c *call) handOver(result any) {
-	if carrier, ok := result.(bridge.Carrier); ok && carrier.Carried() != nil {
+	if carrier, ok := result.(view.Carrier); ok && carrier.Carried() != nil {
 		c.carry(carrier.Carried())
 	}
 	if c.ctx.Err() != nil {
 		return
 	}
-	for _, turn := range c.carried {
-		routeOf(c.ctx).whenWritten(c.server.core.HandOver(turn))
+	for _, t := range c.carried {
+		routeOf(c.ctx).whenWritten(c.server.core.Engine.BeginDelivery(t))
 	}
 }

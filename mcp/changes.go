@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/account"
 )
 
 type createProjectArguments struct {
@@ -14,7 +14,7 @@ type createProjectArguments struct {
 }
 
 type createdProject struct {
-	bridge.Project
+	account.Project
 	Instructions string `json:"instructions"`
 	GizmoType    string `json:"gizmo_type"`
 }
@@ -55,62 +55,62 @@ type memoryArguments struct {
 }
 
 // addChange adds a tool that makes one change. It is listed if its gate is open; the core is what enforces that.
-func addChange[In any](s *Server, name, title, description string, does effect, gate func() error, change func(context.Context, In) (bridge.Changed, error)) {
-	add(s, tool[In, bridge.Changed]{
+func addChange[In any](s *Server, name, title, description string, does effect, gate func() error, change func(context.Context, In) (account.Changed, error)) {
+	add(s, tool[In, account.Changed]{
 		name: name, title: title, description: description, effect: does, hidden: gate() != nil,
-		handle: func(c *call, in In) (bridge.Changed, error) {
-			return timed(c, 0, func(ctx context.Context) (bridge.Changed, error) { return change(ctx, in) })
+		handle: func(c *call, in In) (account.Changed, error) {
+			return timed(c, 0, func(ctx context.Context) (account.Changed, error) { return change(ctx, in) })
 		},
-		text: func(out bridge.Changed) []string { return []string{"Operation succeeded", asJSON(out)} },
+		text: func(out account.Changed) []string { return []string{"Operation succeeded", asJSON(out)} },
 	})
 }
 
 func (s *Server) addChangeTools() {
 	core := s.core
 	add(s, tool[createProjectArguments, createdProject]{
-		name: "create_project", title: "Create a project", effect: adds, hidden: core.MayWrite() != nil,
+		name: "create_project", title: "Create a project", effect: adds, hidden: core.Account.MayWrite() != nil,
 		description: "Create a project. Each call makes another, even under a name that exists.",
 		handle: func(c *call, in createProjectArguments) (createdProject, error) {
-			made, err := timed(c, 0, func(ctx context.Context) (bridge.ProjectDetail, error) {
-				return core.CreateProject(ctx, bridge.ProjectChange{Name: &in.Name, Instructions: in.Instructions, MemoryScope: in.MemoryScope})
+			made, err := timed(c, 0, func(ctx context.Context) (account.ProjectDetail, error) {
+				return core.Account.CreateProject(ctx, account.ProjectChange{Name: &in.Name, Instructions: in.Instructions, MemoryScope: in.MemoryScope})
 			})
 			return createdProject{made.Project, made.Instructions, "snorlax"}, err
 		},
 	})
-	add(s, tool[createMemoryArguments, bridge.Remembered]{
-		name: "create_memory", title: "Ask ChatGPT to remember something", effect: adds, hidden: core.MayWrite() != nil, bounds: waitBounds,
+	add(s, tool[createMemoryArguments, account.Remembered]{
+		name: "create_memory", title: "Ask ChatGPT to remember something", effect: adds, hidden: core.Account.MayWrite() != nil, bounds: waitBounds,
 		description: "Ask ChatGPT, in a new chat, to save a memory, then check that it did. This spends one send, and ChatGPT may reword or decline.",
-		handle: func(c *call, in createMemoryArguments) (bridge.Remembered, error) {
-			return timed(c, in.TimeoutSeconds, func(ctx context.Context) (bridge.Remembered, error) {
-				return core.CreateMemory(ctx, in.Content, in.OperationID)
+		handle: func(c *call, in createMemoryArguments) (account.Remembered, error) {
+			return timed(c, in.TimeoutSeconds, func(ctx context.Context) (account.Remembered, error) {
+				return core.MemoryWriter.Create(ctx, in.Content, in.OperationID)
 			})
 		},
 	})
 	addChange(s, "update_project_instructions", "Edit a project",
-		"Replace a project's instructions, name or memory scope. What is left out stays as it is.", destroys, core.MayWrite,
-		func(ctx context.Context, in updateProjectArguments) (bridge.Changed, error) {
-			return core.UpdateProject(ctx, in.ProjectID, bridge.ProjectChange{Name: in.Name, Instructions: in.Instructions, MemoryScope: in.MemoryScope})
+		"Replace a project's instructions, name or memory scope. What is left out stays as it is.", destroys, core.Account.MayWrite,
+		func(ctx context.Context, in updateProjectArguments) (account.Changed, error) {
+			return core.Account.UpdateProject(ctx, in.ProjectID, account.ProjectChange{Name: in.Name, Instructions: in.Instructions, MemoryScope: in.MemoryScope})
 		})
 	addChange(s, "rename_conversation", "Rename a conversation",
-		"Replace a chat's title. A new chat must have had its first answer, or the site's own title overwrites yours.", destroys, core.MayWrite,
-		func(ctx context.Context, in renameArguments) (bridge.Changed, error) {
-			return core.RenameConversation(ctx, in.ConversationID, in.Title)
+		"Replace a chat's title. A new chat must have had its first answer, or the site's own title overwrites yours.", destroys, core.Account.MayWrite,
+		func(ctx context.Context, in renameArguments) (account.Changed, error) {
+			return core.Account.RenameConversation(ctx, in.ConversationID, in.Title)
 		})
 	addChange(s, "archive_conversation", "Archive a conversation",
-		"Archive a chat, or bring it back. Nothing is lost, so prefer this to deleting.", sets, core.MayWrite,
-		func(ctx context.Context, in archiveArguments) (bridge.Changed, error) {
-			return core.ArchiveConversation(ctx, in.ConversationID, *cmp.Or(in.Archive, new(true)))
+		"Archive a chat, or bring it back. Nothing is lost, so prefer this to deleting.", sets, core.Account.MayWrite,
+		func(ctx context.Context, in archiveArguments) (account.Changed, error) {
+			return core.Account.ArchiveConversation(ctx, in.ConversationID, *cmp.Or(in.Archive, new(true)))
 		})
-	addChange(s, "delete_conversation", "Delete a conversation", "Delete one chat for good. Only when the person asks.", destroys, core.MayDestroy,
-		func(ctx context.Context, in chatIDArguments) (bridge.Changed, error) {
-			return core.DeleteConversation(ctx, in.ConversationID)
+	addChange(s, "delete_conversation", "Delete a conversation", "Delete one chat for good. Only when the person asks.", destroys, core.Account.MayDestroy,
+		func(ctx context.Context, in chatIDArguments) (account.Changed, error) {
+			return core.Account.DeleteConversation(ctx, in.ConversationID)
 		})
-	addChange(s, "delete_project", "Delete a project", "Delete a project for good, with all of its chats and files. Only when the person asks.", destroys, core.MayDestroy,
-		func(ctx context.Context, in projectArguments) (bridge.Changed, error) {
-			return core.DeleteProject(ctx, in.ProjectID)
+	addChange(s, "delete_project", "Delete a project", "Delete a project for good, with all of its chats and files. Only when the person asks.", destroys, core.Account.MayDestroy,
+		func(ctx context.Context, in projectArguments) (account.Changed, error) {
+			return core.Account.DeleteProject(ctx, in.ProjectID)
 		})
-	addChange(s, "delete_memory", "Delete a memory", "Delete one saved memory for good. Only when the person asks.", destroys, core.MayDestroy,
-		func(ctx context.Context, in memoryArguments) (bridge.Changed, error) {
-			return core.DeleteMemory(ctx, in.MemoryID)
+	addChange(s, "delete_memory", "Delete a memory", "Delete one saved memory for good. Only when the person asks.", destroys, core.Account.MayDestroy,
+		func(ctx context.Context, in memoryArguments) (account.Changed, error) {
+			return core.Account.DeleteMemory(ctx, in.MemoryID)
 		})
 }

@@ -1,6 +1,10 @@
 package mcp
 
-import "chatgpt-web2api/internal/bridge"
+import (
+	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/turn"
+	"chatgpt-web2api/internal/view"
+)
 
 // waiting are the arguments of every tool that sends.
 type waiting struct {
@@ -40,7 +44,7 @@ type heldArguments struct {
 }
 
 // statusHeld is a turn that waits for its caller, not the other way round.
-const statusHeld bridge.Status = "held"
+const statusHeld turn.Status = "held"
 
 func (s *Server) addChatTools() {
 	add(s, tool[chatArguments, chatResult]{
@@ -53,11 +57,11 @@ func (s *Server) addChatTools() {
 		name: "send_held", title: "Send a held prompt", effect: sets, hidden: s.config.ReadOnly, bounds: waitBounds, optional: true,
 		description: "Send a prompt that hold left in the composer, and return its answer. Repeating this never sends twice. To drop the prompt, call cancel_turn.",
 		handle: func(c *call, in heldArguments) (chatResult, error) {
-			if err := s.core.SendHeld(in.OperationID); err != nil {
+			if err := s.core.Engine.SendHeld(in.OperationID); err != nil {
 				return chatResult{}, err
 			}
-			turn, err := c.await(in.OperationID, in.TimeoutSeconds)
-			return s.chatResultOf(viewOf(&turn), &turn), err
+			t, err := c.await(in.OperationID, in.TimeoutSeconds)
+			return s.chatResultOf(viewOf(&t), &t), err
 		},
 		text: chatResult.text,
 	})
@@ -66,16 +70,16 @@ func (s *Server) addChatTools() {
 
 func (c *call) chat(in chatArguments) (chatResult, error) {
 	if in.NewConversation && in.ConversationID != "" {
-		return chatResult{}, bridge.Invalid("new_conversation", "new_conversation and conversation_id contradict each other")
+		return chatResult{}, errcode.Invalid("new_conversation", "new_conversation and conversation_id contradict each other")
 	}
 	files, err := c.addFiles(in.Files)
 	if err != nil {
 		return chatResult{}, err
 	}
-	return c.send(bridge.Request{
+	return c.send(turn.Request{
 		Message: in.Message, System: in.SystemPrompt, ConversationID: in.ConversationID,
 		ContinueSession: in.ConversationID == "" && !in.NewConversation,
-		Options: bridge.Options{
+		Options: turn.Options{
 			Project: in.ProjectID, IfLastMessageID: in.IfLastMessageID,
 			Model: in.Model, Effort: in.Effort, RequireModel: in.RequireModel,
 			Mode: in.Mode, Temporary: in.Temporary, WebSearch: in.WebSearch, DeepResearch: in.DeepResearch, Image: in.Image, Apps: in.Apps,
@@ -85,59 +89,59 @@ func (c *call) chat(in chatArguments) (chatResult, error) {
 }
 
 // awaitHold returns a turn once its prompt is on show.
-func (c *call) awaitHold(operationID string, timeoutSeconds float64) (bridge.Turn, error) {
-	subscription, err := c.server.core.Subscribe(operationID)
+func (c *call) awaitHold(operationID string, timeoutSeconds float64) (turn.Turn, error) {
+	subscription, err := c.server.core.Turns.Subscribe(operationID)
 	if err != nil {
-		return bridge.Turn{}, err
+		return turn.Turn{}, err
 	}
 	ctx, cancel := c.within(timeoutSeconds)
 	defer cancel()
-	turn, err := subscription.WaitHeld(ctx)
-	if err != nil || !turn.Status.Ended() {
-		return turn, err
+	t, err := subscription.WaitHeld(ctx)
+	if err != nil || !t.Status.Ended() {
+		return t, err
 	}
 	return c.await(operationID, timeoutSeconds)
 }
 
-func (c *call) send(request bridge.Request, how waiting) (chatResult, error) {
+func (c *call) send(request turn.Request, how waiting) (chatResult, error) {
 	request.Key, request.Session, request.Confirmed = how.OperationID, c.session, how.Confirm
-	turn, err := c.server.core.Submit(request)
+	t, err := c.server.core.Engine.Submit(request)
 	if err != nil {
 		return unsubmitted(err)
 	}
 	if how.Wait != nil && !*how.Wait {
-		view := viewOf(&turn)
-		view.Content, view.PartialContent, view.Title = "", "", ""
-		return c.server.chatResultOf(view, &turn), nil
+		shown := viewOf(&t)
+		shown.Content, shown.PartialContent, shown.Title = "", "", ""
+		return c.server.chatResultOf(shown, &t), nil
 	}
 	await := c.await
 	if request.Options.Hold {
 		await = c.awaitHold
 	}
-	turn, err = await(turn.OperationID, how.TimeoutSeconds)
-	return c.server.chatResultOf(viewOf(&turn), &turn), err
+	t, err = await(t.OperationID, how.TimeoutSeconds)
+	return c.server.chatResultOf(viewOf(&t), &t), err
 }
 
 // viewOf gives a model one word for every turn that it must wait for.
-func viewOf(turn *bridge.Turn) bridge.View {
-	view := turn.View()
-	if turn.OnHold() {
-		view.Status = statusHeld
-	} else if !turn.Status.Ended() {
-		view.Status = bridge.Running
+func viewOf(t *turn.Turn) view.Turn {
+	shown := view.TurnOf(t)
+	if t.AwaitsApproval() {
+		shown.Status = statusHeld
+	} else if !t.Status.Ended() {
+		shown.Status = turn.Running
 	}
-	return view
+	return shown
 }
 
 // answerText is the answer as a block of its own, then the ids and the state.
-func answerText(view bridge.View) []string {
+func answerText(shown view.Turn) []string {
 	facts := asJSON(struct {
-		bridge.View
+		view.Turn
 		Content string    `json:"content,omitempty"`
 		Times   *struct{} `json:"times,omitempty"`
-	}{View: view})
-	if view.Content == "" {
+	}{Turn: shown})
+	if shown.Content == "" {
 		return []string{facts}
 	}
-	return []string{view.Content, facts}
+	return []string{shown.Content, facts}
 }

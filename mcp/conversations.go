@@ -6,10 +6,14 @@ import (
 	"maps"
 	"math"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/account"
+	"chatgpt-web2api/internal/cache"
+	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/files"
+	"chatgpt-web2api/internal/paging"
 )
 
-type chatListing = bridge.Listing[bridge.ConversationSummary]
+type chatListing = account.Listing[account.ConversationSummary]
 
 type listChatsArguments struct {
 	ProjectID string `json:"project_id,omitempty" jsonschema:"Only this project's chats, by id, address or name"`
@@ -26,8 +30,8 @@ type searchArguments struct {
 }
 
 type chatsResult struct {
-	Conversations []bridge.ConversationSummary `json:"conversations"`
-	bridge.Position
+	Conversations []account.ConversationSummary `json:"conversations"`
+	paging.Position
 }
 
 // whichChat are the two ways to name a conversation that is only read.
@@ -48,8 +52,8 @@ type conversationArguments struct {
 }
 
 type conversationResult struct {
-	bridge.ConversationPage
-	*bridge.Saved
+	account.ConversationPage
+	*files.Saved
 	Source          string `json:"source" jsonschema:"Always backend"`
 	PagingSupported bool   `json:"paging_supported"`
 	RequestedOffset int    `json:"requested_offset"`
@@ -66,8 +70,8 @@ type exportArguments struct {
 }
 
 type exportResult struct {
-	bridge.Saved
-	bridge.Freshness
+	files.Saved
+	cache.Freshness
 }
 
 func (s *Server) addConversationTools() {
@@ -81,9 +85,9 @@ func (s *Server) addConversationTools() {
 		description: "List chats, pinned first and then the latest: the whole account's, one project's, or the archived ones. " +
 			"To find a chat by its subject use search_conversations.",
 		handle: func(c *call, in listChatsArguments) (chatsResult, error) {
-			page, err := listed(c, in.listing, func(ctx context.Context, window bridge.Window) (chatListing, error) {
+			page, err := listed(c, in.listing, func(ctx context.Context, window paging.Window) (chatListing, error) {
 				window.Limit = in.Limit
-				return s.core.Conversations(ctx, in.ProjectID, in.Archived, window)
+				return s.core.Account.Conversations(ctx, in.ProjectID, in.Archived, window)
 			})
 			return chatsResult{page.Items, page.Position}, err
 		},
@@ -92,9 +96,9 @@ func (s *Server) addConversationTools() {
 		name: "search_conversations", title: "Search conversations", effect: reads, bounds: chatBounds,
 		description: "Find the person's chats by words in their titles or messages, archived and project chats included. This does not search the web.",
 		handle: func(c *call, in searchArguments) (chatsResult, error) {
-			page, err := listed(c, in.listing, func(ctx context.Context, window bridge.Window) (chatListing, error) {
+			page, err := listed(c, in.listing, func(ctx context.Context, window paging.Window) (chatListing, error) {
 				window.Limit = in.Limit
-				return s.core.SearchConversations(ctx, in.Query, in.ProjectID, window)
+				return s.core.Account.SearchConversations(ctx, in.Query, in.ProjectID, window)
 			})
 			return chatsResult{page.Items, page.Position}, err
 		},
@@ -114,21 +118,21 @@ func (s *Server) addConversationTools() {
 }
 
 func (c *call) getConversation(in conversationArguments) (out conversationResult, err error) {
-	query := bridge.ConversationQuery{
+	query := account.ConversationQuery{
 		Conversation: in.ConversationID, Title: in.Title, Offset: in.Offset, Tail: in.Tail, Limit: in.Limit, Cursor: in.Cursor,
 		MaxBytes: *cmp.Or(in.MaxInlineBytes, new(pageBytes)), Fresh: in.Fresh,
 	}
-	var target bridge.LocalFile
+	var target files.LocalFile
 	if in.OutFile != "" {
 		// Never overwriting is what lets this tool be run without asking.
-		if target, err = c.server.core.LocalTarget(c.local, "out_file", in.OutFile, false); err != nil {
+		if target, err = c.server.core.LocalFiles.Target(c.local, "out_file", in.OutFile, false); err != nil {
 			return out, err
 		}
 		query.MaxBytes = 0
 	}
 	ctx, cancel := c.within(in.TimeoutSeconds)
 	defer cancel()
-	page, err := c.server.core.Conversation(ctx, query)
+	page, err := c.server.core.Account.Conversation(ctx, query)
 	out = conversationResult{ConversationPage: page, Source: "backend", PagingSupported: true, RequestedOffset: in.Offset}
 	if err != nil || in.OutFile == "" {
 		return out, err
@@ -138,7 +142,7 @@ func (c *call) getConversation(in conversationArguments) (out conversationResult
 		out.NextStep = "No file was written. " + page.NextStep
 		return out, nil
 	}
-	saved, err := target.Save(bridge.Markdown(page.Messages))
+	saved, err := target.Save(account.Markdown(page.Messages))
 	out.Saved, saved.MessagesWritten = &saved, new(len(page.Messages))
 	return out, err
 }
@@ -147,19 +151,19 @@ func (c *call) exportToFile(in exportArguments) (out exportResult, err error) {
 	core := c.server.core
 	ofProject := in.ProjectID != "" || in.File != ""
 	if ofProject == (in.whichChat != whichChat{}) {
-		return out, bridge.Invalid("conversation_id", "give conversation_id or title, or else project_id and file")
+		return out, errcode.Invalid("conversation_id", "give conversation_id or title, or else project_id and file")
 	}
-	target, err := core.LocalTarget(c.local, "out_file", in.OutFile, in.Overwrite)
+	target, err := core.LocalFiles.Target(c.local, "out_file", in.OutFile, in.Overwrite)
 	if err != nil {
 		return out, err
 	}
 	ctx, cancel := c.within(in.TimeoutSeconds)
 	defer cancel()
-	var export bridge.Export
+	var export account.Export
 	if ofProject {
-		export.SiteFile, export.Freshness, err = core.ProjectFile(ctx, in.ProjectID, in.File, in.Fresh)
+		export.File, export.Freshness, err = core.Account.ProjectFile(ctx, in.ProjectID, in.File, in.Fresh)
 	} else {
-		export, err = core.Export(ctx, bridge.ConversationQuery{Conversation: in.ConversationID, Title: in.Title, Fresh: in.Fresh}, cmp.Or(in.Format, bridge.FormatMarkdown))
+		export, err = core.Account.Export(ctx, account.ConversationQuery{Conversation: in.ConversationID, Title: in.Title, Fresh: in.Fresh}, cmp.Or(in.Format, account.FormatMarkdown))
 	}
 	if err != nil {
 		return out, err

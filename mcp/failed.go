@@ -1,18 +1,18 @@
 package mcp
 
-import "chatgpt-web2api/internal/bridge"
+import "chatgpt-web2api/internal/diag"
 
 type failedArguments struct {
 	Function string `json:"function,omitempty" jsonschema:"Only the requests that this tool makes, such as list_projects"`
 }
 
 func (s *Server) addFailureTools() {
-	add(s, tool[failedArguments, bridge.FailureLog]{
+	add(s, tool[failedArguments, diag.FailureLog]{
 		name: "list_failed_requests", title: "List failed site requests", effect: looks,
 		description: "List the requests that the site refused or left unanswered since the daemon started, ours and the page's own, newest first. " +
 			"Each has only a method, a path pattern and a status. Use it to see why calls are failing.",
-		handle: func(_ *call, in failedArguments) (bridge.FailureLog, error) {
-			return s.core.FailedRequests(in.Function)
+		handle: func(_ *call, in failedArguments) (diag.FailureLog, error) {
+			return s.core.Diag.FailedRequests(in.Function)
 		},
 	})
 }

@@ -9,7 +9,10 @@ import (
 
 	protocol "github.com/mark3labs/mcp-go/mcp"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/files"
+	"chatgpt-web2api/internal/turn"
+	"chatgpt-web2api/internal/view"
 )
 
 // In base64 this is 4 MB, under the largest picture that known clients take.
@@ -22,25 +25,25 @@ type fileArguments struct {
 }
 
 type fileResult struct {
-	bridge.File
+	turn.File
 	Path string `json:"path,omitempty" jsonschema:"Where it was saved"`
 }
 
 // withFiles is a result that carries files as content, after its text.
-type withFiles interface{ inlineFiles() []bridge.File }
+type withFiles interface{ inlineFiles() []turn.File }
 
-func (r chatResult) inlineFiles() []bridge.File { return picturesOf(r.View) }
+func (r chatResult) inlineFiles() []turn.File { return picturesOf(r.Turn) }
 
-func (r waitResult) inlineFiles() []bridge.File { return picturesOf(append(r.Turns, r.View)...) }
+func (r waitResult) inlineFiles() []turn.File { return picturesOf(append(r.Turns, r.Turn)...) }
 
-func (r fileResult) inlineFiles() []bridge.File {
+func (r fileResult) inlineFiles() []turn.File {
 	if r.Path != "" {
 		return nil
 	}
-	return []bridge.File{r.File}
+	return []turn.File{r.File}
 }
 
-func picturesOf(views ...bridge.View) (pictures []bridge.File) {
+func picturesOf(views ...view.Turn) (pictures []turn.File) {
 	var total int64
 	for _, view := range views {
 		for _, file := range view.Files {
@@ -62,16 +65,16 @@ func (s *Server) addFileTools() {
 }
 
 func (c *call) getFile(in fileArguments) (fileResult, error) {
-	file, err := c.server.core.File(in.FileID)
+	file, err := c.server.core.Files.Get(in.FileID)
 	switch {
 	case err != nil:
 		return fileResult{}, err
 	case in.OutDir == "" && file.Size > maxInlineBytes:
-		return fileResult{}, bridge.Invalid("out_dir", "the file has %d bytes, too many for a result: give out_dir, or fetch %s", file.Size, file.URL)
+		return fileResult{}, errcode.Invalid("out_dir", "the file has %d bytes, too many for a result: give out_dir, or fetch %s", file.Size, file.URL)
 	case in.OutDir == "":
 		return fileResult{File: file}, nil
 	}
-	target, err := c.server.core.LocalTarget(c.local, "out_dir", filepath.Join(in.OutDir, file.Name), in.Overwrite)
+	target, err := c.server.core.LocalFiles.Target(c.local, "out_dir", filepath.Join(in.OutDir, file.Name), in.Overwrite)
 	if err != nil {
 		return fileResult{}, err
 	}
@@ -83,7 +86,7 @@ func (c *call) getFile(in fileArguments) (fileResult, error) {
 }
 
 func (s *Server) readFile(id string) ([]byte, error) {
-	_, content, err := s.core.OpenFile(id)
+	_, content, err := s.core.Files.Open(id)
 	if err != nil {
 		return nil, err
 	}
@@ -117,13 +120,13 @@ func (s *Server) fileContents(result any) (contents []protocol.Content) {
 // addFiles copies a call's local files to the daemon, so that a queued turn
 // sends them as they are now. Every path is checked before any is copied.
 func (c *call) addFiles(names []string) (ids []string, err error) {
-	sources := map[string]bridge.LocalFile{}
+	sources := map[string]files.LocalFile{}
 	for _, name := range names {
 		switch {
 		case strings.Contains(name, "://"):
-			return nil, bridge.Invalid("files", "%.200q is an address, and the daemon fetches none: save the file and give its path", name)
-		case !bridge.IsFileID(name):
-			if sources[name], err = c.server.core.LocalSource(c.local, "files", name); err != nil {
+			return nil, errcode.Invalid("files", "%.200q is an address, and the daemon fetches none: save the file and give its path", name)
+		case !files.IsID(name):
+			if sources[name], err = c.server.core.LocalFiles.Source(c.local, "files", name); err != nil {
 				return nil, err
 			}
 		}
@@ -140,12 +143,12 @@ func (c *call) addFiles(names []string) (ids []string, err error) {
 	return ids, nil
 }
 
-func (s *Server) addFile(name string, source bridge.LocalFile) (string, error) {
+func (s *Server) addFile(name string, source files.LocalFile) (string, error) {
 	content, err := source.Open()
 	if err != nil {
 		return "", err
 	}
 	defer content.Close()
-	file, err := s.core.AddFile(name, "", content)
+	file, err := s.core.Files.Add(name, "", content)
 	return file.ID, err
 }

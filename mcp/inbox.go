@@ -7,8 +7,8 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 	"github.com/rs/zerolog"
 
-	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/inbox"
 )
 
@@ -84,7 +84,7 @@ func NewInbox(events *inbox.Inbox, cfg config.Config, log zerolog.Logger) *Serve
 func waitForEvent(ctx context.Context, events *inbox.Inbox, timeoutSeconds *float64, slice time.Duration) (*inbox.Event, error) {
 	if timeoutSeconds != nil {
 		if *timeoutSeconds < 0 {
-			return nil, bridge.Invalid("timeout_seconds", "timeout_seconds must not be negative")
+			return nil, errcode.Invalid("timeout_seconds", "timeout_seconds must not be negative")
 		}
 		slice = seconds(min(*timeoutSeconds, slice.Seconds()))
 	}

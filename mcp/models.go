@@ -1,10 +1,13 @@
 package mcp
 
-import "chatgpt-web2api/internal/bridge"
+import (
+	"chatgpt-web2api/internal/cache"
+	"chatgpt-web2api/internal/models"
+)
 
 type modelsResult struct {
-	Models []bridge.Offer `json:"models"`
-	bridge.Freshness
+	Models []models.Info `json:"models"`
+	cache.Freshness
 }
 
 func (s *Server) addModelTools() {
@@ -14,7 +17,7 @@ func (s *Server) addModelTools() {
 		handle: func(c *call, in reading) (modelsResult, error) {
 			ctx, cancel := c.within(in.TimeoutSeconds)
 			defer cancel()
-			offers, freshness, err := s.core.Offers(ctx, in.Fresh)
+			offers, freshness, err := s.core.Models.List(ctx, in.Fresh)
 			return modelsResult{offers, freshness}, err
 		},
 	})

@@ -7,7 +7,10 @@ import (
 	protocol "github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
+	"chatgpt-web2api/internal/account"
 	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/paging"
 )
 
 // The protocol allows no more completions than this.
@@ -42,7 +45,7 @@ func (s *Server) addPrompts() {
 func relayPrompt(request protocol.GetPromptRequest, param string, arguments map[string]any) (*protocol.GetPromptResult, error) {
 	message := request.Params.Arguments[param]
 	if strings.TrimSpace(message) == "" {
-		return nil, explained(bridge.Invalid(param, "%s is empty", param))
+		return nil, explained(errcode.Invalid(param, "%s is empty", param))
 	}
 	arguments["message"] = message
 	text := "Call chat_completion once with these arguments, and show me the answer. If status is running, call wait_reply; do not resend.\n\n" + asJSON(arguments)
@@ -53,21 +56,21 @@ func relayPrompt(request protocol.GetPromptRequest, param string, arguments map[
 type projectCompleter struct{ core *bridge.Bridge }
 
 func (p projectCompleter) CompletePromptArgument(ctx context.Context, _ string, argument protocol.CompleteArgument, _ protocol.CompleteContext) (*protocol.Completion, error) {
-	return p.complete(ctx, argument, "project", func(project bridge.Project) string { return project.Name })
+	return p.complete(ctx, argument, "project", func(project account.Project) string { return project.Name })
 }
 
 func (p projectCompleter) CompleteResourceArgument(ctx context.Context, _ string, argument protocol.CompleteArgument, _ protocol.CompleteContext) (*protocol.Completion, error) {
-	return p.complete(ctx, argument, "project_id", func(project bridge.Project) string { return project.ID })
+	return p.complete(ctx, argument, "project_id", func(project account.Project) string { return project.ID })
 }
 
-func (p projectCompleter) complete(ctx context.Context, argument protocol.CompleteArgument, param string, value func(bridge.Project) string) (*protocol.Completion, error) {
+func (p projectCompleter) complete(ctx context.Context, argument protocol.CompleteArgument, param string, value func(account.Project) string) (*protocol.Completion, error) {
 	completion := &protocol.Completion{Values: []string{}}
 	if argument.Name != param {
 		return completion, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, usualWait)
 	defer cancel()
-	projects, err := p.core.Projects(ctx, bridge.Window{})
+	projects, err := p.core.Account.Projects(ctx, paging.Window{})
 	if err != nil {
 		return nil, explained(err)
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	protocol "github.com/mark3labs/mcp-go/mcp"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/schemas"
 )
 
@@ -68,7 +68,12 @@ func add[In, Out any](s *Server, t tool[In, Out]) {
 			IdempotentHint: new(t.effect != adds), OpenWorldHint: new(t.effect != looks),
 		},
 	}
-	handler := func(ctx context.Context, request protocol.CallToolRequest) (*protocol.CallToolResult, error) {
+	handler := func(ctx context.Context, request protocol.CallToolRequest) (result *protocol.CallToolResult, _ error) {
+		defer func() {
+			if recovered := recover(); recovered != nil {
+				result = s.failure(errcode.FromPanic(s.log, recovered))
+			}
+		}()
 		c, done := s.newCall(ctx, request)
 		defer done()
 		in, err := decodeArguments[In](request, checker)
@@ -79,7 +84,7 @@ func add[In, Out any](s *Server, t tool[In, Out]) {
 		if err != nil {
 			return s.failure(err), nil
 		}
-		result := t.result(out)
+		result = t.result(out)
 		result.Content = append(result.Content, s.fileContents(out)...)
 		c.handOver(out)
 		return result, nil
@@ -115,14 +120,14 @@ func decodeArguments[In any](request protocol.CallToolRequest, checker *jsonsche
 		}
 	}
 	if err := checker.Validate(arguments); err != nil {
-		return in, bridge.Invalid("", "the arguments do not fit the tool: %.400s", strings.TrimPrefix(err.Error(), "validating root: "))
+		return in, errcode.Invalid("", "the arguments do not fit the tool: %.400s", strings.TrimPrefix(err.Error(), "validating root: "))
 	}
 	encoded, err := json.Marshal(arguments)
 	if err == nil {
 		err = json.Unmarshal(encoded, &in)
 	}
 	if err != nil {
-		return in, bridge.Invalid("", "the arguments do not fit the tool: %v", err)
+		return in, errcode.Invalid("", "the arguments do not fit the tool: %v", err)
 	}
 	return in, nil
 }
@@ -157,8 +162,8 @@ func asJSON(value any) string {
 // failure is text only: the official client throws on structured content that
 // misses the output schema. It ends with the code, as the Python tool's did.
 func (s *Server) failure(err error) *protocol.CallToolResult {
-	failure := bridge.AsError(err)
-	if failure.Code == bridge.CodeInternal {
+	failure := errcode.From(err)
+	if failure.Code == errcode.Internal {
 		s.log.Error().Err(err).Msg("a tool failed")
 	}
 	lines := []string{failure.Message, "sent: " + string(failure.Sent)}

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"time"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/engine"
+	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/turn"
+	"chatgpt-web2api/internal/view"
 )
 
 type waitArguments struct {
@@ -19,8 +22,8 @@ type waitArguments struct {
 }
 
 type waitResult struct {
-	bridge.View
-	Turns []bridge.View `json:"turns,omitempty" jsonschema:"With operation_ids, each turn in the order asked"`
+	view.Turn
+	Turns []view.Turn `json:"turns,omitempty" jsonschema:"With operation_ids, each turn in the order asked"`
 
 	Total      *int    `json:"total,omitempty"`
 	LastRole   string  `json:"last_role,omitempty"`
@@ -59,26 +62,26 @@ func (s *Server) addTurnTools() {
 			return []string{answer, asJSON(out)}
 		},
 	})
-	add(s, tool[statusArguments, bridge.SendStatus]{
+	add(s, tool[statusArguments, view.SendStatus]{
 		name: "get_send_status", title: "See whether a prompt was sent", effect: reads,
 		description: "Say whether a prompt was sent and how far its turn is, with no preview of the answer. " +
 			"After a timeout or a lost connection, call this instead of sending again.",
 		bounds: map[string][2]float64{"limit": {1, 20}}, optional: true,
-		handle: func(c *call, in statusArguments) (bridge.SendStatus, error) {
+		handle: func(c *call, in statusArguments) (view.SendStatus, error) {
 			ctx, cancel := c.within(0)
 			defer cancel()
-			return s.core.SendStatus(ctx, in.OperationID, in.Refresh, cmp.Or(in.Limit, 10))
+			return s.core.Diag.SendStatus(ctx, in.OperationID, in.Refresh, cmp.Or(in.Limit, 10))
 		},
 	})
-	add(s, tool[cancelArguments, bridge.Receipt]{
+	add(s, tool[cancelArguments, view.Receipt]{
 		name: "cancel_turn", title: "Cancel a turn", effect: sets,
 		description: "Withdraw a waiting prompt or stop its answer. cancel says what is known: withdrawn, stopped or may_still_be_running. " +
 			"On a turn whose status is unknown, this dismisses it and frees its conversation.",
-		handle: func(c *call, in cancelArguments) (bridge.Receipt, error) {
+		handle: func(c *call, in cancelArguments) (view.Receipt, error) {
 			ctx, cancel := c.within(0)
 			defer cancel()
-			turn, err := s.core.Cancel(ctx, in.OperationID)
-			return turn.Receipt(), err
+			t, err := s.core.Engine.Cancel(ctx, in.OperationID)
+			return view.ReceiptOf(&t), err
 		},
 	})
 }
@@ -87,17 +90,17 @@ func (c *call) waitReply(in waitArguments) (out waitResult, err error) {
 	began := time.Now()
 	switch {
 	case in.OperationID != "" && len(in.OperationIDs) > 0 || len(in.OperationIDs) > maxWaitedTurns:
-		err = bridge.Invalid("operation_ids", "give operation_id, or up to %d operation_ids", maxWaitedTurns)
+		err = errcode.Invalid("operation_ids", "give operation_id, or up to %d operation_ids", maxWaitedTurns)
 	case in.OperationID != "":
-		var turn bridge.Turn
-		turn, err = c.await(in.OperationID, in.TimeoutSeconds)
-		out.View = viewOf(&turn)
+		var t turn.Turn
+		t, err = c.await(in.OperationID, in.TimeoutSeconds)
+		out.Turn = viewOf(&t)
 	case len(in.OperationIDs) > 0:
 		out, err = c.waitForTurns(in)
 	case in.ConversationID != "":
 		out, err = c.waitForConversation(in)
 	default:
-		err = bridge.Invalid("operation_id", "give one of operation_id, operation_ids or conversation_id")
+		err = errcode.Invalid("operation_id", "give one of operation_id, operation_ids or conversation_id")
 	}
 	out.WaitedS = time.Since(began).Round(time.Millisecond).Seconds()
 	return out, err
@@ -106,21 +109,21 @@ func (c *call) waitReply(in waitArguments) (out waitResult, err error) {
 func (c *call) waitForTurns(in waitArguments) (out waitResult, err error) {
 	ctx, cancel := c.within(in.TimeoutSeconds)
 	defer cancel()
-	turns, err := c.server.core.WaitTurns(ctx, in.OperationIDs, in.All)
+	turns, err := c.server.core.Turns.Wait(ctx, in.OperationIDs, in.All)
 	if err != nil {
 		return out, err
 	}
 	ended := 0
-	for _, turn := range turns {
-		if turn.Status.Ended() {
+	for _, t := range turns {
+		if t.Status.Ended() {
 			ended++
 		}
-		c.carry(&turn)
-		out.Turns = append(out.Turns, viewOf(&turn))
+		c.carry(&t)
+		out.Turns = append(out.Turns, viewOf(&t))
 	}
-	out.Status = bridge.Running
+	out.Status = turn.Running
 	if ended == len(turns) || ended > 0 && !in.All {
-		out.Status = bridge.Completed
+		out.Status = turn.Completed
 	}
 	return out, nil
 }
@@ -128,7 +131,7 @@ func (c *call) waitForTurns(in waitArguments) (out waitResult, err error) {
 func (c *call) waitForConversation(in waitArguments) (out waitResult, err error) {
 	ctx, cancel := c.within(in.TimeoutSeconds)
 	defer cancel()
-	reply, err := c.server.core.WaitReply(ctx, bridge.ReplyWait{
+	reply, err := c.server.core.Engine.WaitReply(ctx, engine.ReplyWait{
 		ConversationID: in.ConversationID, SinceTotal: in.SinceTotal,
 		Poll: seconds(cmp.Or(in.PollSeconds, 15)), DeadAfter: seconds(*cmp.Or(in.DeadAfterSeconds, new(120.0))),
 	})
@@ -136,13 +139,13 @@ func (c *call) waitForConversation(in waitArguments) (out waitResult, err error)
 		return out, err
 	}
 	if reply.Turn != nil {
-		out.View = reply.Turn.View()
+		out.Turn = view.TurnOf(reply.Turn)
 		c.carry(reply.Turn)
 	}
-	out.Status, out.ConversationID = bridge.Status(reply.Status), in.ConversationID
+	out.Status, out.ConversationID = turn.Status(reply.Status), in.ConversationID
 	out.Total, out.LastRole, out.TailStatus = reply.Total, reply.Last.Role, reply.Last.Status
-	out.RetryAfter = (&bridge.Error{RetryAt: reply.RetryAt}).RetryAfter()
-	if reply.Status == bridge.Replied {
+	out.RetryAfter = (&errcode.Error{RetryAt: reply.RetryAt}).RetryAfter()
+	if reply.Status == engine.Replied {
 		out.Content, out.MessageID, out.Model = reply.Last.Text, reply.Last.ID, reply.Last.Model
 	}
 	return out, nil

@@ -14,9 +14,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/client"
 	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/view"
 )
 
 const daemonName = "chatgpt-web2api"
@@ -73,7 +73,7 @@ func (u *upstream) reach(ctx context.Context) (*client.Client, error) {
 	if u.checkedPID.Load() == int64(daemon.PID) {
 		return daemon, nil
 	}
-	var runtime bridge.Runtime
+	var runtime view.Runtime
 	if err := daemon.Call(ctx, http.MethodGet, "/v1/runtime", nil, &runtime); err != nil {
 		return nil, err
 	}

@@ -13,10 +13,12 @@ import (
 	"github.com/google/uuid"
 	"github.com/spf13/cobra"
 
-	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/client"
 	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/plaintext"
+	"chatgpt-web2api/internal/turn"
+	"chatgpt-web2api/internal/view"
 )
 
 // askPrefix starts the ids of this command's turns, by which --continue knows them from other callers'.
@@ -151,22 +153,22 @@ func findConversation(ctx context.Context, daemon *client.Client, name string) (
 // lastAsked passes over prompts that never left, but never over one whose chat is not known.
 func lastAsked(ctx context.Context, daemon *client.Client) (conversationID string, err error) {
 	for query := (url.Values{"limit": {"50"}}); ; {
-		var turns listing[bridge.View]
+		var turns listing[view.Turn]
 		if err := daemon.Call(ctx, http.MethodGet, "/v1/turns?"+query.Encode(), nil, &turns); err != nil {
 			return "", err
 		}
-		for _, turn := range turns.Data {
-			query.Set("after", turn.OperationID)
+		for _, t := range turns.Data {
+			query.Set("after", t.OperationID)
 			switch {
-			case !strings.HasPrefix(turn.OperationID, askPrefix), turn.Status.Ended() && turn.Sent == bridge.SentNo:
-			case turn.ConversationID == "":
-				return "", bridge.Invalid("continue", "the last ask, %s, is %s and has no conversation; wait for it, or give --conversation", turn.OperationID, turn.Status)
+			case !strings.HasPrefix(t.OperationID, askPrefix), t.Status.Ended() && t.Sent == errcode.SentNo:
+			case t.ConversationID == "":
+				return "", errcode.Invalid("continue", "the last ask, %s, is %s and has no conversation; wait for it, or give --conversation", t.OperationID, t.Status)
 			default:
-				return turn.ConversationID, nil
+				return t.ConversationID, nil
 			}
 		}
 		if !turns.HasMore {
-			return "", bridge.Invalid("continue", "there is no earlier ask to continue; leave out --continue, or give --conversation")
+			return "", errcode.Invalid("continue", "there is no earlier ask to continue; leave out --continue, or give --conversation")
 		}
 	}
 }
@@ -175,26 +177,26 @@ func lastAsked(ctx context.Context, daemon *client.Client) (conversationID strin
 func (a *attachment) interrupted() error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(a.command.Context()), replyTimeout)
 	defer cancel()
-	var turn bridge.View
+	var t view.Turn
 	daemon, err := client.Connect(ctx, a.config)
 	if err == nil {
-		err = daemon.Call(ctx, http.MethodGet, client.TurnPath(a.operationID)+"?collect=false", nil, &turn)
+		err = daemon.Call(ctx, http.MethodGet, client.TurnPath(a.operationID)+"?collect=false", nil, &t)
 	}
-	if err == nil && a.ours && turn.Status == bridge.Queued {
-		err = daemon.Call(ctx, http.MethodPost, client.TurnPath(a.operationID)+"/cancel?collect=false&wait=10", nil, &turn)
+	if err == nil && a.ours && t.Status == turn.Queued {
+		err = daemon.Call(ctx, http.MethodPost, client.TurnPath(a.operationID)+"/cancel?collect=false&wait=10", nil, &t)
 	}
 	fate := ""
 	switch id := a.operationID; {
-	case bridge.CodeNotFound.Is(err):
+	case errcode.NotFound.Is(err):
 		fate = "the prompt never reached the daemon, and was not sent"
 	case err != nil:
 		fate = "the daemon did not answer, so the prompt may have been sent, or be sent when it is back.\n" + howToCollect(id)
-	case !turn.Status.Ended():
-		fate = fmt.Sprintf("the turn is %s (sent: %s) and goes on.\n%s\nTo stop it:    chatgpt-web2api turns cancel %s", turn.Status, turn.Sent, howToCollect(id), id)
-	case turn.Sent == bridge.SentNo:
+	case !t.Status.Ended():
+		fate = fmt.Sprintf("the turn is %s (sent: %s) and goes on.\n%s\nTo stop it:    chatgpt-web2api turns cancel %s", t.Status, t.Sent, howToCollect(id), id)
+	case t.Sent == errcode.SentNo:
 		fate = "the prompt was withdrawn, and not sent"
 	default:
-		fate = fmt.Sprintf("the turn is %s (sent: %s).\n%s", turn.Status, turn.Sent, howToCollect(id))
+		fate = fmt.Sprintf("the turn is %s (sent: %s).\n%s", t.Status, t.Sent, howToCollect(id))
 	}
 	return &exitError{errors.New("interrupted: " + fate), exitInterrupted}
 }

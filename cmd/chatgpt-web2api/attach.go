@@ -11,10 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/client"
 	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/sleep"
+	"chatgpt-web2api/internal/turn"
+	"chatgpt-web2api/internal/view"
 )
 
 // replyTimeout bounds a call that the daemon answers without the site.
@@ -42,7 +44,7 @@ type attachment struct {
 	midLine   bool
 	outputErr error
 	// obstacle is the last one that was announced.
-	obstacle bridge.Code
+	obstacle errcode.Code
 }
 
 func newAttachment(command *cobra.Command, cfg config.Config, operationID string) *attachment {
@@ -52,12 +54,12 @@ func newAttachment(command *cobra.Command, cfg config.Config, operationID string
 func (a *attachment) run(daemon *client.Client) error {
 	ctx := a.command.Context()
 	for {
-		turn, err := a.follow(ctx, daemon)
+		t, err := a.follow(ctx, daemon)
 		if err == nil {
-			return a.finish(turn)
+			return a.finish(t)
 		}
-		refusal, refused := errors.AsType[*bridge.Error](err)
-		if a.outputErr == nil && ctx.Err() == nil && (!refused || refusal.Code == bridge.CodeShuttingDown) {
+		refusal, refused := errors.AsType[*errcode.Error](err)
+		if a.outputErr == nil && ctx.Err() == nil && (!refused || refusal.Code == errcode.ShuttingDown) {
 			if daemon, err = a.reconnect(ctx); err == nil {
 				continue
 			}
@@ -66,20 +68,20 @@ func (a *attachment) run(daemon *client.Client) error {
 		switch {
 		case ctx.Err() != nil:
 			return a.interrupted()
-		case refused && refusal.Code != bridge.CodeShuttingDown && (a.request != nil || !a.ours):
+		case refused && refusal.Code != errcode.ShuttingDown && (a.request != nil || !a.ours):
 			return err
 		}
 		return &exitError{fmt.Errorf("%w\nThe turn may go on: do not send it again. %s", err, howToCollect(a.operationID)), exitUnfinished}
 	}
 }
 
-func (a *attachment) follow(ctx context.Context, daemon *client.Client) (bridge.View, error) {
+func (a *attachment) follow(ctx context.Context, daemon *client.Client) (view.Turn, error) {
 	if a.request != nil {
 		// Ctrl-C waits for this short call, or nobody could say whether there is a turn.
 		submitting, cancel := context.WithTimeout(context.WithoutCancel(ctx), replyTimeout)
 		defer cancel()
 		if err := daemon.Call(submitting, http.MethodPost, "/v1/chat/completions", a.request, &struct{}{}); err != nil {
-			return bridge.View{}, err
+			return view.Turn{}, err
 		}
 		a.request = nil
 	}
@@ -104,32 +106,32 @@ func (a *attachment) reconnect(ctx context.Context) (*client.Client, error) {
 	}
 }
 
-var waitWords = map[bridge.Wait]string{
-	bridge.WaitQueue: "Waiting in the queue", bridge.WaitBrowser: "Waiting for the browser", bridge.WaitPage: "Preparing the page",
-	bridge.WaitPace: "Waiting for the pace", bridge.WaitSite: "Waiting for the site", bridge.WaitThinking: "Thinking",
-	bridge.WaitPerson: "Waiting for you", bridge.WaitHold: "Held in the composer",
+var waitWords = map[turn.Wait]string{
+	turn.WaitQueue: "Waiting in the queue", turn.WaitBrowser: "Waiting for the browser", turn.WaitPage: "Preparing the page",
+	turn.WaitPace: "Waiting for the pace", turn.WaitSite: "Waiting for the site", turn.WaitThinking: "Thinking",
+	turn.WaitUser: "Waiting for you", turn.WaitHold: "Held in the composer",
 }
 
 // Progress implements client.Watcher.
-func (a *attachment) Progress(turn bridge.View) {
-	if blocked := turn.BlockedBy; blocked != nil && blocked.Code != a.obstacle {
+func (a *attachment) Progress(t view.Turn) {
+	if blocked := t.BlockedBy; blocked != nil && blocked.Code != a.obstacle {
 		a.obstacle = blocked.Code
 		a.say("Waiting: %s. %s", blocked.Message, blocked.Next)
 	}
 	if a.midLine {
 		return
 	}
-	words := cmp.Or(waitWords[turn.WaitingFor], "Waiting")
-	if turn.QueuePosition > 1 {
-		words += fmt.Sprintf(", behind %s", counted(turn.QueuePosition-1, "prompt"))
+	words := cmp.Or(waitWords[t.WaitingFor], "Waiting")
+	if t.QueuePosition > 1 {
+		words += fmt.Sprintf(", behind %s", counted(t.QueuePosition-1, "prompt"))
 	}
 	switch {
-	case turn.Status == bridge.Recovering:
+	case t.Status == turn.Recovering:
 		words = "Reading the answer back from the site"
-	case time.Until(turn.ExpectedStart) > 0:
-		words += ": sends in " + countdown(turn.ExpectedStart)
-	case !turn.Times.Sending.IsZero():
-		words += " (" + spell(time.Since(turn.Times.Sending).Truncate(time.Second)) + ")"
+	case time.Until(t.ExpectedStart) > 0:
+		words += ": sends in " + countdown(t.ExpectedStart)
+	case !t.Times.Sending.IsZero():
+		words += " (" + spell(time.Since(t.Times.Sending).Truncate(time.Second)) + ")"
 	}
 	a.line.show("%s", words)
 }
@@ -174,26 +176,26 @@ func (a *attachment) say(format string, args ...any) {
 	a.command.PrintErrln(harmless(fmt.Sprintf(format, args...)))
 }
 
-func (a *attachment) finish(turn bridge.View) error {
+func (a *attachment) finish(t view.Turn) error {
 	a.line.clear()
 	if wantsJSON(a.command) {
-		return cmp.Or(printResult(a.command, turn, ""), turnFailure(turn))
+		return cmp.Or(printResult(a.command, t, ""), turnFailure(t))
 	}
-	if err := a.printRest(cmp.Or(turn.Content, turn.PartialContent)); err != nil {
+	if err := a.printRest(cmp.Or(t.Content, t.PartialContent)); err != nil {
 		return err
 	}
-	for _, file := range turn.Files {
+	for _, file := range t.Files {
 		a.say("file: %s: %s", file.Name, cmp.Or(file.Error, file.URL))
 	}
-	for _, warning := range append(turn.Warnings, turn.ModelSwap) {
+	for _, warning := range append(t.Warnings, t.ModelSwap) {
 		if warning != "" {
 			a.say("warning: %s", warning)
 		}
 	}
-	if turn.CutShort {
+	if t.CutShort {
 		a.say("warning: the site ended the answer at its length limit")
 	}
-	return turnFailure(turn)
+	return turnFailure(t)
 }
 
 func (a *attachment) printRest(answer string) error {
@@ -209,10 +211,10 @@ func (a *attachment) printRest(answer string) error {
 }
 
 // turnFailure is nil for a completed turn.
-func turnFailure(turn bridge.View) error {
-	if turn.Status == bridge.Completed {
+func turnFailure(t view.Turn) error {
+	if t.Status == turn.Completed {
 		return nil
 	}
-	cause := cmp.Or(turn.Error, &bridge.Error{Message: "no cause is recorded", Sent: turn.Sent})
-	return fmt.Errorf("%w (turn %s, sent: %s)", cause, turn.OperationID, turn.Sent)
+	cause := cmp.Or(t.Error, &errcode.Error{Message: "no cause is recorded", Sent: t.Sent})
+	return fmt.Errorf("%w (turn %s, sent: %s)", cause, t.OperationID, t.Sent)
 }

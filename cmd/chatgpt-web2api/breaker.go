@@ -6,22 +6,22 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/client"
+	"chatgpt-web2api/internal/view"
 )
 
 func breakerCommand() *cobra.Command {
 	var confirmed bool
 	show := func(command *cobra.Command, daemon *client.Client, method, path string, body any) error {
-		var pacing bridge.Pacing
-		if err := daemon.Call(command.Context(), method, path, body, &pacing); err != nil {
+		var pace view.Pacing
+		if err := daemon.Call(command.Context(), method, path, body, &pace); err != nil {
 			return err
 		}
 		state := "closed"
-		if pacing.BreakerOpen {
+		if pace.BreakerOpen {
 			state = "open"
 		}
-		return printResult(command, pacing, fmt.Sprintf("The breaker is %s. Cooldown left: %s.\n", state, spellSeconds(pacing.CooldownRemainingSeconds)))
+		return printResult(command, pace, fmt.Sprintf("The breaker is %s. Cooldown left: %s.\n", state, spellSeconds(pace.CooldownRemainingSeconds)))
 	}
 	status := connected(&cobra.Command{Use: "status", Short: "Show the breaker and the cooldown", Args: cobra.NoArgs},
 		func(command *cobra.Command, _ []string, daemon *client.Client) error {

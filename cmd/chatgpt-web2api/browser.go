@@ -7,10 +7,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"chatgpt-web2api/browser"
-	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/chrome"
 	"chatgpt-web2api/internal/client"
 	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/view"
 )
 
 // browserState is what `browser status --json` prints.
@@ -49,7 +49,7 @@ func openBrowser(command *cobra.Command, _ []string, cfg config.Config) error {
 }
 
 // daemonHealth returns nil when no daemon runs.
-func daemonHealth(command *cobra.Command, cfg config.Config) (*bridge.Health, error) {
+func daemonHealth(command *cobra.Command, cfg config.Config) (*view.Health, error) {
 	daemon, err := client.Connect(command.Context(), cfg)
 	if errors.Is(err, client.ErrNotRunning) {
 		return nil, nil

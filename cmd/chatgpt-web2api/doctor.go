@@ -19,14 +19,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"chatgpt-web2api/browser"
-	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/client"
 	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/diag"
+	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/version"
 )
 
 type doctor struct {
-	checkup                   bridge.Checkup
+	checkup                   diag.Checkup
 	asJSON, report, selectors bool
 }
 
@@ -47,15 +48,15 @@ func doctorCommand() *cobra.Command {
 }
 
 func (d *doctor) run(command *cobra.Command, args []string, cfg config.Config) error {
-	checking := d.report || d.checkup != bridge.Checkup{}
+	checking := d.report || d.checkup != diag.Checkup{}
 	switch {
 	case d.selectors && (checking || len(args) > 0):
-		return bridge.Invalid("", "--selectors goes alone")
+		return errcode.Invalid("", "--selectors goes alone")
 	case d.selectors:
 		_, err := command.OutOrStdout().Write(browser.BuiltInSelectors())
 		return err
 	case len(args) > 0 && checking:
-		return bridge.Invalid("", "a function lists failed requests and checks nothing; to rerun its read, give --verify FUNCTION")
+		return errcode.Invalid("", "a function lists failed requests and checks nothing; to rerun its read, give --verify FUNCTION")
 	case len(args) > 0:
 		return d.showFailures(command, cfg, args[0])
 	}
@@ -74,7 +75,7 @@ func (d *doctor) run(command *cobra.Command, args []string, cfg config.Config) e
 	return cmp.Or(err, verdict(diagnosis.Checks))
 }
 
-func (d *doctor) diagnose(command *cobra.Command, cfg config.Config) (diagnosis bridge.Diagnosis, err error) {
+func (d *doctor) diagnose(command *cobra.Command, cfg config.Config) (diagnosis diag.Diagnosis, err error) {
 	ctx := command.Context()
 	daemon, err := client.Connect(ctx, cfg)
 	if err != nil {
@@ -87,16 +88,16 @@ func (d *doctor) diagnose(command *cobra.Command, cfg config.Config) (diagnosis 
 		return diagnosis, err
 	}
 	// Last, since the daemon may have started the browser meanwhile.
-	running := bridge.Check{Name: "daemon", Status: bridge.CheckOK, Detail: fmt.Sprintf("pid %d, at %s", daemon.PID, daemon.REST)}
-	diagnosis.Checks = slices.Concat(checkMachine(ctx, cfg), []bridge.Check{running}, diagnosis.Checks)
+	running := diag.Check{Name: "daemon", Status: diag.CheckOK, Detail: fmt.Sprintf("pid %d, at %s", daemon.PID, daemon.REST)}
+	diagnosis.Checks = slices.Concat(checkMachine(ctx, cfg), []diag.Check{running}, diagnosis.Checks)
 	return diagnosis, nil
 }
 
-func verdict(checks []bridge.Check) error {
+func verdict(checks []diag.Check) error {
 	var failed []string
 	code := exitFailed
 	for _, check := range checks {
-		if check.Status == bridge.CheckFail {
+		if check.Status == diag.CheckFail {
 			failed = append(failed, check.Name)
 		}
 		if slices.Contains(needPerson, check.Code) {
@@ -109,7 +110,7 @@ func verdict(checks []bridge.Check) error {
 	return &exitError{errors.New("failed: " + strings.Join(failed, ", ")), code}
 }
 
-func printDiagnosis(out io.Writer, diagnosis bridge.Diagnosis) error {
+func printDiagnosis(out io.Writer, diagnosis diag.Diagnosis) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "CHECK\tRESULT\tDETAIL")
 	for _, check := range diagnosis.Checks {
@@ -144,7 +145,7 @@ func (d *doctor) showFailures(command *cobra.Command, cfg config.Config, functio
 	if err != nil {
 		return err
 	}
-	var log bridge.FailureLog
+	var log diag.FailureLog
 	if err := daemon.Call(command.Context(), http.MethodGet, "/v1/failed-requests?function="+url.QueryEscape(function), nil, &log); err != nil {
 		return err
 	}
@@ -159,7 +160,7 @@ func (d *doctor) showFailures(command *cobra.Command, cfg config.Config, functio
 	}
 }
 
-func printFailures(out io.Writer, requests []bridge.FailedRequest) error {
+func printFailures(out io.Writer, requests []diag.FailedRequest) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "LAST AT\tTIMES\tBY\tREQUEST\tSTATUS")
 	for _, r := range requests {
@@ -169,15 +170,15 @@ func printFailures(out io.Writer, requests []bridge.FailedRequest) error {
 }
 
 // writeReport leaves out every field that can hold the site's words or a local path.
-func writeReport(command *cobra.Command, diagnosis bridge.Diagnosis) error {
+func writeReport(command *cobra.Command, diagnosis diag.Diagnosis) error {
 	diagnosis.Checks = slices.Clone(diagnosis.Checks)
 	for i, check := range diagnosis.Checks {
-		diagnosis.Checks[i] = bridge.Check{Name: check.Name, Status: check.Status, Code: check.Code, Shape: check.Shape}
+		diagnosis.Checks[i] = diag.Check{Name: check.Name, Status: check.Status, Code: check.Code, Shape: check.Shape}
 	}
 	report := struct {
 		Version string `json:"version"`
 		System  string `json:"system"`
-		bridge.Diagnosis
+		diag.Diagnosis
 	}{version.Number, runtime.GOOS + "/" + runtime.GOARCH, diagnosis}
 	file, err := os.CreateTemp(".", "chatgpt-web2api-report-"+time.Now().Format(time.DateOnly)+"-*.json")
 	if err != nil {

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/client"
 	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/sleep"
 )
 
@@ -73,7 +73,7 @@ func awaitReady(command *cobra.Command, daemon *client.Client, patience time.Dur
 		}
 		problem := health.Problems[0]
 		err = fmt.Errorf("%s. %s", problem.Message, problem.Next)
-		if slices.Contains([]bridge.Code{bridge.CodeSignedOut, bridge.CodeChallenge, bridge.CodeAccountWarning}, problem.Code) {
+		if slices.Contains([]errcode.Code{errcode.SignedOut, errcode.Challenge, errcode.AccountWarning}, problem.Code) {
 			return &exitError{err, exitSignIn}
 		}
 		if time.Now().After(deadline) {

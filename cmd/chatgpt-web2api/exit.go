@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/client"
+	"chatgpt-web2api/internal/errcode"
 )
 
 // The exit codes. Scripts rely on them: never renumber one.
@@ -26,13 +26,13 @@ const (
 	exitInterrupted = 130
 )
 
-var needPerson = []bridge.Code{
-	bridge.CodeSignedOut, bridge.CodeChallenge, bridge.CodeAccountWarning, bridge.CodeBreakerOpen,
-	bridge.CodePermissionCard, bridge.CodeComparison, bridge.CodeDraft,
+var needPerson = []errcode.Code{
+	errcode.SignedOut, errcode.Challenge, errcode.AccountWarning, errcode.BreakerOpen,
+	errcode.PermissionCard, errcode.ComparisonPending, errcode.DraftInComposer,
 }
 
-var classExits = map[bridge.Class]int{
-	bridge.ClassBadRequest: exitBadInput, bridge.ClassNotFound: exitBadInput, bridge.ClassLimited: exitLimited,
+var classExits = map[errcode.Class]int{
+	errcode.ClassBadRequest: exitBadInput, errcode.ClassNotFound: exitBadInput, errcode.ClassLimited: exitLimited,
 }
 
 // exitError is a failure with an exit code of its own.
@@ -45,7 +45,7 @@ func (e *exitError) Unwrap() error { return e.error }
 
 // usageError is a mistake on the command line.
 func usageError(command *cobra.Command, err error) error {
-	failure := bridge.Invalid("", "%v", err)
+	failure := errcode.Invalid("", "%v", err)
 	failure.Next = "See: " + command.CommandPath() + " --help"
 	return failure
 }
@@ -82,7 +82,7 @@ func exitCode(command *cobra.Command, err error) int {
 	if exit, ok := errors.AsType[*exitError](err); ok {
 		return exit.code
 	}
-	failure, known := errors.AsType[*bridge.Error](err)
+	failure, known := errors.AsType[*errcode.Error](err)
 	switch {
 	case command.Name() == "ensure":
 		// Start-up hooks written for the Python tool know only 0, 1 and 2.
@@ -93,11 +93,11 @@ func exitCode(command *cobra.Command, err error) int {
 		return exitNotRunning
 	case !known:
 		return exitFailed
-	case failure.Sent == bridge.SentYes || failure.Sent == bridge.SentUnknown:
+	case failure.Sent == errcode.SentYes || failure.Sent == errcode.SentUnknown:
 		return exitUnanswered
 	case slices.Contains(needPerson, failure.Code):
 		return exitSignIn
-	case failure.Code != bridge.CodeCancelled && classExits[failure.Code.Class()] != 0:
+	case failure.Code != errcode.Cancelled && classExits[failure.Code.Class()] != 0:
 		return classExits[failure.Code.Class()]
 	}
 	return exitFailed
@@ -106,8 +106,8 @@ func exitCode(command *cobra.Command, err error) int {
 // report explains a failure on standard error, and returns the exit code.
 func report(command *cobra.Command, err error) int {
 	code := exitCode(command, err)
-	failure := bridge.Error{}
-	if known, ok := errors.AsType[*bridge.Error](err); ok {
+	failure := errcode.Error{}
+	if known, ok := errors.AsType[*errcode.Error](err); ok {
 		failure = *known
 	}
 	// REST ends a message with its next step, for clients that show nothing else.
@@ -128,7 +128,7 @@ func report(command *cobra.Command, err error) int {
 }
 
 // errorJSON claims nothing, such as "sent", of a failure that is not the daemon's.
-func errorJSON(failure *bridge.Error, code int) map[string]any {
+func errorJSON(failure *errcode.Error, code int) map[string]any {
 	if failure.Code == "" {
 		return map[string]any{"error": map[string]string{"message": failure.Message}, "exit_code": code}
 	}
@@ -136,15 +136,15 @@ func errorJSON(failure *bridge.Error, code int) map[string]any {
 }
 
 // nextCommand puts the steps that name routes and tools in the command line's terms.
-func nextCommand(failure *bridge.Error) string {
+func nextCommand(failure *errcode.Error) string {
 	switch id := failure.OperationID; {
-	case failure.Code == bridge.CodeOutcomeUnknown && id != "":
+	case failure.Code == errcode.OutcomeUnknown && id != "":
 		return fmt.Sprintf("Do not send it again. Run `chatgpt-web2api turns recheck %s`, or look at the chat and run `chatgpt-web2api turns dismiss %s`.", id, id)
-	case failure.Code == bridge.CodeHeld:
+	case failure.Code == errcode.ConversationHeld:
 		return "Settle that turn with `chatgpt-web2api turns recheck ID`, or look at the chat and run `chatgpt-web2api turns dismiss ID`."
-	case failure.Code == bridge.CodeGenerating:
+	case failure.Code == errcode.Generating:
 		return "Wait for that answer to end, then ask again."
-	case failure.Code == bridge.CodeCancelled, failure.Next == bridge.Invalid("", "").Next:
+	case failure.Code == errcode.Cancelled, failure.Next == errcode.Invalid("", "").Next:
 		return ""
 	}
 	return failure.Next

@@ -11,14 +11,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/account"
 	"chatgpt-web2api/internal/client"
+	"chatgpt-web2api/internal/paging"
 )
 
 // listing is one page of a REST list.
 type listing[T any] struct {
 	Data []T `json:"data"`
-	bridge.Position
+	paging.Position
 }
 
 // printListing prints a list as a table, or as the daemon gave it.
@@ -90,7 +91,7 @@ func conversationsCommand() *cobra.Command {
 			query.Set("query", strings.Join(args, " "))
 		}
 		return printListing(command, daemon, path+query.Encode(), what, []string{"ID", "UPDATED", "TITLE"},
-			func(chat bridge.ConversationSummary) []string {
+			func(chat account.ConversationSummary) []string {
 				updated := "-"
 				if at, err := time.Parse(time.RFC3339, chat.UpdateTime); err == nil {
 					updated = localTime(at)
@@ -108,7 +109,7 @@ func projectsCommand() *cobra.Command {
 	return accountListing(&cobra.Command{Use: "projects", Short: "List the account's projects", Args: cobra.NoArgs},
 		func(command *cobra.Command, _ []string, daemon *client.Client, query url.Values) error {
 			return printListing(command, daemon, "/v1/projects?"+query.Encode(), "projects", []string{"ID", "NAME"},
-				func(project bridge.Project) []string { return []string{project.ID, project.Name} })
+				func(project account.Project) []string { return []string{project.ID, project.Name} })
 		})
 }
 
@@ -116,6 +117,6 @@ func memoriesCommand() *cobra.Command {
 	return accountListing(&cobra.Command{Use: "memories", Short: "List the account's saved memories", Args: cobra.NoArgs},
 		func(command *cobra.Command, _ []string, daemon *client.Client, query url.Values) error {
 			return printListing(command, daemon, "/v1/memories?"+query.Encode(), "memories", []string{"ID", "MEMORY"},
-				func(memory bridge.Memory) []string { return []string{memory.ID, memory.Content} })
+				func(memory account.Memory) []string { return []string{memory.ID, memory.Content} })
 		})
 }

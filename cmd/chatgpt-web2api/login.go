@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"chatgpt-web2api/browser"
-	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/errcode"
 )
 
 func loginCommand() *cobra.Command {
@@ -26,7 +26,7 @@ func loginCommand() *cobra.Command {
 
 func login(command *cobra.Command, cfg config.Config, patience time.Duration) error {
 	if patience <= 0 {
-		return bridge.Invalid("", "--timeout must be more than 0, such as 10m")
+		return errcode.Invalid("", "--timeout must be more than 0, such as 10m")
 	}
 	ctx, cancel := context.WithTimeoutCause(command.Context(), patience, &exitError{fmt.Errorf("nobody signed in within %s", patience), exitSignIn})
 	defer cancel()

@@ -5,14 +5,16 @@ import (
 	"fmt"
 	"net/http"
 	"runtime"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
-	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/client"
+	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/statedir"
 	"chatgpt-web2api/internal/version"
+	"chatgpt-web2api/internal/view"
 )
 
 func statusCommand() *cobra.Command {
@@ -22,13 +24,13 @@ func statusCommand() *cobra.Command {
 }
 
 func status(command *cobra.Command, _ []string, daemon *client.Client) error {
-	var overview bridge.Overview
+	var overview view.Overview
 	if err := daemon.Call(command.Context(), http.MethodGet, "/v1/status", nil, &overview); err != nil {
 		return err
 	}
 	result := struct {
 		statedir.Address
-		bridge.Overview
+		view.Overview
 	}{daemon.Address, overview}
 	if err := printResult(command, result, table(statusRows(daemon.Address, &overview)...)); err != nil {
 		return err
@@ -37,17 +39,21 @@ func status(command *cobra.Command, _ []string, daemon *client.Client) error {
 		return nil
 	}
 	problem := overview.Health.Problems[0]
-	return &bridge.Error{Code: problem.Code, Message: problem.Message, Next: problem.Next, Sent: bridge.SentNo}
+	return &errcode.Error{Code: problem.Code, Message: problem.Message, Next: problem.Next, Sent: errcode.SentNo}
 }
 
-func statusRows(address statedir.Address, overview *bridge.Overview) [][]string {
+func statusRows(address statedir.Address, overview *view.Overview) [][]string {
 	health, pace := &overview.Health, overview.Health.Pacing
 	state, next := "ready", "now"
 	if pace.NextSendInSeconds > 0 {
 		next = "in " + spellSeconds(pace.NextSendInSeconds)
 	}
 	if len(health.Problems) > 0 {
-		state, next = "not ready ("+string(health.Problems[0].Code)+")", "on hold"
+		state = "not ready (" + string(health.Problems[0].Code) + ")"
+	}
+	// Repeated failures are a problem too, but they do not stop the next send.
+	if !health.Ready || len(health.OpenBreakers) > 0 || slices.ContainsFunc(health.Problems, func(p view.Problem) bool { return p.Code == errcode.OverBudget }) {
+		next = "on hold"
 	}
 	rows := [][]string{
 		{"State", state},

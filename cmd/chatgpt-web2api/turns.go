@@ -10,9 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/client"
 	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/turn"
+	"chatgpt-web2api/internal/view"
 )
 
 func turnsCommand() *cobra.Command {
@@ -38,15 +39,15 @@ func turnSubcommand(name, short string) *cobra.Command {
 	return &cobra.Command{Use: name + " ID", Short: short, Args: cobra.ExactArgs(1), ValidArgsFunction: completeTurns}
 }
 
-func turnRow(turn bridge.View) []string {
+func turnRow(t view.Turn) []string {
 	const resultColumns = 40
-	result := cmp.Or(turn.Title, turn.Content, waitWords[turn.WaitingFor])
-	if turn.Error != nil {
-		result = string(turn.Error.Code)
+	result := cmp.Or(t.Title, t.Content, waitWords[t.WaitingFor])
+	if t.Error != nil {
+		result = string(t.Error.Code)
 	}
 	result, _ = fit(oneLine(result), resultColumns)
-	took := cmp.Or(turn.Times.Ended, time.Now()).Sub(turn.Times.Created)
-	return []string{turn.OperationID, localTime(turn.Times.Created), string(turn.Status), string(turn.Sent), spell(took), result}
+	took := cmp.Or(t.Times.Ended, time.Now()).Sub(t.Times.Created)
+	return []string{t.OperationID, localTime(t.Times.Created), string(t.Status), string(t.Sent), spell(took), result}
 }
 
 func showTurn(command *cobra.Command, args []string, cfg config.Config) error {
@@ -59,18 +60,18 @@ func showTurn(command *cobra.Command, args []string, cfg config.Config) error {
 
 func turnAction(action, short string) *cobra.Command {
 	return connected(turnSubcommand(action, short), func(command *cobra.Command, args []string, daemon *client.Client) error {
-		var turn bridge.View
-		if err := daemon.Call(command.Context(), http.MethodPost, client.TurnPath(args[0])+"/"+action+"?collect=false", nil, &turn); err != nil {
+		var t view.Turn
+		if err := daemon.Call(command.Context(), http.MethodPost, client.TurnPath(args[0])+"/"+action+"?collect=false", nil, &t); err != nil {
 			return err
 		}
-		text := fmt.Sprintf("%s is %s (sent: %s).\n", turn.OperationID, turn.Status, turn.Sent)
+		text := fmt.Sprintf("%s is %s (sent: %s).\n", t.OperationID, t.Status, t.Sent)
 		switch {
-		case turn.Status == bridge.Completed || !turn.Status.Ended():
-			text += howToCollect(turn.OperationID) + "\n"
-		case turn.Cancel == bridge.MayBeRunning:
+		case t.Status == turn.Completed || !t.Status.Ended():
+			text += howToCollect(t.OperationID) + "\n"
+		case t.Cancel == turn.MayBeRunning:
 			text += "The site may still be answering it.\n"
 		}
-		return printResult(command, turn, text)
+		return printResult(command, t, text)
 	})
 }
 
@@ -80,10 +81,10 @@ func completeTurns(command *cobra.Command, args []string, _ string) (ids []cobra
 	if err != nil || len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	var overview bridge.Overview
+	var overview view.Overview
 	if daemon, err := client.Connect(command.Context(), cfg); err == nil && daemon.Call(command.Context(), http.MethodGet, "/v1/status", nil, &overview) == nil {
-		for _, turn := range overview.Turns {
-			ids = append(ids, cobra.CompletionWithDesc(turn.OperationID, string(turn.Status)))
+		for _, t := range overview.Turns {
+			ids = append(ids, cobra.CompletionWithDesc(t.OperationID, string(t.Status)))
 		}
 	}
 	return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder

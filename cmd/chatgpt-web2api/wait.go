@@ -14,10 +14,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/agents"
 	"chatgpt-web2api/internal/client"
 	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/sleep"
+	"chatgpt-web2api/internal/turn"
+	"chatgpt-web2api/internal/view"
 )
 
 const (
@@ -59,8 +62,8 @@ func (o *waitOptions) run(command *cobra.Command, ids []string, cfg config.Confi
 		return &exitError{errors.New("the time ran out; the turns go on"), exitUnfinished}
 	}
 	for _, task := range result.Tasks {
-		if task.Status.Ended() && task.Status != bridge.Completed {
-			cause := cmp.Or(task.Error, &bridge.Error{Message: "no cause is recorded"})
+		if task.Status.Ended() && task.Status != turn.Completed {
+			cause := cmp.Or(task.Error, &errcode.Error{Message: "no cause is recorded"})
 			return fmt.Errorf("%s is %s (sent: %s): %w", task.OperationID, task.Status, task.Sent, cause)
 		}
 	}
@@ -68,7 +71,7 @@ func (o *waitOptions) run(command *cobra.Command, ids []string, cfg config.Confi
 }
 
 // await asks first with no wait, so that a wrong id or a daemon that is not there fails at once.
-func (o *waitOptions) await(command *cobra.Command, ids []string, cfg config.Config) (bridge.TaskWait, error) {
+func (o *waitOptions) await(command *cobra.Command, ids []string, cfg config.Config) (view.TaskWait, error) {
 	ctx, began := command.Context(), time.Now()
 	result, err := o.ask(ctx, ids, cfg, 0)
 	if err == nil && !result.Done {
@@ -76,7 +79,7 @@ func (o *waitOptions) await(command *cobra.Command, ids []string, cfg config.Con
 	}
 	var goneSince time.Time
 	for err == nil && !result.Done {
-		slice := bridge.LongestTaskWait.Seconds()
+		slice := agents.LongestTaskWait.Seconds()
 		if o.timeoutSeconds > 0 {
 			if slice = min(slice, o.timeoutSeconds-time.Since(began).Seconds()); slice <= 0 {
 				break
@@ -91,7 +94,7 @@ func (o *waitOptions) await(command *cobra.Command, ids []string, cfg config.Con
 		if goneSince.IsZero() || !client.Unreachable(failure) {
 			goneSince = time.Now()
 		}
-		if refusal, ok := errors.AsType[*bridge.Error](failure); ok && refusal.Code != bridge.CodeShuttingDown || time.Since(goneSince) > longestAbsence {
+		if refusal, ok := errors.AsType[*errcode.Error](failure); ok && refusal.Code != errcode.ShuttingDown || time.Since(goneSince) > longestAbsence {
 			return result, failure
 		}
 		err = sleep.For(ctx, reconnectEvery)
@@ -99,7 +102,7 @@ func (o *waitOptions) await(command *cobra.Command, ids []string, cfg config.Con
 	return result, err
 }
 
-func (o *waitOptions) ask(ctx context.Context, ids []string, cfg config.Config, seconds float64) (result bridge.TaskWait, err error) {
+func (o *waitOptions) ask(ctx context.Context, ids []string, cfg config.Config, seconds float64) (result view.TaskWait, err error) {
 	daemon, err := client.Connect(ctx, cfg)
 	if err != nil {
 		return result, err
@@ -109,7 +112,7 @@ func (o *waitOptions) ask(ctx context.Context, ids []string, cfg config.Config, 
 	return result, err
 }
 
-func (o *waitOptions) print(out io.Writer, result bridge.TaskWait) error {
+func (o *waitOptions) print(out io.Writer, result view.TaskWait) error {
 	if o.asJSON {
 		return json.NewEncoder(out).Encode(result)
 	}

@@ -1,155 +1,107 @@
-// Package bridge is the daemon's core: turns, their queue and recovery, reads
-// of the account, and health. It knows nothing of HTTP, MCP or CDP, so that
-// every rule holds alike on every transport.
+// Package bridge starts, connects and closes the services of the daemon's core.
+// They know nothing of HTTP, MCP or CDP, so every rule is the same on every transport.
 package bridge
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"slices"
-	"sync"
-	"time"
 
 	"github.com/rs/zerolog"
-	"golang.org/x/sync/semaphore"
 
+	"chatgpt-web2api/internal/account"
+	"chatgpt-web2api/internal/agents"
+	"chatgpt-web2api/internal/cache"
 	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/diag"
+	"chatgpt-web2api/internal/engine"
+	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/files"
+	"chatgpt-web2api/internal/history"
+	"chatgpt-web2api/internal/models"
+	"chatgpt-web2api/internal/site"
 	"chatgpt-web2api/pacing"
 )
 
-const (
-	// Only the next few turns hold a prepared tab while they wait for the pace.
-	preparedTurns = 3
-	// A prompt that waited out a longer absence of the daemon would surprise its author.
-	queuedTurnExpiry = 6 * time.Hour
-	pruneEvery       = time.Hour
-)
-
-// Bridge runs turns on its own context: callers only submit and subscribe.
-type Bridge struct {
-	config  config.Config
-	journal Journal
-	browser Browser
-	pacer   *pacing.Pacer
-	log     zerolog.Logger
-
-	ctx         context.Context
-	stop        context.CancelCauseFunc
-	workers     sync.WaitGroup
-	readyRoom   *semaphore.Weighted
-	usage       usage
-	cache       cache
-	projectEdit *semaphore.Weighted
-	// filing makes each change to the kept files one step.
-	filing    sync.Mutex
-	sightings sightings
-
-	// staffing makes each change to an agent one step. It is taken before admission.
-	staffing sync.Mutex
-
-	// admission makes "look for a turn, then add or change it" one step. It
-	// is taken before mu, and mu before a live turn's lock.
-	admission sync.Mutex
-	// handOvers counts, under admission, the replies being written for each turn.
-	handOvers map[string]int
-	mu        sync.Mutex
-	active    []*live
+// Journal is everything that the services need of the database.
+type Journal interface {
+	engine.Journal
+	history.Journal
+	agents.Journal
+	diag.Journal
 }
 
-// Start returns a running Bridge, which takes up the turns that its journal
-// shows as unfinished.
-func Start(cfg config.Config, journal Journal, browser Browser, pacer *pacing.Pacer, log zerolog.Logger) (*Bridge, error) {
-	b := &Bridge{
-		config: cfg, journal: journal, browser: browser, pacer: pacer, log: log,
-		readyRoom: semaphore.NewWeighted(preparedTurns), projectEdit: semaphore.NewWeighted(1),
-		usage: usage{startedAt: time.Now()}, handOvers: map[string]int{},
+// Browser is everything that the services need of the browser.
+type Browser interface {
+	engine.Browser
+	site.Browser
+	agents.Browser
+	diag.Browser
+}
+
+// Bridge holds the running services.
+type Bridge struct {
+	// Engine starts and changes turns, and Turns reads them and waits for them.
+	Engine       *engine.Engine
+	Turns        *engine.Registry
+	History      *history.Matcher
+	Account      *account.Service
+	MemoryWriter *account.MemoryWriter
+	Models       *models.Service
+	Files        *files.Store
+	LocalFiles   *files.Local
+	Agents       *agents.Service
+	Diag         *diag.Service
+
+	reads *cache.Cache
+	stop  context.CancelCauseFunc
+}
+
+// Start starts the services, and resumes the turns that the journal shows as unfinished.
+func Start(cfg config.Config, journal Journal, browser Browser, pacer *pacing.Pacer, log zerolog.Logger) (_ *Bridge, err error) {
+	ctx, stop := context.WithCancelCause(context.Background())
+	b := &Bridge{stop: stop}
+	client := site.New(browser, pacer, log)
+	b.reads = cache.New(ctx, func() string { return browser.Status().User }, log)
+	b.Files = files.NewStore(files.Options{StateDir: cfg.StateDir, Host: cfg.Host, Port: cfg.Port, ReadOnly: cfg.ReadOnly}, log)
+	b.LocalFiles = &files.Local{Roots: cfg.FileRoots, Private: []string{cfg.StateDir, cfg.UserDataDir}}
+	b.Models = models.New(models.Options{Aliases: cfg.ModelAliases, DefaultEffort: cfg.DefaultEffort}, client, b.reads, journal, log)
+	b.Account = account.New(ctx, account.Options{
+		ReadOnly: cfg.ReadOnly, EnableWrite: cfg.EnableWrite, EnableDestructive: cfg.EnableDestructive,
+	}, client, b.reads)
+	b.Turns = engine.NewRegistry(ctx, journal, pacer, b.Files, log)
+	b.History = history.New(journal, b.Turns, log)
+	b.Engine, err = engine.Start(ctx, engineOptions(cfg), engine.Services{
+		Turns: b.Turns, Browser: browser, Pacer: pacer, Site: client,
+		Models: b.Models, Files: b.Files, Account: b.Account, History: b.History, Log: log,
+	})
+	if err != nil {
+		stop(err)
+		return nil, err
 	}
-	b.ctx, b.stop = context.WithCancelCause(context.Background())
-	if err := errors.Join(journal.LoadValue(allowancesName, &b.usage.allowances), b.resume()); err != nil {
-		b.Close()
-		return nil, fmt.Errorf("take up the stored state: %w", err)
-	}
-	if cfg.TurnRetention > 0 {
-		b.workers.Go(b.prune)
-	}
+	b.MemoryWriter = account.NewMemoryWriter(b.Account, b.Engine, b.Turns)
+	b.Diag = diag.New(ctx, diag.Options{
+		SiteURL: cfg.SiteURL, PageTimeout: cfg.PageTimeout, ReadOnly: cfg.ReadOnly, RequireConfirm: cfg.RequireConfirm,
+	}, diag.Services{
+		Browser: browser, Journal: journal, Pacer: pacer, Site: client,
+		Models: b.Models, Account: b.Account, Engine: b.Engine, Turns: b.Turns, Log: log,
+	})
+	b.Agents = agents.New(agents.Options{Enabled: cfg.EnableAgents, ReadOnly: cfg.ReadOnly, MaxAgents: cfg.MaxAgents},
+		journal, browser, b.Engine, b.Turns, b.Diag.Health)
 	return b, nil
 }
 
-func (b *Bridge) resume() error {
-	turns, err := b.journal.Turns(TurnQuery{Unsettled: true})
-	if err != nil {
-		return err
-	}
-	b.admission.Lock()
-	defer b.admission.Unlock()
-	for _, turn := range slices.Backward(turns) {
-		if turn.Status.Ended() {
-			continue
-		}
-		if turn.Prompt, err = b.journal.Prompt(turn.OperationID); err != nil {
-			return err
-		}
-		doubtHold(&turn)
-		b.launch(newLive(turn, resumed))
-	}
-	return nil
-}
-
-// launch needs the admission lock.
-func (b *Bridge) launch(l *live) {
-	b.mu.Lock()
-	b.active = append(b.active, l)
-	b.mu.Unlock()
-	b.workers.Go(func() { b.run(l) })
-}
-
-// activeTurns returns the turns in progress, in order of arrival.
-func (b *Bridge) activeTurns() []*live {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return slices.Clone(b.active)
-}
-
-func (b *Bridge) findActive(match func(*Turn) bool) *live {
-	for _, l := range slices.Backward(b.activeTurns()) {
-		if turn := l.snapshot(); match(&turn) {
-			return l
-		}
-	}
-	return nil
-}
-
-func (b *Bridge) prune() {
-	for {
-		before := time.Now().Add(-b.config.TurnRetention)
-		if err := errors.Join(b.journal.PruneTurns(before), b.pruneFiles(before)); err != nil {
-			b.log.Error().Err(err).Msg("old turns were not deleted")
-		}
-		if sleep(b.ctx, pruneEvery) != nil {
-			return
-		}
+func engineOptions(cfg config.Config) engine.Options {
+	return engine.Options{
+		ReadOnly: cfg.ReadOnly, RequireConfirm: cfg.RequireConfirm, MaxQueue: cfg.MaxQueue, MaxTabs: cfg.MaxTabs,
+		PageTimeout: cfg.PageTimeout, StallAfter: cfg.StallAfter, EnforceGate: cfg.SendGate != config.GateWarn,
+		DefaultModel: cfg.DefaultModel, DefaultEffort: cfg.DefaultEffort, DefaultProject: cfg.DefaultProjectID, ModelFallbacks: cfg.ModelFallbacks,
+		Rotate: cfg.Rotate, RotateAfterTurns: cfg.RotateAfterTurns, Retention: cfg.TurnRetention,
 	}
 }
 
 // Close ends every wait and returns when the work has stopped. Unfinished
 // turns stay in the journal for the next start.
 func (b *Bridge) Close() {
-	b.admission.Lock()
-	// Turns and reads start workers under these two locks, having seen the context alive.
-	b.cache.mu.Lock()
-	b.stop(CodeShuttingDown.Errorf("the daemon is shutting down"))
-	b.cache.mu.Unlock()
-	b.admission.Unlock()
-	b.workers.Wait()
-}
-
-// sleep spaces out repeated looks at something that sends no signal.
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
+	b.stop(errcode.ShuttingDown.Errorf("the daemon is shutting down"))
+	b.Engine.Wait()
+	b.reads.Wait()
 }

@@ -15,11 +15,12 @@ import (
 	"strconv"
 	"time"
 
-	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/config"
 	"chatgpt-web2api/internal/detach"
+	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/guard"
 	"chatgpt-web2api/internal/statedir"
+	"chatgpt-web2api/internal/view"
 )
 
 const probeTimeout = 10 * time.Second
@@ -71,7 +72,7 @@ func Connect(ctx context.Context, cfg config.Config) (*Client, error) {
 }
 
 func whyUnreachable(pid int, probeErr error) error {
-	refusal, refused := errors.AsType[*bridge.Error](probeErr)
+	refusal, refused := errors.AsType[*errcode.Error](probeErr)
 	switch {
 	case errors.Is(probeErr, context.Canceled):
 		return context.Canceled
@@ -85,7 +86,7 @@ func whyUnreachable(pid int, probeErr error) error {
 }
 
 // Health returns the daemon's state.
-func (c *Client) Health(ctx context.Context) (health bridge.Health, err error) {
+func (c *Client) Health(ctx context.Context) (health view.Health, err error) {
 	err = c.Call(ctx, http.MethodGet, "/health", nil, &health)
 	return health, err
 }
@@ -138,7 +139,7 @@ func (c *Client) send(ctx context.Context, method, path, contentType string, con
 func refusalIn(response *http.Response) error {
 	var body struct {
 		Error struct {
-			bridge.Error
+			errcode.Error
 			RetrySeconds int `json:"retry_after"`
 		}
 	}
@@ -151,7 +152,7 @@ func refusalIn(response *http.Response) error {
 	}
 	switch refusal.Code {
 	case "invalid_api_key":
-		refusal.Code = bridge.CodeSignedOut
+		refusal.Code = errcode.SignedOut
 	case "invalid_local_key":
 		refusal.Message, refusal.Next = "the daemon needs an API key", "Set W2A_API_KEYS to one of its api_keys, or give --config."
 	}

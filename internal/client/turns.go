@@ -15,7 +15,8 @@ import (
 
 	"github.com/tmaxmax/go-sse"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/view"
 )
 
 const lostConnection = "the connection to the daemon was lost: %w"
@@ -25,27 +26,27 @@ func TurnPath(operationID string) string { return "/v1/turns/" + url.PathEscape(
 
 // Watcher is told how a turn goes on.
 type Watcher interface {
-	Progress(bridge.View)
+	Progress(view.Turn)
 	// Text gives the next piece of the answer. An error ends the watch.
 	Text(piece string) error
 }
 
 // Follow watches a turn from the start of its answer, and returns it when it has ended.
-func (c *Client) Follow(ctx context.Context, operationID string, watcher Watcher) (bridge.View, error) {
+func (c *Client) Follow(ctx context.Context, operationID string, watcher Watcher) (view.Turn, error) {
 	response, err := c.Open(ctx, http.MethodGet, TurnPath(operationID)+"/events", nil)
 	if err != nil {
-		return bridge.View{}, err
+		return view.Turn{}, err
 	}
 	defer response.Body.Close()
 	// The last event holds the whole answer, which can be of any size.
 	for message, err := range sse.Read(response.Body, &sse.ReadConfig{MaxEventSize: math.MaxInt}) {
 		if err != nil {
-			return bridge.View{}, fmt.Errorf(lostConnection, err)
+			return view.Turn{}, fmt.Errorf(lostConnection, err)
 		}
 		var event struct {
 			Text  string
-			Turn  *bridge.View
-			Error *bridge.Error
+			Turn  *view.Turn
+			Error *errcode.Error
 		}
 		switch err = json.Unmarshal([]byte(message.Data), &event); {
 		case err != nil:
@@ -59,21 +60,21 @@ func (c *Client) Follow(ctx context.Context, operationID string, watcher Watcher
 			watcher.Progress(*event.Turn)
 		}
 		if err != nil {
-			return bridge.View{}, err
+			return view.Turn{}, err
 		}
 	}
-	return bridge.View{}, fmt.Errorf(lostConnection, io.EOF)
+	return view.Turn{}, fmt.Errorf(lostConnection, io.EOF)
 }
 
 // Upload gives the daemon a file to attach to a prompt, and returns its id.
 func (c *Client) Upload(ctx context.Context, path string) (id string, err error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return "", bridge.Invalid("file", "%v", err)
+		return "", errcode.Invalid("file", "%v", err)
 	}
 	defer file.Close()
 	if info, err := file.Stat(); err == nil && info.IsDir() {
-		return "", bridge.Invalid("file", "%s is a folder; name the files in it", path)
+		return "", errcode.Invalid("file", "%s is a folder; name the files in it", path)
 	}
 	// The file streams between the form's head and its tail.
 	var frame bytes.Buffer

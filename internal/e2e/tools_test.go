@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/errcode"
 )
 
 var update = flag.Bool("update", false, "rewrite the tools' golden files and their reference in docs/mcp-tools.md")
@@ -133,7 +133,7 @@ func checkNamesInDocuments(t *testing.T, tools []obj) {
 			known[word] = true
 		}
 	}
-	for _, code := range bridge.Codes() {
+	for _, code := range errcode.All() {
 		known[string(code)] = true
 	}
 	skill := filepath.Join(repoRoot, "skill", "SKILL.md")

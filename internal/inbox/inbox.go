@@ -13,6 +13,7 @@ import (
 
 	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/sleep"
 )
 
@@ -94,7 +95,7 @@ func Start(cfg config.Config, store Store, core *bridge.Bridge, log zerolog.Logg
 
 // Close ends every wait and returns when the work has stopped.
 func (in *Inbox) Close() {
-	err := bridge.CodeShuttingDown.Errorf("the daemon is shutting down; no event is lost")
+	err := errcode.ShuttingDown.Errorf("the daemon is shutting down; no event is lost")
 	err.Next = "Wait again once the daemon is back."
 	in.stop(err)
 	in.workers.Wait()
@@ -155,7 +156,7 @@ func (in *Inbox) Acknowledge(sequence int64) (already bool, err error) {
 		return false, err
 	}
 	if sequence < 1 || sequence > latest {
-		unknown := bridge.CodeNotFound.Errorf("there is no event %d; the latest sequence is %d", sequence, latest)
+		unknown := errcode.NotFound.Errorf("there is no event %d; the latest sequence is %d", sequence, latest)
 		unknown.Next = "Give the sequence that came with the event."
 		return false, unknown
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/plaintext"
 )
 
@@ -27,10 +27,10 @@ const (
 func Read(input io.Reader) ([]Event, error) {
 	data, err := io.ReadAll(io.LimitReader(plaintext.NewReader(input), maxInputBytes+1))
 	if err != nil {
-		return nil, bridge.Invalid("", "nothing was stored: the input broke off after %d bytes: %v", len(data), err)
+		return nil, errcode.Invalid("", "nothing was stored: the input broke off after %d bytes: %v", len(data), err)
 	}
 	if len(data) > maxInputBytes {
-		return nil, bridge.Invalid("", "nothing was stored: the input is over the limit of %d bytes; push it in parts", maxInputBytes)
+		return nil, errcode.Invalid("", "nothing was stored: the input is over the limit of %d bytes; push it in parts", maxInputBytes)
 	}
 	lines := [][]byte{data}
 	if !json.Valid(data) {
@@ -56,9 +56,9 @@ func Read(input io.Reader) ([]Event, error) {
 	}
 	switch {
 	case len(faults) > 0:
-		return nil, bridge.Invalid("", "nothing was stored: %s", strings.Join(faults, "; "))
+		return nil, errcode.Invalid("", "nothing was stored: %s", strings.Join(faults, "; "))
 	case len(events) == 0:
-		return nil, bridge.Invalid("", "nothing was stored: the input is empty; give a JSON object, or one on each line")
+		return nil, errcode.Invalid("", "nothing was stored: the input is empty; give a JSON object, or one on each line")
 	}
 	return events, nil
 }

@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/sleep"
+	"chatgpt-web2api/internal/turn"
 )
 
 const (
@@ -55,7 +57,7 @@ func (w *waker) run() {
 			retry = firstRetry
 			continue
 		}
-		failure := bridge.AsError(err)
+		failure := errcode.From(err)
 		delay := max(retry, time.Until(failure.RetryAt))
 		w.log.Warn().Str("code", string(failure.Code)).Dur("retry_in_ms", delay).Msg("events did not wake the conversation")
 		if sleep.For(w.ctx, delay) != nil {
@@ -98,7 +100,7 @@ func (w *waker) submit(state *wakeState) error {
 	}
 	// The key alone is the identity: a message that never left is tried again with the events that came since.
 	key := state.Batch.operationID()
-	_, err = w.core.Submit(bridge.Request{
+	_, err = w.core.Engine.Submit(turn.Request{
 		Message: message, ConversationID: w.config.InboxWakeConversation, Key: key, Identity: key, Confirmed: true,
 	})
 	return err
@@ -106,14 +108,14 @@ func (w *waker) submit(state *wakeState) error {
 
 // settle waits for the batch's turn. Only one that provably never left is tried again.
 func (w *waker) settle(state wakeState) error {
-	turn, err := w.outcome(state)
-	neverLeft := turn.Status == bridge.Failed && turn.Sent == bridge.SentNo
+	t, err := w.outcome(state)
+	neverLeft := t.Status == turn.Failed && t.Sent == errcode.SentNo
 	switch {
-	case bridge.CodeNotFound.Is(err):
+	case errcode.NotFound.Is(err):
 		neverLeft = !state.Batch.Submitted
-	case err != nil || !turn.Status.Ended():
+	case err != nil || !t.Status.Ended():
 		return err
-	case turn.Status == bridge.Completed:
+	case t.Status == turn.Completed:
 		if _, err := w.store.AcknowledgeEvents(state.Batch.First, state.Batch.Last); err != nil {
 			return err
 		}
@@ -124,20 +126,20 @@ func (w *waker) settle(state wakeState) error {
 	if err := w.store.SaveValue(wakeStateName, wakeState{Through: state.Through}); err != nil {
 		return err
 	}
-	if neverLeft && turn.Error != nil {
-		return turn.Error
+	if neverLeft && t.Error != nil {
+		return t.Error
 	}
 	return nil
 }
 
-func (w *waker) outcome(state wakeState) (bridge.Turn, error) {
-	subscription, err := w.core.Subscribe(state.Batch.operationID())
+func (w *waker) outcome(state wakeState) (turn.Turn, error) {
+	subscription, err := w.core.Turns.Subscribe(state.Batch.operationID())
 	if err != nil {
-		return bridge.Turn{}, err
+		return turn.Turn{}, err
 	}
 	state.Batch.Submitted = true
 	if err := w.store.SaveValue(wakeStateName, state); err != nil {
-		return bridge.Turn{}, err
+		return turn.Turn{}, err
 	}
 	return subscription.Wait(w.ctx)
 }

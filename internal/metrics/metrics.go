@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/turn"
 	"chatgpt-web2api/internal/version"
 )
 
@@ -28,16 +29,16 @@ func New(core *bridge.Bridge) http.Handler {
 		Name: "w2a_turn_stage_seconds", Help: "Where the time of completed turns went.", Buckets: stageBuckets,
 	}, []string{"stage"})
 	// A series that starts at 0 lets rate() see its first turn.
-	for _, status := range []bridge.Status{bridge.Completed, bridge.Failed, bridge.Cancelled, bridge.Unknown} {
+	for _, status := range []turn.Status{turn.Completed, turn.Failed, turn.Cancelled, turn.Unknown} {
 		ended.WithLabelValues(string(status))
 	}
-	core.OnTurnEnd(func(turn *bridge.Turn) {
-		ended.WithLabelValues(string(turn.Status)).Inc()
-		if turn.Error != nil {
-			failures.WithLabelValues(string(turn.Error.Code), string(turn.Sent)).Inc()
+	core.Engine.OnTurnEnd(func(t *turn.Turn) {
+		ended.WithLabelValues(string(t.Status)).Inc()
+		if t.Error != nil {
+			failures.WithLabelValues(string(t.Error.Code), string(t.Sent)).Inc()
 		}
-		if turn.Status == bridge.Completed {
-			spent := turn.Times.Spent()
+		if t.Status == turn.Completed {
+			spent := t.Times.Spent()
 			for stage, seconds := range map[string]float64{"queue": spent.Queue, "prepare": spent.Prepare, "pace": spent.Pace, "site": spent.Site} {
 				stages.WithLabelValues(stage).Observe(seconds)
 			}
@@ -56,13 +57,13 @@ func gauges(core *bridge.Bridge) func(chan<- prometheus.Metric) {
 		gauge := func(name, help string, value float64, labels prometheus.Labels) {
 			out <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, nil, labels), prometheus.GaugeValue, value)
 		}
-		health := core.Health()
+		health := core.Diag.Health()
 		pace := health.Pacing
 		gauge("w2a_build_info", "The daemon's version.", 1, prometheus.Labels{"version": version.Number})
 		gauge("w2a_ready", "1 when the browser is attached and signed in.", oneIf(health.Ready), nil)
 		gauge("w2a_turns_queued", "Turns that wait to be sent.", float64(health.Queued), nil)
 		gauge("w2a_turns_in_progress", "Turns that wait for their answer.", float64(health.InProgress), nil)
-		gauge("w2a_tabs", "The daemon's own tabs.", float64(len(core.Browser().Tabs)), nil)
+		gauge("w2a_tabs", "The daemon's own tabs.", float64(len(core.Diag.Browser().Tabs)), nil)
 		gauge("w2a_cooldown_remaining_seconds", "What is left of the cooldown after a rate limit.", pace.CooldownRemainingSeconds, nil)
 		gauge("w2a_breaker_open", "1 while the breaker waits for the person.", oneIf(pace.BreakerOpen), nil)
 		gauge("w2a_site_warnings", "Signs that the site has changed.", float64(len(health.Warnings)), nil)

@@ -4,30 +4,35 @@ import (
 	"cmp"
 	"database/sql"
 	"encoding/json"
+	"slices"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/agents"
 )
 
-// SaveAgent implements bridge.AgentJournal.
-func (s *Store) SaveAgent(agent bridge.Agent) error {
+// SaveAgent implements agents.Journal.
+func (s *Store) SaveAgent(agent agents.Agent) error {
 	record, err := json.Marshal(agent)
 	if err == nil {
 		_, err = s.db.Exec(`INSERT INTO agents (id, closed, record) VALUES (?, ?, ?)
 			ON CONFLICT (id) DO UPDATE SET closed = excluded.closed, record = excluded.record`, agent.ID, agent.Closed, string(record))
 	}
-	return wrap("save an agent", err)
+	return s.wrap("save an agent", err)
 }
 
-// Agents implements bridge.AgentJournal.
-func (s *Store) Agents(query bridge.AgentQuery) ([]bridge.Agent, error) {
-	agents, err := collect(s, func(rows *sql.Rows) (agent bridge.Agent, err error) {
+// Agents implements agents.Journal. It skips an agent whose record cannot be read.
+func (s *Store) Agents(query agents.Query) ([]agents.Agent, error) {
+	found, err := collect(s, func(rows *sql.Rows) (agent agents.Agent, err error) {
+		var id string
 		var record sql.RawBytes
-		if err := rows.Scan(&agent.ConversationID, &record); err != nil {
+		if err := rows.Scan(&id, &agent.ConversationID, &record); err != nil {
 			return agent, err
 		}
-		err = json.Unmarshal(record, &agent)
-		return agent, err
-	}, "SELECT conversation_id, record FROM agents WHERE ? IN ('', id) AND NOT (? AND closed) ORDER BY closed, seq DESC LIMIT ?",
+		if json.Unmarshal(record, &agent) != nil || agent.ID != id {
+			s.noteUnreadable("agent", id)
+			agent.ID = ""
+		}
+		return agent, nil
+	}, "SELECT id, conversation_id, record FROM agents WHERE ? IN ('', id) AND NOT (? AND closed) ORDER BY closed, seq DESC LIMIT ?",
 		query.ID, query.Active, cmp.Or(query.Limit, -1))
-	return agents, wrap("read agents", err)
+	return slices.DeleteFunc(found, func(agent agents.Agent) bool { return agent.ID == "" }), s.wrap("read agents", err)
 }

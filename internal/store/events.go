@@ -39,7 +39,7 @@ func (s *Store) AddEvents(events []inbox.Event) (inbox.Receipt, error) {
 		return nil
 	})
 	if err != nil {
-		return inbox.Receipt{}, wrap("store events", err)
+		return inbox.Receipt{}, s.wrap("store events", err)
 	}
 	receipt.Duplicates = len(events) - receipt.Stored
 	return receipt, nil
@@ -61,7 +61,7 @@ func (s *Store) PendingEvents(after int64, limit int) ([]inbox.Event, error) {
 		return event, err
 	}, `SELECT sequence, coalesce(id, ''), received_at, body FROM events
 		WHERE acknowledged_at IS NULL AND sequence > ? ORDER BY sequence LIMIT ?`, after, limit)
-	return events, wrap("read events", err)
+	return events, s.wrap("read events", err)
 }
 
 // AcknowledgeEvents implements inbox.Store.
@@ -69,20 +69,20 @@ func (s *Store) AcknowledgeEvents(first, last int64) (int64, error) {
 	result, err := s.db.Exec("UPDATE events SET acknowledged_at = ?, body = '' WHERE sequence BETWEEN ? AND ? AND acknowledged_at IS NULL",
 		time.Now().UnixMilli(), first, last)
 	if err != nil {
-		return 0, wrap("acknowledge events", err)
+		return 0, s.wrap("acknowledge events", err)
 	}
 	return result.RowsAffected()
 }
 
 // EventCounts implements inbox.Store.
 func (s *Store) EventCounts() (latest, backlog int64, err error) {
-	err = s.db.QueryRow(`SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'events'), 0),
+	err = s.reader.QueryRow(`SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'events'), 0),
 		(SELECT count(*) FROM events WHERE acknowledged_at IS NULL)`).Scan(&latest, &backlog)
-	return latest, backlog, wrap("count events", err)
+	return latest, backlog, s.wrap("count events", err)
 }
 
 // PruneEvents implements inbox.Store.
 func (s *Store) PruneEvents(before time.Time) error {
 	_, err := s.db.Exec("DELETE FROM events WHERE acknowledged_at < ?", before.UnixMilli())
-	return wrap("prune events", err)
+	return s.wrap("prune events", err)
 }

@@ -10,8 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/agents"
+	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/store"
+	"chatgpt-web2api/internal/turn"
 )
 
 // Each file is a dump of what a released daemon stored. None is ever edited.
@@ -31,7 +33,7 @@ func TestEveryReleasedFormatOpensWhole(t *testing.T) {
 
 			db := must(store.Open(dir))
 			defer db.Close()
-			turns := must(db.Turns(bridge.TurnQuery{}))
+			turns := must(db.Turns(turn.Query{}))
 			var stored, read any
 			check(t, json.Unmarshal(records, &stored))
 			check(t, json.Unmarshal(must(json.Marshal(turns)), &read))
@@ -40,12 +42,12 @@ func TestEveryReleasedFormatOpensWhole(t *testing.T) {
 			}
 			pace, sends, err := db.LoadPacing(time.Time{})
 			check(t, err)
-			agent, event := must(db.Agents(bridge.AgentQuery{}))[0], must(db.PendingEvents(0, 10))[0]
+			agent, event := must(db.Agents(agents.Query{}))[0], must(db.PendingEvents(0, 10))[0]
 			for what, whole := range map[string]bool{
 				"the answer":  turns[2].Answer.Text == "Simulated answer to: Hello 你好",
 				"the prompt":  must(db.Prompt("done")) == "Hello 你好",
-				"the error":   turns[0].Error.Code == bridge.CodeRateLimited && turns[0].Sent == bridge.SentNo,
-				"the history": must(db.Dialogues(bridge.DialogueQuery{OperationID: "done", Limit: 1}))[0].Answer != nil,
+				"the error":   turns[0].Error.Code == errcode.RateLimited && turns[0].Sent == errcode.SentNo,
+				"the history": must(db.Histories(turn.HistoryQuery{OperationID: "done", Limit: 1}))[0].Answer != nil,
 				"the pace":    len(sends) == 3 && !pace.CooldownUntil.IsZero(),
 				"the agent":   agent.Role == "Be strict." && agent.ConversationID == turns[1].ConversationID,
 				"the event":   event.Sequence == 1 && bytes.Contains(event.Body, []byte("build-1")),

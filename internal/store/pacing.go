@@ -18,7 +18,7 @@ func (s *Store) LoadPacing(since time.Time) (pacing.State, []time.Time, error) {
 		err := rows.Scan(&at)
 		return time.Unix(0, at), err
 	}, "SELECT at FROM sends WHERE at > ? ORDER BY at", since.UnixNano())
-	return state, sends, wrap("load sends", err)
+	return state, sends, s.wrap("load sends", err)
 }
 
 // SavePacing implements pacing.Store.
@@ -26,7 +26,7 @@ func (s *Store) SavePacing(state pacing.State) error { return s.SaveValue("pacin
 
 // RecordSend implements pacing.Store.
 func (s *Store) RecordSend(at, keepFrom time.Time) error {
-	return wrap("record a send", s.transact(func(tx *sql.Tx) error {
+	return s.wrap("record a send", s.transact(func(tx *sql.Tx) error {
 		if _, err := tx.Exec("DELETE FROM sends WHERE at < ?", keepFrom.UnixNano()); err != nil {
 			return err
 		}

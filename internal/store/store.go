@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	_ "modernc.org/sqlite" // the database/sql driver
 )
@@ -28,7 +29,18 @@ var migrations embed.FS
 var ErrNewerFormat = errors.New("the state was written by a newer release")
 
 // Store is the open database.
-type Store struct{ db *sql.DB }
+type Store struct {
+	path string
+	// db is for writes. reader has connections of its own, so that a read never
+	// queues behind a write that is waiting for another program's lock.
+	db, reader *sql.DB
+
+	mu sync.Mutex
+	// unreadable names the rows that could not be decoded, such as `turn "op-1"`.
+	unreadable map[string]bool
+}
+
+const maxReaders = 2
 
 // Open opens or creates the database in dir and brings its format up to date.
 func Open(dir string) (*Store, error) {
@@ -39,22 +51,29 @@ func Open(dir string) (*Store, error) {
 	if err := createPrivate(path); err != nil {
 		return nil, err
 	}
+	s := &Store{path: path}
 	// A commit before a click must survive a power cut, hence synchronous FULL.
-	location := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: url.Values{
-		"_txlock": {"immediate"},
-		"_pragma": {"busy_timeout(10000)", "synchronous(FULL)", "foreign_keys(ON)", "secure_delete(ON)"},
-	}.Encode()}
-	db, err := sql.Open("sqlite", location.String())
-	if err != nil {
-		return nil, fmt.Errorf("open %s: %w", path, err)
+	if s.db, err = connect(path, "synchronous(FULL)", "foreign_keys(ON)", "secure_delete(ON)"); err != nil {
+		return nil, s.wrap("open "+path, err)
 	}
-	// One connection: writers queue in Go rather than sleep in SQLite's busy handler.
-	db.SetMaxOpenConns(1)
-	s := &Store{db: db}
+	if s.reader, err = connect(path, "query_only(ON)"); err != nil {
+		return nil, errors.Join(s.wrap("open "+path, err), s.db.Close())
+	}
+	// With one connection, writers queue in Go rather than sleep in SQLite's busy handler.
+	s.db.SetMaxOpenConns(1)
+	s.reader.SetMaxOpenConns(maxReaders)
 	if err := s.migrate(); err != nil {
-		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.Close())
+		return nil, errors.Join(s.wrap("open "+path, err), s.Close())
 	}
 	return s, nil
+}
+
+func connect(path string, pragmas ...string) (*sql.DB, error) {
+	location := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: url.Values{
+		"_txlock": {"immediate"},
+		"_pragma": append([]string{"busy_timeout(10000)"}, pragmas...),
+	}.Encode()}
+	return sql.Open("sqlite", location.String())
 }
 
 // createPrivate sets the mode that SQLite copies to its side files. It never
@@ -118,7 +137,7 @@ func formatVersion(db interface {
 }
 
 // Close closes the database.
-func (s *Store) Close() error { return s.db.Close() }
+func (s *Store) Close() error { return errors.Join(s.reader.Close(), s.db.Close()) }
 
 func (s *Store) transact(work func(*sql.Tx) error) error {
 	tx, err := s.db.Begin()
@@ -133,7 +152,7 @@ func (s *Store) transact(work func(*sql.Tx) error) error {
 
 // collect runs a query and scans each of its rows.
 func collect[T any](s *Store, scan func(*sql.Rows) (T, error), query string, args ...any) (items []T, err error) {
-	rows, err := s.db.Query(query, args...)
+	rows, err := s.reader.Query(query, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -151,14 +170,14 @@ func collect[T any](s *Store, scan func(*sql.Rows) (T, error), query string, arg
 // LoadValue decodes the document stored under name, if there is one.
 func (s *Store) LoadValue(name string, into any) error {
 	var value []byte
-	err := s.db.QueryRow("SELECT value FROM named_values WHERE name = ?", name).Scan(&value)
+	err := s.reader.QueryRow("SELECT value FROM named_values WHERE name = ?", name).Scan(&value)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil
 	}
-	if err == nil {
-		err = json.Unmarshal(value, into)
+	if err == nil && json.Unmarshal(value, into) != nil {
+		return s.damaged(fmt.Errorf("the value %q cannot be read", name))
 	}
-	return wrap("load "+name, err)
+	return s.wrap("load "+name, err)
 }
 
 // SaveValue stores a small document under name.
@@ -167,12 +186,5 @@ func (s *Store) SaveValue(name string, value any) error {
 	if err == nil {
 		_, err = s.db.Exec("INSERT OR REPLACE INTO named_values VALUES (?, ?)", name, string(encoded))
 	}
-	return wrap("save "+name, err)
-}
-
-func wrap(step string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s: %w", step, err)
+	return s.wrap("save "+name, err)
 }

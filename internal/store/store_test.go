@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/store"
+	"chatgpt-web2api/internal/turn"
 )
 
 func must[T any](value T, err error) T {
@@ -54,22 +54,22 @@ func TestAnyFolderNameWorks(t *testing.T) {
 func TestPruningKeepsWhatIsUnsettled(t *testing.T) {
 	db := must(store.Open(t.TempDir()))
 	defer db.Close()
-	old := bridge.Times{Ended: time.Now().Add(-time.Hour)}
-	for _, turn := range []bridge.Turn{
-		{OperationID: "done", Status: bridge.Completed, Times: old},
-		{OperationID: "dismissed", Status: bridge.Unknown, Dismissed: true, Times: old},
-		{OperationID: "holding", Status: bridge.Unknown, Times: old},
-		{OperationID: "running", Status: bridge.Running},
-		{OperationID: "recent", Status: bridge.Completed, Times: bridge.Times{Ended: time.Now()}},
+	old := turn.Times{Ended: time.Now().Add(-time.Hour)}
+	for _, stored := range []turn.Turn{
+		{OperationID: "done", Status: turn.Completed, Times: old},
+		{OperationID: "dismissed", Status: turn.Unknown, Dismissed: true, Times: old},
+		{OperationID: "holding", Status: turn.Unknown, Times: old},
+		{OperationID: "running", Status: turn.Running},
+		{OperationID: "recent", Status: turn.Completed, Times: turn.Times{Ended: time.Now()}},
 	} {
-		check(t, db.AddTurn(turn))
+		check(t, db.AddTurn(stored))
 	}
 	check(t, db.PruneTurns(time.Now().Add(-time.Minute)))
 	left := ""
-	for _, turn := range must(db.Turns(bridge.TurnQuery{})) {
-		left += turn.OperationID + " "
+	for _, stored := range must(db.Turns(turn.Query{})) {
+		left += stored.OperationID + " "
 	}
-	if _, err := db.Prompt("done"); left != "recent running holding " || !errors.Is(err, bridge.ErrNoTurn) {
+	if _, err := db.Prompt("done"); left != "recent running holding " || !errors.Is(err, turn.ErrNotFound) {
 		t.Fatalf("left: %s; the pruned prompt: %v", left, err)
 	}
 }

@@ -7,69 +7,70 @@ import (
 	"strings"
 	"time"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/turn"
 )
 
-// AddTurn implements bridge.Journal.
-func (s *Store) AddTurn(turn bridge.Turn) error {
-	draft := bridge.DraftDigest(turn.Prompt)
-	return wrap("journal a turn", s.transact(func(tx *sql.Tx) error {
-		dialogue, err := dialogueOf(tx, &turn)
+// AddTurn implements engine.Journal.
+func (s *Store) AddTurn(t turn.Turn) error {
+	draft := turn.DraftDigest(t.Prompt)
+	return s.wrap("journal a turn", s.transact(func(tx *sql.Tx) error {
+		dialogue, err := historyOf(tx, &t)
 		if err != nil {
 			return err
 		}
-		if _, err := tx.Exec("DELETE FROM turns WHERE operation_id = ?", turn.OperationID); err != nil {
+		if _, err := tx.Exec("DELETE FROM turns WHERE operation_id = ?", t.OperationID); err != nil {
 			return err
 		}
 		if _, err := tx.Exec("INSERT INTO turns (operation_id, fingerprint, session, draft_digest) VALUES (?, ?, ?, ?)",
-			turn.OperationID, turn.Fingerprint, turn.Session, draft); err != nil {
+			t.OperationID, t.Fingerprint, t.Session, draft); err != nil {
 			return err
 		}
-		if _, err := tx.Exec("INSERT INTO prompts VALUES (?, ?)", turn.OperationID, turn.Prompt); err != nil {
+		if _, err := tx.Exec("INSERT INTO prompts VALUES (?, ?)", t.OperationID, t.Prompt); err != nil {
 			return err
 		}
-		if err := addDialogue(tx, dialogue); err != nil {
+		if err := addHistory(tx, dialogue); err != nil {
 			return err
 		}
-		return updateTurn(tx, turn)
+		return updateTurn(tx, t)
 	}))
 }
 
-// SaveTurn implements bridge.Journal.
-func (s *Store) SaveTurn(turn bridge.Turn) error {
-	return wrap("journal a turn", s.transact(func(tx *sql.Tx) error { return updateTurn(tx, turn) }))
+// SaveTurn implements engine.Journal.
+func (s *Store) SaveTurn(t turn.Turn) error {
+	return s.wrap("journal a turn", s.transact(func(tx *sql.Tx) error { return updateTurn(tx, t) }))
 }
 
-// Reword implements bridge.Journal.
-func (s *Store) Reword(turn bridge.Turn) error {
-	draft := bridge.DraftDigest(turn.Prompt)
-	return wrap("journal a turn", s.transact(func(tx *sql.Tx) error {
-		if _, err := tx.Exec("UPDATE prompts SET text = ? WHERE operation_id = ?", turn.Prompt, turn.OperationID); err != nil {
+// SaveTurnAndPrompt implements engine.Journal.
+func (s *Store) SaveTurnAndPrompt(t turn.Turn) error {
+	draft := turn.DraftDigest(t.Prompt)
+	return s.wrap("journal a turn", s.transact(func(tx *sql.Tx) error {
+		if _, err := tx.Exec("UPDATE prompts SET text = ? WHERE operation_id = ?", t.Prompt, t.OperationID); err != nil {
 			return err
 		}
-		if _, err := tx.Exec("UPDATE turns SET draft_digest = ? WHERE operation_id = ?", draft, turn.OperationID); err != nil {
+		if _, err := tx.Exec("UPDATE turns SET draft_digest = ? WHERE operation_id = ?", draft, t.OperationID); err != nil {
 			return err
 		}
-		return updateTurn(tx, turn)
+		return updateTurn(tx, t)
 	}))
 }
 
-func updateTurn(tx *sql.Tx, turn bridge.Turn) error {
-	record, err := json.Marshal(turn)
+func updateTurn(tx *sql.Tx, t turn.Turn) error {
+	record, err := json.Marshal(t)
 	if err != nil {
 		return err
 	}
-	ended := turn.Status.Ended()
-	settledAt := sql.NullInt64{Int64: turn.Times.Ended.UnixMilli(), Valid: ended && !turn.Holds()}
+	ended := t.Status.Ended()
+	settledAt := sql.NullInt64{Int64: t.Times.Ended.UnixMilli(), Valid: ended && !t.BlocksConversation()}
 	_, err = tx.Exec(`UPDATE turns SET status = ?, conversation_id = ?, prompt_id = ?, reached = ?, settled_at = ?, record = ?
 		WHERE operation_id = ?`,
-		string(turn.Status), turn.ConversationID, turn.PromptID, !ended || turn.Sent != bridge.SentNo, settledAt, string(record),
-		turn.OperationID)
+		string(t.Status), t.ConversationID, t.PromptID, !ended || t.Sent != errcode.SentNo, settledAt, string(record),
+		t.OperationID)
 	return err
 }
 
-// Turns implements bridge.Journal.
-func (s *Store) Turns(query bridge.TurnQuery) ([]bridge.Turn, error) {
+// Turns implements engine.Journal.
+func (s *Store) Turns(query turn.Query) ([]turn.Turn, error) {
 	conditions, args := []string{"1"}, []any{}
 	for _, filter := range []struct{ condition, value string }{
 		{"operation_id = ?", query.OperationID},
@@ -85,42 +86,66 @@ func (s *Store) Turns(query bridge.TurnQuery) ([]bridge.Turn, error) {
 			conditions, args = append(conditions, filter.condition), append(args, filter.value)
 		}
 	}
-	if query.Unsettled {
+	if query.Unresolved {
 		conditions = append(conditions, "settled_at IS NULL")
 	}
-	if query.Reached {
+	if query.MaybeSent {
 		conditions = append(conditions, "reached")
 	}
 	limit := query.Limit
 	if limit == 0 {
 		limit = -1
 	}
-	turns, err := collect(s, scanTurn,
-		"SELECT record FROM turns WHERE "+strings.Join(conditions, " AND ")+" ORDER BY seq DESC LIMIT ?", append(args, limit)...)
-	return turns, wrap("read turns", err)
+	turns, err := collect(s, s.scanTurn,
+		selectTurns+strings.Join(conditions, " AND ")+" ORDER BY seq DESC LIMIT ?", append(args, limit)...)
+	return turns, s.wrap("read turns", err)
 }
 
-func scanTurn(rows *sql.Rows) (turn bridge.Turn, err error) {
-	var record sql.RawBytes
-	if err := rows.Scan(&record); err != nil {
-		return turn, err
+const selectTurns = `SELECT record, operation_id, fingerprint, session, status, conversation_id, prompt_id, reached, settled_at
+	FROM turns WHERE `
+
+// scanTurn decodes a turn's record. If that is unreadable, it rebuilds what it
+// can from the other columns, so that the turn's key is never taken as unused.
+func (s *Store) scanTurn(rows *sql.Rows) (turn.Turn, error) {
+	var (
+		record    sql.RawBytes
+		maybeSent bool
+		settledAt sql.NullInt64
+		t         turn.Turn
+	)
+	rebuilt := turn.Turn{Damaged: true, Sent: errcode.SentNo}
+	if err := rows.Scan(&record, &rebuilt.OperationID, &rebuilt.Fingerprint, &rebuilt.Session, &rebuilt.Status,
+		&rebuilt.ConversationID, &rebuilt.PromptID, &maybeSent, &settledAt); err != nil {
+		return t, err
 	}
-	err = json.Unmarshal(record, &turn)
-	return turn, err
+	if json.Unmarshal(record, &t) == nil && t.OperationID == rebuilt.OperationID && t.Status == rebuilt.Status {
+		return t, nil
+	}
+	s.noteUnreadable("turn", rebuilt.OperationID)
+	rebuilt.Digest = rebuilt.Fingerprint
+	if maybeSent {
+		rebuilt.Status, rebuilt.Sent, rebuilt.Dismissed = turn.Unknown, errcode.SentUnknown, settledAt.Valid
+	}
+	if settledAt.Valid {
+		rebuilt.Times.Ended = time.UnixMilli(settledAt.Int64)
+	}
+	rebuilt.Error = rebuilt.Describe(errcode.StorageDamaged.Errorf("this turn's record in %s cannot be read", FileName))
+	rebuilt.Error.Next = errcode.OutcomeUnknown.Next()
+	return rebuilt, nil
 }
 
-// Prompt implements bridge.Journal.
+// Prompt implements engine.Journal.
 func (s *Store) Prompt(operationID string) (string, error) {
 	var text string
-	err := s.db.QueryRow("SELECT text FROM prompts WHERE operation_id = ?", operationID).Scan(&text)
+	err := s.reader.QueryRow("SELECT text FROM prompts WHERE operation_id = ?", operationID).Scan(&text)
 	if errors.Is(err, sql.ErrNoRows) {
-		return "", bridge.ErrNoTurn
+		return "", turn.ErrNotFound
 	}
-	return text, wrap("read a prompt", err)
+	return text, s.wrap("read a prompt", err)
 }
 
-// PruneTurns implements bridge.Journal.
+// PruneTurns implements engine.Journal.
 func (s *Store) PruneTurns(before time.Time) error {
 	_, err := s.db.Exec("DELETE FROM turns WHERE settled_at < ?", before.UnixMilli())
-	return wrap("prune turns", err)
+	return s.wrap("prune turns", err)
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/errcode"
 )
 
 const (
@@ -89,34 +89,34 @@ var toolName = regexp.MustCompile(`^[\pL\pN_.:/-]+$`)
 func (c *Contract) Compile() (warnings []string, err error) {
 	switch {
 	case len(c.Tools) > maxTools:
-		return nil, bridge.Invalid("tools", "a request takes up to %d tools; got %d", maxTools, len(c.Tools))
+		return nil, errcode.Invalid("tools", "a request takes up to %d tools; got %d", maxTools, len(c.Tools))
 	case len(c.Stop) > maxStops || slices.ContainsFunc(c.Stop, func(stop string) bool { return len(stop) > maxStopBytes }):
-		return nil, bridge.Invalid("stop", "stop takes up to %d strings of up to %d bytes", maxStops, maxStopBytes)
+		return nil, errcode.Invalid("stop", "stop takes up to %d strings of up to %d bytes", maxStops, maxStopBytes)
 	case c.Choice == Always && len(c.Tools) == 0:
-		return nil, bridge.Invalid("tool_choice", "tool_choice demands a call, but there are no tools")
+		return nil, errcode.Invalid("tool_choice", "tool_choice demands a call, but there are no tools")
 	}
 	for i := range c.Tools {
 		tool := &c.Tools[i]
 		if name := tool.fullName(); !toolName.MatchString(name) || utf8.RuneCountInString(name) > maxToolName {
-			return nil, bridge.Invalid("tools", "a tool's name must be letters, digits or _.:/-; got %.80q", tool.fullName())
+			return nil, errcode.Invalid("tools", "a tool's name must be letters, digits or _.:/-; got %.80q", tool.fullName())
 		}
 		if c.tool(tool.fullName()) != tool {
-			return nil, bridge.Invalid("tools", "two tools are named %q", tool.fullName())
+			return nil, errcode.Invalid("tools", "two tools are named %q", tool.fullName())
 		}
 		if tool.schema, err = compileSchema(tool.Parameters); err != nil && tool.Strict {
-			return nil, bridge.Invalid("tools", "the parameters of %q are not a usable JSON Schema: %v", tool.fullName(), err)
+			return nil, errcode.Invalid("tools", "the parameters of %q are not a usable JSON Schema: %v", tool.fullName(), err)
 		} else if err != nil {
 			warnings = append(warnings, fmt.Sprintf("arguments for %q are not validated, as its schema is not usable: %v", tool.fullName(), err))
 		}
 	}
 	for _, name := range c.Allowed {
 		if c.tool(name) == nil {
-			return nil, bridge.Invalid("tool_choice", "tool_choice names %.80q, which is not among the tools", name)
+			return nil, errcode.Invalid("tool_choice", "tool_choice names %.80q, which is not among the tools", name)
 		}
 	}
 	if c.Format != nil {
 		if c.Format.schema, err = compileSchema(c.Format.Schema); err != nil {
-			return nil, bridge.Invalid("response_format", "the answer's schema is not a usable JSON Schema: %v", err)
+			return nil, errcode.Invalid("response_format", "the answer's schema is not a usable JSON Schema: %v", err)
 		}
 	}
 	return warnings, nil

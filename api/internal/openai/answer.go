@@ -12,13 +12,14 @@ import (
 
 	"chatgpt-web2api/api/internal/contract"
 	"chatgpt-web2api/api/internal/tokens"
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/turn"
+	"chatgpt-web2api/internal/view"
 )
 
 // Answer is what a request has come to so far, for either API to show.
 type Answer struct {
 	// First is the request's own turn, and Last is that or the turn that repairs it.
-	First, Last bridge.Turn
+	First, Last turn.Turn
 	// Done is set when Reading is the whole answer.
 	Done bool
 	contract.Reading
@@ -61,7 +62,7 @@ func (a *Answer) Identity() string {
 }
 
 func (a *Answer) model() string {
-	return cmp.Or(a.Last.Answer.Model, a.First.Options.Model, bridge.AutoModel)
+	return cmp.Or(a.Last.Answer.Model, a.First.Options.Model, turn.AutoModel)
 }
 
 func (a *Answer) reasoning() string { return a.First.Answer.Reasoning }
@@ -79,7 +80,7 @@ func (a *Answer) outputTokens() (total, reasoning int) {
 }
 
 // sources moves each citation to its place in the text that the caller gets.
-func (a *Answer) sources() (sources []bridge.Source) {
+func (a *Answer) sources() (sources []turn.Source) {
 	if a.Text == a.Last.Answer.Text {
 		return a.Last.Answer.Sources
 	}
@@ -105,33 +106,33 @@ func (a *Answer) sources() (sources []bridge.Source) {
 
 // Extras are our own fields, on a whole reply and on a stream's last event.
 type Extras struct {
-	ConversationID    string          `json:"conversation_id"`
-	OperationID       string          `json:"operation_id,omitempty"`
-	RepairOperationID string          `json:"repair_operation_id,omitempty"`
-	MessageID         string          `json:"message_id"`
-	Continued         bool            `json:"continued"`
-	HistoryReplayed   bool            `json:"history_replayed"`
-	PromptExact       bool            `json:"prompt_exact"`
-	Local             bool            `json:"local,omitempty"`
-	Effort            string          `json:"reasoning_effort,omitempty"`
-	ModelSwap         string          `json:"model_swap,omitempty"`
-	Temporary         bool            `json:"temporary,omitempty"`
-	Files             []bridge.File   `json:"files,omitempty"`
-	Warnings          []string        `json:"warnings,omitempty"`
-	SendReceipt       *bridge.Receipt `json:"send_receipt,omitempty"`
-	*bridge.Rotation
+	ConversationID    string        `json:"conversation_id"`
+	OperationID       string        `json:"operation_id,omitempty"`
+	RepairOperationID string        `json:"repair_operation_id,omitempty"`
+	MessageID         string        `json:"message_id"`
+	Continued         bool          `json:"continued"`
+	HistoryReplayed   bool          `json:"history_replayed"`
+	PromptExact       bool          `json:"prompt_exact"`
+	Local             bool          `json:"local,omitempty"`
+	Effort            string        `json:"reasoning_effort,omitempty"`
+	ModelSwap         string        `json:"model_swap,omitempty"`
+	Temporary         bool          `json:"temporary,omitempty"`
+	Files             []turn.File   `json:"files,omitempty"`
+	Warnings          []string      `json:"warnings,omitempty"`
+	SendReceipt       *view.Receipt `json:"send_receipt,omitempty"`
+	*turn.Rotation
 }
 
 func (a *Answer) extras() *Extras {
 	if a.Local {
 		return &Extras{Local: true}
 	}
-	first, last := a.First.View(), a.Last.View()
+	first, last := view.TurnOf(&a.First), view.TurnOf(&a.Last)
 	extras := &Extras{
 		ConversationID: last.ConversationID, OperationID: first.OperationID, MessageID: last.MessageID,
-		Continued: first.Continued, HistoryReplayed: a.First.Dialogue.Replayed, PromptExact: first.PromptExact,
+		Continued: first.Continued, HistoryReplayed: a.First.History.Replayed, PromptExact: first.PromptExact,
 		Effort: last.Effort, ModelSwap: last.ModelSwap, Temporary: last.Temporary, Files: first.Files,
-		Warnings: slices.Concat(a.Warnings, first.Warnings), SendReceipt: new(a.First.Receipt()), Rotation: cmp.Or(first.Rotation, last.Rotation),
+		Warnings: slices.Concat(a.Warnings, first.Warnings), SendReceipt: new(view.ReceiptOf(&a.First)), Rotation: cmp.Or(first.Rotation, last.Rotation),
 	}
 	if last.OperationID != first.OperationID {
 		extras.RepairOperationID = last.OperationID

@@ -10,7 +10,8 @@ import (
 
 	"chatgpt-web2api/api/internal/contract"
 	"chatgpt-web2api/api/internal/tokens"
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/turn"
 )
 
 // Extensions are our own fields of a request, on both APIs.
@@ -38,7 +39,7 @@ type Ask struct {
 	Contract contract.Contract
 	Warnings []string
 
-	request  bridge.Request
+	request  turn.Request
 	messages []message
 	// after is the operation id behind previous_response_id.
 	after string
@@ -50,9 +51,9 @@ type Ask struct {
 
 func (e *Extensions) ask(param, model, effort string, metadata map[string]any) *Ask {
 	project, _ := metadata["project_id"].(string)
-	return &Ask{param: param, request: bridge.Request{
+	return &Ask{param: param, request: turn.Request{
 		Key: e.OperationID, ConversationID: e.ConversationID, Confirmed: e.Confirm,
-		Options: bridge.Options{
+		Options: turn.Options{
 			Project: cmp.Or(e.ProjectID, e.GizmoID, project), GPTID: e.GPTID, IfLastMessageID: e.IfLastMessageID,
 			Model: model, Effort: effort, RequireModel: e.RequireModel, Mode: e.Mode, Temporary: e.Temporary,
 			WebSearch: e.WebSearch, DeepResearch: e.DeepResearch, Image: e.Image, Apps: e.Apps, Files: e.Files, Hold: e.Hold,
@@ -61,7 +62,7 @@ func (e *Extensions) ask(param, model, effort string, metadata map[string]any) *
 }
 
 // Request converts the ask for the core, and keeps its new files there.
-func (a *Ask) Request(header http.Header, keeper FileKeeper) (bridge.Request, error) {
+func (a *Ask) Request(header http.Header, keeper FileKeeper) (turn.Request, error) {
 	request := a.request
 	var system []string
 	var said []message
@@ -69,20 +70,20 @@ func (a *Ask) Request(header http.Header, keeper FileKeeper) (bridge.Request, er
 		if m.role != roleSystem {
 			said = append(said, m)
 		} else if len(m.files) > 0 {
-			return request, bridge.Invalid(a.param, "a system or developer message cannot hold a file; put it in a user message")
+			return request, errcode.Invalid(a.param, "a system or developer message cannot hold a file; put it in a user message")
 		} else if strings.TrimSpace(m.text) != "" {
 			system = append(system, m.text)
 		}
 	}
 	earlier, latest := a.split(said)
 	if len(latest) == 0 || latest[len(latest)-1].role == roleAssistant {
-		return request, bridge.Invalid(a.param, "%s must end with a user message or a tool result", a.param)
+		return request, errcode.Invalid(a.param, "%s must end with a user message or a tool result", a.param)
 	}
 	script := newScript(said)
 	request.System, request.History = strings.Join(system, "\n"), script.exchanges(earlier)
 	speaker, text := script.message(latest)
 	if strings.TrimSpace(text) == "" && len(request.Options.Files) == 0 {
-		return request, bridge.Invalid(a.param, "the message is empty")
+		return request, errcode.Invalid(a.param, "the message is empty")
 	}
 	request.Message = cmp.Or(text, onlyFiles) + a.Contract.Demands()
 	for _, file := range filesOf(latest) {
@@ -94,12 +95,12 @@ func (a *Ask) Request(header http.Header, keeper FileKeeper) (bridge.Request, er
 			request.Options.Files = append(request.Options.Files, id)
 		}
 	}
-	request.Dialogue = &bridge.Dialogue{
+	request.ClientHistory = &turn.ClientHistory{
 		Earlier: identities(earlier), Latest: identities(latest), After: a.after,
 		Tools: a.Contract.DescribeTools(), Speaker: speaker,
 		EarlierFiles: func() ([]string, bool) { return keepAll(keeper, filesOf(earlier)) },
 	}
-	request.Dialogue.Thread, request.Dialogue.Resends = threadOf(header)
+	request.ClientHistory.Thread, request.ClientHistory.Resends = threadOf(header)
 	request.Key = cmp.Or(header.Get("Idempotency-Key"), request.Key)
 	request.Retry = a.isRetry(header)
 	if session := header.Get("X-Session-Id"); session != "" {
@@ -112,8 +113,8 @@ func (a *Ask) Request(header http.Header, keeper FileKeeper) (bridge.Request, er
 
 // identify fingerprints the request as it was parsed: a retry may differ in its
 // bytes, and its first attempt has changed what its history matches.
-func (a *Ask) identify(request *bridge.Request) error {
-	bare, dialogue := *request, request.Dialogue
+func (a *Ask) identify(request *turn.Request) error {
+	bare, dialogue := *request, request.ClientHistory
 	bare.History = nil
 	identity, err := json.Marshal([]any{bare, dialogue.Earlier, dialogue.Latest, dialogue.Thread, a.after, a.attempt, a.Contract})
 	request.Identity = string(contract.Canonical(identity))
@@ -172,7 +173,7 @@ func (a *Ask) InputTokens() int {
 }
 
 func unsupported(param, what string) error {
-	return bridge.Invalid(param, "%s is not supported: the site cannot honour it, and ignoring it would change the meaning", what)
+	return errcode.Invalid(param, "%s is not supported: the site cannot honour it, and ignoring it would change the meaning", what)
 }
 
 func isSet(raw json.RawMessage) bool { return len(raw) > 0 && string(raw) != "null" }

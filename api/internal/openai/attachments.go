@@ -9,13 +9,14 @@ import (
 	"net/url"
 	"strings"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/turn"
 )
 
 // FileKeeper is the core's store of files.
 type FileKeeper interface {
-	AddFile(name, mediaType string, content io.Reader) (bridge.File, error)
-	File(id string) (bridge.File, error)
+	Add(name, mediaType string, content io.Reader) (turn.File, error)
+	Get(id string) (turn.File, error)
 }
 
 type filePart struct {
@@ -35,7 +36,7 @@ func (p *part) attachment(param string) (attachment, error) {
 	file := *cmp.Or(p.File, &p.filePart)
 	var image struct{ URL string }
 	if isSet(p.ImageURL) && json.Unmarshal(p.ImageURL, &image.URL) != nil && json.Unmarshal(p.ImageURL, &image) != nil {
-		return attachment{}, bridge.Invalid(param, "%s.image_url must be a string, or an object with url", param)
+		return attachment{}, errcode.Invalid(param, "%s.image_url must be a string, or an object with url", param)
 	}
 	a := attachment{id: file.FileID, name: file.Filename}
 	if strings.Contains(p.Type, "image") {
@@ -46,18 +47,18 @@ func (p *part) attachment(param string) (attachment, error) {
 	switch {
 	case a.id != "":
 	case source == "":
-		return a, bridge.Invalid(param, "%s has no data and no file_id", param)
+		return a, errcode.Invalid(param, "%s has no data and no file_id", param)
 	case isDataURL:
 		kind, data, found := strings.Cut(rest, ",")
 		if !found {
-			return a, bridge.Invalid(param, "%s has a data: URL with no comma before its data", param)
+			return a, errcode.Invalid(param, "%s has a data: URL with no comma before its data", param)
 		}
 		a.data = data
 		a.mediaType, a.isBase64 = strings.CutSuffix(kind, ";base64")
 	case source == file.FileData && !strings.Contains(source, ":"):
 		a.data, a.isBase64 = source, true
 	default:
-		return a, bridge.Invalid(param, "%s is a remote URL, which the daemon does not fetch; "+
+		return a, errcode.Invalid(param, "%s is a remote URL, which the daemon does not fetch; "+
 			"send the bytes as a data: URL, or upload them with POST /v1/files and give the file_id", param)
 	}
 	return a, nil
@@ -71,18 +72,18 @@ func (a *attachment) identity() string {
 // keep returns the file's id in the core.
 func (a *attachment) keep(keeper FileKeeper) (string, error) {
 	if a.id != "" {
-		file, err := keeper.File(a.id)
+		file, err := keeper.Get(a.id)
 		return file.ID, err
 	}
 	data, err := url.PathUnescape(a.data)
 	if err != nil {
-		return "", bridge.Invalid("files", "the data: URL of the file %.200q has a malformed %% escape", a.name)
+		return "", errcode.Invalid("files", "the data: URL of the file %.200q has a malformed %% escape", a.name)
 	}
 	var content io.Reader = strings.NewReader(data)
 	if a.isBase64 {
 		content = base64.NewDecoder(base64.RawStdEncoding, strings.NewReader(strings.TrimRight(data, "=\r\n")))
 	}
-	file, err := keeper.AddFile(a.name, a.mediaType, content)
+	file, err := keeper.Add(a.name, a.mediaType, content)
 	return file.ID, err
 }
 

@@ -1,6 +1,9 @@
 package openai
 
-import "chatgpt-web2api/internal/bridge"
+import (
+	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/turn"
+)
 
 // Completion is a chat completion, or one chunk of one.
 type Completion struct {
@@ -61,8 +64,8 @@ type CustomCall struct {
 
 // Annotation is a citation.
 type Annotation struct {
-	Type     string        `json:"type"`
-	Citation bridge.Source `json:"url_citation"`
+	Type     string      `json:"type"`
+	Citation turn.Source `json:"url_citation"`
 }
 
 // Usage is an estimate: the site reports no token counts.
@@ -188,6 +191,6 @@ func (s ChatStream) Close() (events []Event) {
 }
 
 // Fail gives no finish reason: clients would take the fragment for the answer.
-func (ChatStream) Fail(failure *bridge.Error) []Event {
+func (ChatStream) Fail(failure *errcode.Error) []Event {
 	return []Event{{Data: NewError(Status(failure), failure)}}
 }

@@ -5,7 +5,7 @@ package openai
 import (
 	"net/http"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/errcode"
 )
 
 // ErrorBody is OpenAI's error object, with what a caller needs to know before it resends.
@@ -15,44 +15,44 @@ type ErrorBody struct {
 
 // ErrorDetail is the inside of an ErrorBody.
 type ErrorDetail struct {
-	Message        string          `json:"message"`
-	Type           string          `json:"type"`
-	Param          *string         `json:"param"`
-	Code           string          `json:"code"`
-	Sent           bridge.Sent     `json:"sent"`
-	OperationID    string          `json:"operation_id,omitempty"`
-	ConversationID string          `json:"conversation_id,omitempty"`
-	NextStep       string          `json:"next_step,omitempty"`
-	RetryAfter     int             `json:"retry_after,omitempty"`
-	Binding        *bridge.Binding `json:"binding,omitempty"`
+	Message        string           `json:"message"`
+	Type           string           `json:"type"`
+	Param          *string          `json:"param"`
+	Code           string           `json:"code"`
+	Sent           errcode.Sent     `json:"sent"`
+	OperationID    string           `json:"operation_id,omitempty"`
+	ConversationID string           `json:"conversation_id,omitempty"`
+	NextStep       string           `json:"next_step,omitempty"`
+	RetryAfter     int              `json:"retry_after,omitempty"`
+	Binding        *errcode.Binding `json:"binding,omitempty"`
 }
 
-var classStatuses = map[bridge.Class]int{
-	bridge.ClassInternal:    http.StatusInternalServerError,
-	bridge.ClassBadRequest:  http.StatusBadRequest,
-	bridge.ClassSignedOut:   http.StatusUnauthorized,
-	bridge.ClassForbidden:   http.StatusForbidden,
-	bridge.ClassNotFound:    http.StatusNotFound,
-	bridge.ClassConflict:    http.StatusConflict,
-	bridge.ClassLimited:     http.StatusTooManyRequests,
-	bridge.ClassSite:        http.StatusBadGateway,
-	bridge.ClassUnavailable: http.StatusServiceUnavailable,
-	bridge.ClassTimeout:     http.StatusGatewayTimeout,
+var classStatuses = map[errcode.Class]int{
+	errcode.ClassInternal:    http.StatusInternalServerError,
+	errcode.ClassBadRequest:  http.StatusBadRequest,
+	errcode.ClassSignedOut:   http.StatusUnauthorized,
+	errcode.ClassForbidden:   http.StatusForbidden,
+	errcode.ClassNotFound:    http.StatusNotFound,
+	errcode.ClassConflict:    http.StatusConflict,
+	errcode.ClassLimited:     http.StatusTooManyRequests,
+	errcode.ClassSite:        http.StatusBadGateway,
+	errcode.ClassUnavailable: http.StatusServiceUnavailable,
+	errcode.ClassTimeout:     http.StatusGatewayTimeout,
 }
 
 // Status is the HTTP status for a failure. One that came after the send is the
 // site's, whatever its kind: a 4xx would say that nothing happened.
-func Status(failure *bridge.Error) int {
+func Status(failure *errcode.Error) int {
 	class := failure.Code.Class()
-	keepsClass := class == bridge.ClassTimeout || failure.Code == bridge.CodeCancelled || failure.Code == bridge.CodeShuttingDown
-	if failure.Sent != bridge.SentNo && !keepsClass {
+	keepsClass := class == errcode.ClassTimeout || class == errcode.ClassInternal || failure.Code == errcode.Cancelled || failure.Code == errcode.ShuttingDown
+	if failure.Sent != errcode.SentNo && !keepsClass {
 		return http.StatusBadGateway
 	}
 	return classStatuses[class]
 }
 
 // NewError converts a failure that is reported with this status.
-func NewError(status int, failure *bridge.Error) ErrorBody {
+func NewError(status int, failure *errcode.Error) ErrorBody {
 	detail := ErrorDetail{
 		Message: failure.Message, Type: "invalid_request_error", Code: string(failure.Code),
 		Sent: failure.Sent, OperationID: failure.OperationID, ConversationID: failure.ConversationID,
@@ -61,7 +61,7 @@ func NewError(status int, failure *bridge.Error) ErrorBody {
 	if failure.Param != "" {
 		detail.Param = &failure.Param
 	}
-	if failure.Next != "" && failure.Code.Class() != bridge.ClassBadRequest {
+	if failure.Next != "" && failure.Code.Class() != errcode.ClassBadRequest {
 		// Most clients show the message alone.
 		detail.Message += ". " + failure.Next
 	}

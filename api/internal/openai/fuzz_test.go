@@ -7,30 +7,31 @@ import (
 	"net/http"
 	"testing"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/turn"
 )
 
 // discard is a FileKeeper that reads each file and keeps none.
 type discard struct{}
 
-func (discard) AddFile(name, _ string, content io.Reader) (bridge.File, error) {
+func (discard) Add(name, _ string, content io.Reader) (turn.File, error) {
 	if _, err := io.Copy(io.Discard, content); err != nil {
-		return bridge.File{}, bridge.Invalid("files", "%v", err)
+		return turn.File{}, errcode.Invalid("files", "%v", err)
 	}
-	return bridge.File{ID: name}, nil
+	return turn.File{ID: name}, nil
 }
 
-func (discard) File(id string) (bridge.File, error) { return bridge.File{ID: id}, nil }
+func (discard) Get(id string) (turn.File, error) { return turn.File{ID: id}, nil }
 
 func recallNothing(operationID string) (*Answer, error) { return nil, NoResponse(operationID) }
 
 // fuzzParser holds that any body is refused as the caller's fault, or gives a
 // request that has a message and is recognised when it comes again.
 func fuzzParser(f *testing.F, parse func(body []byte) (*Ask, error)) {
-	convert := func(body []byte) (bridge.Request, error) {
+	convert := func(body []byte) (turn.Request, error) {
 		ask, err := parse(body)
 		if err != nil {
-			return bridge.Request{}, err
+			return turn.Request{}, err
 		}
 		ask.Housekeeping()
 		return ask.Request(http.Header{}, discard{})
@@ -41,12 +42,12 @@ func fuzzParser(f *testing.F, parse func(body []byte) (*Ask, error)) {
 			return
 		}
 		if err != nil {
-			if status := Status(bridge.AsError(err)); status != http.StatusBadRequest && status != http.StatusNotFound {
+			if status := Status(errcode.From(err)); status != http.StatusBadRequest && status != http.StatusNotFound {
 				t.Fatalf("status %d: %v", status, err)
 			}
 			return
 		}
-		request.Dialogue.EarlierFiles()
+		request.ClientHistory.EarlierFiles()
 		if again, _ := convert(body); request.Message == "" || request.Identity == "" || again.Identity != request.Identity {
 			t.Fatalf("got %+v, then the identity %q", request, again.Identity)
 		}
@@ -100,7 +101,7 @@ func TestARetryIsKnownWhateverItsKeyOrder(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return request.Identity + request.Dialogue.Tools
+		return request.Identity + request.ClientHistory.Tools
 	}
 	first := identity(`{"type":"object","title":"a"}`)
 	if first != identity(`{"title": "a", "type": "object"}`) || first == identity(`{"type":"object","title":"b"}`) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/turn"
 )
 
 // Each client's request is known by the opening of its stock prompt and by its
@@ -41,11 +41,11 @@ func (a *Ask) Housekeeping() *Answer {
 	if reading.Fault != nil {
 		return nil
 	}
-	turn := bridge.Turn{
-		OperationID: "local-" + uuid.NewString(), Status: bridge.Completed,
-		Answer: bridge.Answer{Model: "local"}, Times: bridge.Times{Created: time.Now()},
+	t := turn.Turn{
+		OperationID: "local-" + uuid.NewString(), Status: turn.Completed,
+		Answer: turn.Answer{Model: "local"}, Times: turn.Times{Created: time.Now()},
 	}
-	answer := &Answer{First: turn, Last: turn, Local: true}
+	answer := &Answer{First: t, Last: t, Local: true}
 	answer.Finish(reading)
 	return answer
 }

@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"chatgpt-web2api/api/internal/contract"
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/history"
+	"chatgpt-web2api/internal/turn"
 )
 
 const (
@@ -47,7 +49,7 @@ func parseMessage(param, role string, content json.RawMessage) (message, error) 
 		m.role = roleSystem
 	case roleSystem, roleUser, roleAssistant, roleTool:
 	default:
-		return m, bridge.Invalid(param+".role", "%s has the role %.40q, which is not supported", param, role)
+		return m, errcode.Invalid(param+".role", "%s has the role %.40q, which is not supported", param, role)
 	}
 	if len(content) == 0 || json.Unmarshal(content, &m.text) == nil {
 		return m, nil
@@ -55,7 +57,7 @@ func parseMessage(param, role string, content json.RawMessage) (message, error) 
 	param += ".content"
 	var parts []part
 	if json.Unmarshal(content, &parts) != nil {
-		return m, bridge.Invalid(param, "%s must be a string or a list of parts", param)
+		return m, errcode.Invalid(param, "%s must be a string or a list of parts", param)
 	}
 	var texts []string
 	for i, p := range parts {
@@ -69,7 +71,7 @@ func parseMessage(param, role string, content json.RawMessage) (message, error) 
 			}
 			m.files = append(m.files, file)
 		default:
-			return m, bridge.Invalid(param, "%s has a part of type %.40q, which is not supported", param, p.Type)
+			return m, errcode.Invalid(param, "%s has a part of type %.40q, which is not supported", param, p.Type)
 		}
 	}
 	m.text = strings.Join(texts, "\n")
@@ -81,7 +83,7 @@ func parseMessage(param, role string, content json.RawMessage) (message, error) 
 func (m *message) identity() string {
 	fields := []string{m.role, m.callID, strings.TrimSpace(m.text)}
 	if m.role == roleAssistant {
-		fields = []string{bridge.AnswerIdentity(m.text)}
+		fields = []string{history.AnswerIdentity(m.text)}
 	}
 	for _, call := range m.calls {
 		fields = append(fields, call.ID, call.Name)
@@ -117,7 +119,7 @@ func newScript(messages []message) script {
 	return s
 }
 
-func (s script) exchange(m *message) bridge.Exchange {
+func (s script) exchange(m *message) turn.Exchange {
 	switch m.role {
 	case roleTool:
 		call, known := s[m.callID]
@@ -128,22 +130,22 @@ func (s script) exchange(m *message) bridge.Exchange {
 		if len(m.files) > 0 {
 			output = strings.TrimSpace(output + "\n" + onlyFiles)
 		}
-		return bridge.Exchange{Speaker: contract.ResultsLabel, Text: contract.Result(call.Call, call.number, output)}
+		return turn.Exchange{Speaker: contract.ResultsLabel, Text: contract.Result(call.Call, call.number, output)}
 	case roleAssistant:
 		lines := []string{m.text}
 		for _, call := range m.calls {
 			lines = append(lines, call.Written())
 		}
-		return bridge.Exchange{Speaker: "Assistant", Text: strings.TrimPrefix(strings.Join(lines, "\n"), "\n")}
+		return turn.Exchange{Speaker: "Assistant", Text: strings.TrimPrefix(strings.Join(lines, "\n"), "\n")}
 	}
 	if strings.TrimSpace(m.text) == "" && len(m.files) > 0 {
-		return bridge.Exchange{Speaker: userLabel, Text: onlyFiles}
+		return turn.Exchange{Speaker: userLabel, Text: onlyFiles}
 	}
-	return bridge.Exchange{Speaker: userLabel, Text: m.text}
+	return turn.Exchange{Speaker: userLabel, Text: m.text}
 }
 
 // exchanges puts messages of one speaker in a row under one label.
-func (s script) exchanges(messages []message) (all []bridge.Exchange) {
+func (s script) exchanges(messages []message) (all []turn.Exchange) {
 	for start := 0; start < len(messages); {
 		var texts []string
 		var speaker string
@@ -155,7 +157,7 @@ func (s script) exchanges(messages []message) (all []bridge.Exchange) {
 		if speaker == contract.ResultsLabel {
 			separator = "\n"
 		}
-		all = append(all, bridge.Exchange{Speaker: speaker, Text: strings.Join(texts, separator)})
+		all = append(all, turn.Exchange{Speaker: speaker, Text: strings.Join(texts, separator)})
 	}
 	return all
 }

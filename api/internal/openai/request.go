@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"chatgpt-web2api/api/internal/contract"
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/errcode"
 )
 
 // ChatRequest is the body of POST /v1/chat/completions. Other fields are ignored.
@@ -81,7 +81,7 @@ func (r *ChatRequest) refusal() error {
 	case isSet(r.Audio) || slices.Contains(r.Modalities, "audio"):
 		return unsupported("modalities", "audio output")
 	case len(r.Functions) > 0:
-		return bridge.Invalid("functions", "functions, which OpenAI has deprecated, is not supported; send them as tools")
+		return errcode.Invalid("functions", "functions, which OpenAI has deprecated, is not supported; send them as tools")
 	}
 	return nil
 }
@@ -91,7 +91,7 @@ func (a *Ask) setStop(raw json.RawMessage) error {
 	if len(raw) == 0 || json.Unmarshal(raw, &one) == nil {
 		a.Contract.Stop = []string{one}
 	} else if json.Unmarshal(raw, &a.Contract.Stop) != nil {
-		return bridge.Invalid("stop", "stop must be a string or a list of strings")
+		return errcode.Invalid("stop", "stop must be a string or a list of strings")
 	}
 	a.Contract.Stop = slices.DeleteFunc(a.Contract.Stop, func(stop string) bool { return stop == "" })
 	return nil

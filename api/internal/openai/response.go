@@ -7,7 +7,8 @@ import (
 	"strings"
 
 	"chatgpt-web2api/api/internal/contract"
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/turn"
 )
 
 // An id is a kind, an underscore and the turn's operation id, so that it needs no table.
@@ -25,14 +26,14 @@ func (a *Answer) itemID(kind string) string { return kind + "_" + a.First.Operat
 func OperationOf(responseID string) (string, error) {
 	operationID, ours := strings.CutPrefix(responseID, responseKind+"_")
 	if !ours || operationID == "" {
-		return "", bridge.CodeNotFound.Errorf("%.160q is not the id of a response", responseID)
+		return "", errcode.NotFound.Errorf("%.160q is not the id of a response", responseID)
 	}
 	return operationID, nil
 }
 
 // NoResponse is the error for a turn that has no stored response.
 func NoResponse(operationID string) error {
-	return bridge.CodeNotFound.Errorf("there is no stored response with the id %.160q", responseKind+"_"+operationID)
+	return errcode.NotFound.Errorf("there is no stored response with the id %.160q", responseKind+"_"+operationID)
 }
 
 // Terms are what is kept of a request, to show its response again. This is a stored format.
@@ -102,26 +103,26 @@ const (
 )
 
 // NewResponse shows an answer as it is now; failure is what ended it, if anything did.
-func NewResponse(a *Answer, echo Echo, failure *bridge.Error) Response {
+func NewResponse(a *Answer, echo Echo, failure *errcode.Error) Response {
 	response := Response{
 		ID: a.itemID(responseKind), Object: "response", CreatedAt: a.First.Times.Created.Unix(), Status: inProgress,
 		Model: a.model(), Output: []object{}, Echo: echo, Extras: a.extras(),
 	}
 	switch {
-	case failure != nil && failure.Code == bridge.CodeCancelled:
+	case failure != nil && failure.Code == errcode.Cancelled:
 		response.Status = "cancelled"
 	case failure != nil:
 		response.fail("server_error", failure)
 	case a.Done:
 		response.finish(a)
-	case a.First.Status == bridge.Queued && echo.Background:
+	case a.First.Status == turn.Queued && echo.Background:
 		response.Status = "queued"
 	}
 	return response
 }
 
 // fail takes a code from OpenAI's closed list; ours goes beside it.
-func (r *Response) fail(code string, failure *bridge.Error) {
+func (r *Response) fail(code string, failure *errcode.Error) {
 	detail := NewError(Status(failure), failure).Error
 	r.Status, r.Error = "failed", object{"code": code, "message": detail.Message, "reason": failure.Code, "sent": failure.Sent}
 }

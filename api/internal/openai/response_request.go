@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"chatgpt-web2api/api/internal/contract"
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/errcode"
 )
 
 // ResponseRequest is the body of POST /v1/responses. Other fields are ignored.
@@ -71,9 +71,9 @@ func (r *ResponseRequest) Ask(recall Recall) (*Ask, error) {
 	case r.TopLogprobs > 0:
 		return nil, unsupported("top_logprobs", "top_logprobs")
 	case isSet(r.Tools) && json.Unmarshal(r.Tools, &tools) != nil:
-		return nil, bridge.Invalid("tools", "tools must be a list of tool definitions")
+		return nil, errcode.Invalid("tools", "tools must be a list of tool definitions")
 	case isSet(r.Text.Format) && json.Unmarshal(r.Text.Format, &format) != nil:
-		return nil, bridge.Invalid("text.format", "text.format must be an object with a type")
+		return nil, errcode.Invalid("text.format", "text.format must be an object with a type")
 	}
 	if r.Instructions != nil {
 		a.messages = []message{{role: roleSystem, text: *r.Instructions}}
@@ -88,14 +88,14 @@ func (r *ResponseRequest) Ask(recall Recall) (*Ask, error) {
 func (r *ResponseRequest) place(a *Ask) (err error) {
 	var conversation struct{ ID string }
 	if isSet(r.Conversation) && json.Unmarshal(r.Conversation, &conversation.ID) != nil && json.Unmarshal(r.Conversation, &conversation) != nil {
-		return bridge.Invalid("conversation", "conversation must be an id, or an object with id")
+		return errcode.Invalid("conversation", "conversation must be an id, or an object with id")
 	}
 	a.request.ConversationID = cmp.Or(r.ConversationID, conversation.ID)
 	if r.PreviousResponseID == nil || *r.PreviousResponseID == "" {
 		return nil
 	}
 	if a.request.ConversationID != "" {
-		return bridge.Invalid("previous_response_id", "give previous_response_id or a conversation, not both")
+		return errcode.Invalid("previous_response_id", "give previous_response_id or a conversation, not both")
 	}
 	a.after, err = OperationOf(*r.PreviousResponseID)
 	return err
@@ -109,7 +109,7 @@ func (a *Ask) addInput(input json.RawMessage, recall Recall) error {
 	}
 	var items []inputItem
 	if json.Unmarshal(input, &items) != nil {
-		return bridge.Invalid("input", "input must be a string or a list of items")
+		return errcode.Invalid("input", "input must be a string or a list of items")
 	}
 	for i, item := range items {
 		m, err := item.message(fmt.Sprintf("input[%d]", i), recall)
@@ -137,7 +137,7 @@ func (item *inputItem) message(param string, recall Recall) (message, error) {
 		return parseMessage(param, item.Role, item.Content)
 	case item.Type == "function_call":
 		if json.Unmarshal(item.Arguments, &call.Arguments) != nil {
-			return message{}, bridge.Invalid(param+".arguments", "%s.arguments must be a string", param)
+			return message{}, errcode.Invalid(param+".arguments", "%s.arguments must be a string", param)
 		}
 	case item.Type == "custom_tool_call":
 		call.Arguments, call.Custom = item.Input, true
@@ -148,7 +148,7 @@ func (item *inputItem) message(param string, recall Recall) (message, error) {
 	case item.Type == "reasoning" || item.Type == "web_search_call":
 		return message{}, nil
 	default:
-		return message{}, bridge.Invalid(param+".type", "%s is an item of type %.40q, which is not supported", param, item.Type)
+		return message{}, errcode.Invalid(param+".type", "%s is an item of type %.40q, which is not supported", param, item.Type)
 	}
 	return message{role: roleAssistant, calls: []contract.Call{call}}, nil
 }
@@ -159,9 +159,9 @@ func referenced(param, id string, recall Recall) (message, error) {
 	if kind == reasoningKind {
 		return message{}, nil
 	}
-	missing := bridge.CodeNotFound.Errorf("%s refers to the item %.160q, which is in no stored response", param, id)
+	missing := errcode.NotFound.Errorf("%s refers to the item %.160q, which is in no stored response", param, id)
 	answer, err := recall(operationID)
-	if bridge.CodeNotFound.Is(err) {
+	if errcode.NotFound.Is(err) {
 		return message{}, missing
 	} else if err != nil {
 		return message{}, err

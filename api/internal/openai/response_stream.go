@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/errcode"
 )
 
 // ResponseStream makes the events of one streamed response.
@@ -209,7 +209,7 @@ func (s *ResponseStream) Close() []Event {
 
 // Fail sends both forms: the SDKs raise only on error, and Codex sends the
 // prompt again unless response.failed has the code invalid_prompt.
-func (s *ResponseStream) Fail(failure *bridge.Error) []Event {
+func (s *ResponseStream) Fail(failure *errcode.Error) []Event {
 	// However much a resumed caller has had, it must hear of the failure.
 	s.numbered = max(s.numbered, s.Skip)
 	response := s.snapshot()

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"chatgpt-web2api/api/internal/contract"
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/errcode"
 )
 
 // Tool is a tool's definition, or a reference to one. Chat Completions nests
@@ -88,7 +88,7 @@ func (a *Ask) addTools(param, namespace string, tools []Tool) error {
 func (a *Ask) setChoice(raw json.RawMessage) error {
 	var choice Tool
 	if isSet(raw) && json.Unmarshal(raw, &choice.Mode) != nil && json.Unmarshal(raw, &choice) != nil {
-		return bridge.Invalid("tool_choice", "tool_choice must be a string or an object")
+		return errcode.Invalid("tool_choice", "tool_choice must be a string or an object")
 	}
 	inner := choice.inner()
 	mode, allowed := inner.Mode, inner.Tools
@@ -114,7 +114,7 @@ func (a *Ask) setChoice(raw json.RawMessage) error {
 			a.Contract.Choice = contract.Never
 		}
 	default:
-		return bridge.Invalid("tool_choice", "tool_choice must be auto, none, required or a tool; got %.40q", mode)
+		return errcode.Invalid("tool_choice", "tool_choice must be auto, none, required or a tool; got %.40q", mode)
 	}
 	return nil
 }
@@ -134,11 +134,11 @@ func (a *Ask) setFormat(param string, format Format) error {
 		a.Contract.Format = &contract.Format{}
 	case "json_schema":
 		if !isSet(inner.Schema) {
-			return bridge.Invalid(param, "%s is of type json_schema, but has no schema", param)
+			return errcode.Invalid(param, "%s is of type json_schema, but has no schema", param)
 		}
 		a.Contract.Format = &contract.Format{Description: inner.Description, Schema: inner.Schema}
 	default:
-		return bridge.Invalid(param, "%s.type must be text, json_object or json_schema; got %.40q", param, format.Type)
+		return errcode.Invalid(param, "%s.type must be text, json_object or json_schema; got %.40q", param, format.Type)
 	}
 	return nil
 }

@@ -1,0 +1,79 @@
+package account
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"chatgpt-web2api/internal/cache"
+	"chatgpt-web2api/internal/chatgpt"
+	"chatgpt-web2api/internal/site"
+)
+
+// Message is a message of a conversation's current branch.
+type Message struct {
+	Role       string   `json:"role"`
+	Content    string   `json:"content"`
+	ID         string   `json:"id"`
+	CreateTime string   `json:"create_time,omitempty"`
+	Model      string   `json:"model,omitempty"`
+	Unfinished bool     `json:"unfinished,omitempty" jsonschema:"The answer had not ended its turn when it was read"`
+	Files      []string `json:"files,omitempty" jsonschema:"Names of attached or generated files"`
+	Part       *Part    `json:"part,omitempty" jsonschema:"Set when content is only these bytes of a longer message"`
+}
+
+// Part is a range of a message's bytes.
+type Part struct {
+	From int `json:"from"`
+	To   int `json:"to"`
+	Of   int `json:"of"`
+}
+
+// transcript is a conversation from its end, as far back as it has been read.
+type transcript struct {
+	Title, GizmoID string
+	Archived       bool
+	Messages       []Message
+	// older asks the site for the messages before these.
+	older string
+}
+
+const transcriptsKey = "conversation:"
+
+func showMessage(m chatgpt.Message) Message {
+	shown := Message{Role: m.Role, Content: m.Text, ID: m.ID, CreateTime: stamp(m.Created), Model: m.Model, Unfinished: !m.Finished}
+	for _, file := range m.Attachments {
+		shown.Files = append(shown.Files, cmp.Or(file.Name, file.ID))
+	}
+	for _, file := range m.Files {
+		shown.Files = append(shown.Files, cmp.Or(file.Name, file.ID))
+	}
+	return shown
+}
+
+func (m Message) identity() string { return m.ID }
+
+func (s *Service) transcriptSource(id string) cache.Source[transcript] {
+	return cache.Source[transcript]{Key: transcriptsKey + id, TTL: cache.ShortTTL, Next: func(ctx context.Context, have transcript) (transcript, bool, error) {
+		if have.older == "" {
+			latest, err := s.site.ReadAnyForm(ctx, id)
+			if err != nil {
+				return have, false, err
+			}
+			return transcript{
+				Title: latest.Title, GizmoID: latest.GizmoID, Archived: latest.Archived,
+				Messages: mapped(latest.Messages(), showMessage), older: latest.OlderCursor,
+			}, latest.OlderCursor != "", nil
+		}
+		page, err := site.Read(ctx, s.site, "read older messages", site.OlderPage(id, have.older), chatgpt.ParseConversation)
+		if err != nil {
+			return have, false, err
+		}
+		if page.OlderCursor == have.older {
+			return have, false, site.ErrSamePage
+		}
+		earlier := slices.DeleteFunc(mapped(page.Messages(), showMessage), func(m Message) bool { return indexOf(have.Messages, m.ID) >= 0 })
+		have.Messages, have.older = append(earlier, have.Messages...), page.OlderCursor
+		return have, have.older != "", nil
+	}}
+}

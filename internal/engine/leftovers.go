@@ -1,0 +1,21 @@
+package engine
+
+import "chatgpt-web2api/internal/turn"
+
+// LeftoverFiles returns the most files that went with a prompt of ours with this text.
+func LeftoverFiles(journal Journal, text string) (files []turn.File, err error) {
+	const recent = 20
+	turns, err := journal.Turns(turn.Query{DraftDigest: turn.DraftDigest(text), Limit: recent})
+	for _, t := range turns {
+		if len(t.Uploads) > len(files) {
+			files = t.Uploads
+		}
+	}
+	return files, err
+}
+
+// IsOurDraft tells a leftover prompt of ours from a draft that the person wrote.
+func IsOurDraft(journal Journal, text string) (bool, error) {
+	turns, err := journal.Turns(turn.Query{DraftDigest: turn.DraftDigest(text), Limit: 1})
+	return len(turns) > 0, err
+}

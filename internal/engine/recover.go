@@ -1,0 +1,241 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"chatgpt-web2api/internal/chatgpt"
+	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/site"
+	"chatgpt-web2api/internal/turn"
+)
+
+const (
+	// The pause between probes grows with the wait, between these bounds.
+	minPollPause = 200 * time.Millisecond
+	maxPollPause = time.Minute
+	// A turn is never given up on fewer fruitless reads than this.
+	minEmptyPolls = 3
+	// A saved prompt with no sign of life is waited for this many times stall_seconds.
+	silentAnswerFactor = 10
+	// The person's own later turn also reads as streaming, so now and then the body is read anyway.
+	readBodyEvery = 8
+	// An image or research job that the site has not ended by now is not alive.
+	jobTimeout = 3 * time.Hour
+	// A chat's time is the server's; a prompt's is the page's own.
+	serverClockSkew = 10 * time.Minute
+	pageClockSkew   = 2 * time.Second
+)
+
+// pollResult is what one probe learnt. Probes only read.
+type pollResult struct {
+	streaming bool
+	// conversation is set when it holds our prompt.
+	conversation *chatgpt.Conversation
+	err          error
+	panicked     error
+}
+
+// search is the probes' memory. One probe runs at a time.
+type search struct {
+	polls    int
+	ruledOut map[string]bool
+}
+
+func (r *receiver) poll(ctx context.Context) pollResult {
+	if err := r.browser.Ready(ctx); err != nil {
+		return pollResult{err: err}
+	}
+	r.search.polls++
+	t := r.active.snapshot()
+	if t.ConversationID == "" {
+		return r.findNewChat(ctx, &t)
+	}
+	// Stream status has a budget of its own; bodies share theirs with the person's page.
+	streaming, err := r.site.IsStreaming(ctx, t.ConversationID)
+	if err != nil && !site.Unreadable(err) {
+		return pollResult{err: err}
+	}
+	if streaming && t.Sent == errcode.SentYes && r.search.polls%readBodyEvery != 0 {
+		return pollResult{streaming: true}
+	}
+	found := r.findPrompt(ctx, &t, t.ConversationID)
+	found.streaming = streaming
+	return found
+}
+
+// findNewChat looks where the tab went, then through the chats made since the click.
+func (r *receiver) findNewChat(ctx context.Context, t *turn.Turn) pollResult {
+	if id := r.browser.Locate(t.TabID); id != "" && !r.search.ruledOut[id] {
+		if found := r.tryChat(ctx, t, id); found.conversation != nil || found.err != nil && !site.Unreadable(found.err) {
+			return found
+		}
+	}
+	chats, err := r.recentChats(ctx, t.ProjectID)
+	if err != nil {
+		return pollResult{err: err}
+	}
+	for _, chat := range chats {
+		if r.search.ruledOut[chat.ID] || !chat.Created.IsZero() && chat.Created.Before(t.Times.Sending.Add(-serverClockSkew)) {
+			continue
+		}
+		if begun, err := r.begunByAnother(chat.ID); err != nil {
+			return pollResult{err: err}
+		} else if begun {
+			continue
+		}
+		if found := r.tryChat(ctx, t, chat.ID); found.conversation != nil || found.err != nil && !site.Unreadable(found.err) {
+			return found
+		}
+	}
+	return pollResult{}
+}
+
+func (r *receiver) begunByAnother(conversationID string) (bool, error) {
+	turns, err := r.journal.Turns(turn.Query{ConversationID: conversationID, MaybeSent: true})
+	return len(turns) > 0 && !turns[len(turns)-1].Continued, err
+}
+
+func (r *receiver) tryChat(ctx context.Context, t *turn.Turn, conversationID string) pollResult {
+	found := r.findPrompt(ctx, t, conversationID)
+	// Whether it runs was not asked, so it counts as alive until the next probe does.
+	found.streaming = found.conversation != nil
+	return found
+}
+
+func (r *receiver) recentChats(ctx context.Context, projectID string) ([]chatgpt.ConversationSummary, error) {
+	if projectID != "" {
+		page, err := site.Read(ctx, r.site, "list the project's chats", site.ProjectConversations(projectID, ""), chatgpt.ParseProjectConversations)
+		return page.Items, err
+	}
+	const searched = 100
+	return site.Read(ctx, r.site, "list recent chats", site.LatestConversations(searched), chatgpt.ParseConversationList)
+}
+
+func (r *receiver) findPrompt(ctx context.Context, t *turn.Turn, conversationID string) pollResult {
+	conversation, err := r.site.ReadConversationUntil(ctx, conversationID, func(c *chatgpt.Conversation) bool {
+		if messages := c.Messages(); t.PromptID == "" && len(messages) > 0 {
+			return messages[0].Created.Before(t.Times.Sending)
+		}
+		return c.Has(t.PromptID)
+	})
+	if err != nil {
+		return pollResult{err: err}
+	}
+	promptID := t.PromptID
+	if promptID == "" {
+		if promptID, err = r.claimPrompt(t, conversation); err != nil {
+			return pollResult{err: err}
+		}
+	}
+	if promptID == "" || !conversation.Has(promptID) {
+		// A chat is begun by one prompt, and this one's is not ours.
+		r.search.ruledOut[conversationID] = conversation.LastPrompt() != ""
+		return pollResult{}
+	}
+	return pollResult{conversation: conversation}
+}
+
+// claimPrompt finds a prompt whose id the gate never saw: our text, written
+// since our click, that no other turn has claimed.
+func (r *receiver) claimPrompt(t *turn.Turn, conversation *chatgpt.Conversation) (string, error) {
+	r.submitMu.Lock()
+	defer r.submitMu.Unlock()
+	candidate := ""
+	for _, message := range conversation.Messages() {
+		if message.Role != "user" {
+			continue
+		}
+		if message.ID == t.PreviousPromptID {
+			candidate = ""
+		} else if candidate == "" && !message.Created.Before(t.Times.Sending.Add(-pageClockSkew)) &&
+			t.MatchPrompt(message.Text) != chatgpt.PromptDiffers {
+			claimants, err := r.journal.Turns(turn.Query{PromptID: message.ID, Limit: 1})
+			if err != nil {
+				return "", err
+			}
+			if len(claimants) == 0 {
+				candidate = message.ID
+			}
+		}
+		if !t.Continued {
+			break
+		}
+	}
+	if candidate == "" {
+		return "", nil
+	}
+	r.capture.restartDecoder(candidate, conversation.ID)
+	return candidate, r.turns.commit(r.active, func(t *turn.Turn) error {
+		t.PromptID, t.ConversationID, t.Sent = candidate, conversation.ID, errcode.SentYes
+		return nil
+	})
+}
+
+// applyPoll takes in a probe's finding, and ends a turn of which the site has
+// shown nothing alive for too long.
+func (r *receiver) applyPoll(found pollResult) (outcome, bool) {
+	if found.panicked != nil {
+		return outcome{status: turn.Unknown, err: found.panicked}, true
+	}
+	now := time.Now()
+	r.pollingSince, r.lastProgress = cmp.Or(r.pollingSince, now), cmp.Or(r.lastProgress, now)
+	r.nextPoll = now.Add(min(max(now.Sub(r.pollingSince)/8, minPollPause), maxPollPause))
+	if found.err != nil && !site.Unreadable(found.err) {
+		// Nothing was learnt, so the turn's timeout starts afresh.
+		r.obstacle, r.lastProgress = found.err, now
+		return outcome{}, false
+	}
+	if r.tab == nil || r.capture.state().lost != nil {
+		r.obstacle = nil
+	}
+	before := r.active.snapshot().Answer.Text
+	if found.conversation != nil {
+		r.capture.readSaved(found.conversation)
+	}
+	s := r.capture.state()
+	if result, ended := r.checkFinished(s); ended {
+		return result, true
+	}
+	if s.Superseded && !found.streaming && !s.Job {
+		return outcome{status: turn.Failed, sent: errcode.SentYes, err: errcode.TurnFailed.Errorf("the conversation went on, and this prompt's answer was never finished")}, true
+	}
+	t := r.active.snapshot()
+	if found.streaming || t.Answer.Text != before || !r.mustPoll(s) {
+		r.lastProgress, r.emptyPolls = now, 0
+		return outcome{}, false
+	}
+	r.emptyPolls++
+	arrived := t.Sent == errcode.SentYes || s.PromptSeen
+	if r.pageFailure != nil && arrived && !s.Job {
+		return outcome{status: turn.Failed, sent: errcode.SentYes, err: r.pageFailure}, true
+	}
+	timeout, reason := r.options.StallAfter, "the prompt was not found on the site, which does not prove that it was not sent"
+	choice := r.pendingDecision(s)
+	switch {
+	case choice != nil:
+	case s.Job:
+		timeout, reason = jobTimeout, "the site began a job for this prompt and has not ended it"
+	case found.conversation != nil:
+		timeout, reason = silentAnswerFactor*timeout, "the prompt is on the site, but its answer is neither finished nor running"
+	case arrived:
+		reason = "the site took the prompt, but its answer could not be read back"
+	}
+	if r.active.origin != rechecked && (r.emptyPolls < minEmptyPolls || now.Sub(r.lastProgress) < timeout) {
+		return outcome{}, false
+	}
+	if cause := cmp.Or(r.pageFailure, found.err); cause != nil {
+		reason += " (" + cause.Error() + ")"
+	}
+	result := outcome{status: turn.Unknown, err: errcode.OutcomeUnknown.Errorf("%s", reason)}
+	if choice != nil {
+		undecided := errcode.From(choice)
+		undecided.Next += " Then: " + errcode.HowToResolve
+		result.err = undecided
+	}
+	if arrived {
+		result.sent = errcode.SentYes
+	}
+	return result, true
+}

@@ -1,0 +1,202 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/files"
+	"chatgpt-web2api/internal/turn"
+	"chatgpt-web2api/pacing"
+)
+
+// Journal stores turns. A write is on disk when it returns, and a read never
+// waits for a write. Turns come back without their Prompt, which can be large.
+type Journal interface {
+	// AddTurn stores a new turn, in place of any with the same operation id.
+	AddTurn(turn.Turn) error
+	SaveTurn(turn.Turn) error
+	// SaveTurnAndPrompt is SaveTurn for a queued turn whose Prompt has changed.
+	SaveTurnAndPrompt(turn.Turn) error
+	// Turns returns those that match, newest first. A turn whose record cannot
+	// be read comes back marked Damaged.
+	Turns(turn.Query) ([]turn.Turn, error)
+	Prompt(operationID string) (string, error)
+	// PruneTurns deletes turns that ended before the time, unless they block a conversation.
+	PruneTurns(before time.Time) error
+	// LoadValue leaves into alone when nothing is stored under the name.
+	LoadValue(name string, into any) error
+	SaveValue(name string, value any) error
+}
+
+// Registry knows every turn: those in progress from memory, and the rest from
+// the journal. Its exported methods only read, and never wait for a write.
+type Registry struct {
+	ctx     context.Context
+	journal Journal
+	pacer   *pacing.Pacer
+	files   *files.Store
+	log     zerolog.Logger
+	// writeFailed wakes retryStorage.
+	writeFailed chan struct{}
+
+	// mu is never held during I/O.
+	mu sync.Mutex
+	// active are the turns in progress, in order of arrival.
+	active []*activeTurn
+	// adding is the turn whose first write is under way, if any.
+	adding *activeTurn
+	// lastWriteFailure is nil if the latest write succeeded.
+	lastWriteFailure *errcode.Error
+}
+
+// NewRegistry returns a Registry. Waits for turns end when ctx does.
+func NewRegistry(ctx context.Context, journal Journal, pacer *pacing.Pacer, kept *files.Store, log zerolog.Logger) *Registry {
+	return &Registry{ctx: ctx, journal: journal, pacer: pacer, files: kept, log: log, writeFailed: make(chan struct{}, 1)}
+}
+
+// all returns the turns in progress, in order of arrival.
+func (r *Registry) all() []*activeTurn {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.active)
+}
+
+// findActive returns the newest turn in progress that matches, or nil.
+func (r *Registry) findActive(match func(*turn.Turn) bool) *activeTurn {
+	for _, a := range slices.Backward(r.all()) {
+		if t := a.snapshot(); match(&t) {
+			return a
+		}
+	}
+	return nil
+}
+
+// Counts returns how many turns wait to be sent, and how many wait for their answer.
+func (r *Registry) Counts() (queued, inProgress int) {
+	for _, a := range r.all() {
+		if a.snapshot().Status == turn.Queued {
+			queued++
+		} else {
+			inProgress++
+		}
+	}
+	return queued, inProgress
+}
+
+// Get returns a turn as it is now.
+func (r *Registry) Get(operationID string) (turn.Turn, error) {
+	subscription, err := r.Subscribe(operationID)
+	if err != nil {
+		return turn.Turn{}, err
+	}
+	return subscription.Turn(), nil
+}
+
+// List returns the turns that match, newest first. It skips damaged ones.
+func (r *Registry) List(query turn.Query) (listed []turn.Turn, _ error) {
+	for {
+		found, err := r.find(query)
+		if err != nil || len(found) == 0 {
+			return listed, err
+		}
+		count, last := len(found), found[len(found)-1].OperationID
+		readable := slices.DeleteFunc(found, func(t turn.Turn) bool { return t.Damaged })
+		listed = append(listed, readable...)
+		if count != query.Limit || len(readable) == count {
+			return listed, nil
+		}
+		query.Before, query.Limit = last, count-len(readable)
+	}
+}
+
+// Latest returns the newest turn that matches, or turn.ErrNotFound. The turn
+// may be Damaged: skipping it here could send its prompt a second time.
+func (r *Registry) Latest(query turn.Query) (turn.Turn, error) {
+	query.Limit = 1
+	found, err := r.find(query)
+	if err != nil {
+		return turn.Turn{}, err
+	}
+	if len(found) == 0 {
+		return turn.Turn{}, turn.ErrNotFound
+	}
+	return found[0], nil
+}
+
+// find reads turns from the journal, and brings those in progress up to date.
+func (r *Registry) find(query turn.Query) ([]turn.Turn, error) {
+	// Taken first, so that a turn that ends meanwhile is current in one of the two.
+	active := map[string]*activeTurn{}
+	for _, a := range r.all() {
+		active[a.snapshot().OperationID] = a
+	}
+	found, err := r.journal.Turns(query)
+	for i, t := range found {
+		found[i].Answer.Files = r.files.WithURLs(t.Answer.Files)
+		if a := active[t.OperationID]; a != nil && (!t.Status.Ended() || t.Damaged) {
+			found[i] = r.withPosition(a)
+		}
+	}
+	return found, err
+}
+
+// withPosition returns the turn with its position in the queue.
+func (r *Registry) withPosition(a *activeTurn) turn.Turn {
+	t := a.snapshot()
+	if t.Status != turn.Queued {
+		return t
+	}
+	active, ahead := r.all(), 0
+	for _, other := range active[:max(0, slices.Index(active, a))] {
+		if earlier := other.snapshot(); earlier.Status == turn.Queued && !earlier.NeedsApproval() {
+			ahead++
+		}
+	}
+	t.Progress.Position = ahead + 1
+	t.Progress.ExpectedStart = time.Now().Add(r.pacer.Delay(pacing.Send) + time.Duration(ahead)*r.pacer.Status().SendInterval)
+	return t
+}
+
+// lastEnded returns the latest ended turn that was sent to a conversation, or a zero Turn.
+func (r *Registry) lastEnded(conversationID string) (turn.Turn, error) {
+	found, err := r.journal.Turns(turn.Query{ConversationID: conversationID, MaybeSent: true, Limit: len(r.all()) + 1})
+	for _, t := range found {
+		if t.Status.Ended() {
+			return t, nil
+		}
+	}
+	return turn.Turn{}, err
+}
+
+// repairKey derives a repair's key from the turn that it repairs, so there can be only one.
+func repairKey(operationID string) string { return "repair-" + turn.Digest(operationID) }
+
+// Final returns the turn that repairs this one, or this one if there is none.
+func (r *Registry) Final(operationID string) (turn.Turn, error) {
+	repair, err := r.Latest(turn.Query{OperationID: repairKey(operationID)})
+	if errors.Is(err, turn.ErrNotFound) {
+		return r.Get(operationID)
+	}
+	return repair, err
+}
+
+func successorName(conversationID string) string { return "successor/" + conversationID }
+
+// SuccessorOf returns the turn that began the chat that replaced this one, or a zero Turn.
+func (r *Registry) SuccessorOf(conversationID string) (turn.Turn, error) {
+	var operationID string
+	if err := r.journal.LoadValue(successorName(conversationID), &operationID); err != nil || operationID == "" {
+		return turn.Turn{}, err
+	}
+	t, err := r.Latest(turn.Query{OperationID: operationID, MaybeSent: true})
+	if err != nil || t.Rotation == nil || t.Rotation.From != conversationID || t.Dismissed && t.ConversationID == "" {
+		return turn.Turn{}, turn.IgnoreNotFound(err)
+	}
+	return t, nil
+}

@@ -1,0 +1,212 @@
+// Package export saves chats through a running daemon. It waits out rate limits,
+// and an export to a folder can be resumed.
+package export
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"chatgpt-web2api/internal/account"
+	"chatgpt-web2api/internal/client"
+	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/turn"
+)
+
+const (
+	// A long chat takes many paced reads.
+	waitSeconds = "3600"
+	barColumns  = 20
+)
+
+// Extensions has the file extension of each format.
+var Extensions = map[string]string{account.FormatMarkdown: ".md", account.FormatJSON: ".json"}
+
+// Progress shows the user how an export is going.
+type Progress interface {
+	// Show replaces the line that says what is being done.
+	Show(doing string)
+	Warn(message string)
+	// WaitUntil waits for a cooldown to end.
+	WaitUntil(until time.Time, doing string) error
+}
+
+// Exporter exports chats in one format.
+type Exporter struct {
+	Daemon   *client.Client
+	Format   string
+	Progress Progress
+}
+
+// Chat returns one whole chat. find gives its id, and is repeated after a rate limit.
+func (e *Exporter) Chat(ctx context.Context, find func() (id string, err error)) ([]byte, error) {
+	var id string
+	err := e.retryAfterCooldown("Finding the conversation", func(bool) (err error) {
+		id, err = find()
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	document, _, err := e.read(ctx, "Reading the conversation", id)
+	return document, err
+}
+
+// ToFolder writes a project's chats, or with no project every chat, and skips
+// those that the folder has unchanged. Unless the folder cannot be opened, it
+// returns a result even with an error.
+func (e *Exporter) ToFolder(ctx context.Context, path, project string) (*Result, error) {
+	target, err := openFolder(path, Extensions[e.Format])
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{Folder: path, Written: []string{}, Failed: []Failure{}}
+	chats, err := e.chats(ctx, project)
+	if err != nil {
+		return result, err
+	}
+	result.Listed = len(chats)
+	return result, e.save(ctx, chats, target, result)
+}
+
+// Result says what an export to a folder did.
+type Result struct {
+	Folder   string    `json:"folder"`
+	Written  []string  `json:"written"`
+	UpToDate int       `json:"up_to_date"`
+	Failed   []Failure `json:"failed"`
+	// Listed is how many chats were found to export.
+	Listed int `json:"-"`
+}
+
+// Failure is a chat that could not be exported.
+type Failure struct {
+	ID    string         `json:"id"`
+	Error *errcode.Error `json:"error"`
+}
+
+// chats lists what is to be exported. Projects are listed too, since the
+// account's own list need not hold their chats.
+func (e *Exporter) chats(ctx context.Context, project string) (chats []account.ConversationSummary, err error) {
+	lists := []url.Values{{"project_id": {project}}}
+	if project == "" {
+		projects, err := readWhole[account.Project](ctx, e, "projects", url.Values{})
+		if err != nil {
+			return nil, err
+		}
+		lists = []url.Values{{}, {"archived": {"true"}}}
+		for _, project := range projects {
+			lists = append(lists, url.Values{"project_id": {project.ID}})
+		}
+	}
+	seen := map[string]bool{}
+	for _, query := range lists {
+		listed, err := readWhole[account.ConversationSummary](ctx, e, "conversations", query)
+		if err != nil {
+			return nil, err
+		}
+		for _, chat := range listed {
+			if !seen[chat.ID] {
+				seen[chat.ID], chats = true, append(chats, chat)
+			}
+		}
+	}
+	return chats, nil
+}
+
+func readWhole[T any](ctx context.Context, e *Exporter, what string, query url.Values) (items []T, err error) {
+	query.Set("limit", "100")
+	query.Set("wait", waitSeconds)
+	for more := true; more; {
+		var page struct {
+			Data    []T  `json:"data"`
+			HasMore bool `json:"has_more"`
+		}
+		query.Set("offset", strconv.Itoa(len(items)))
+		query.Set("fresh", strconv.FormatBool(len(items) == 0))
+		err := e.retryAfterCooldown(fmt.Sprintf("Listing the %s (%d so far)", what, len(items)), func(bool) error {
+			return e.Daemon.Call(ctx, http.MethodGet, "/v1/"+what+"?"+query.Encode(), nil, &page)
+		})
+		if err != nil {
+			return nil, err
+		}
+		items, more = append(items, page.Data...), page.HasMore
+	}
+	return items, nil
+}
+
+func (e *Exporter) save(ctx context.Context, chats []account.ConversationSummary, target *folder, result *Result) error {
+	wanted := slices.DeleteFunc(slices.Clone(chats), target.isCurrent)
+	result.UpToDate = len(chats) - len(wanted)
+	for i, chat := range wanted {
+		done := result.UpToDate + i
+		filled := barColumns * done / len(chats)
+		bar := fmt.Sprintf("[%s%s] %d/%d", strings.Repeat("#", filled), strings.Repeat("-", barColumns-filled), done, len(chats))
+		document, readAt, err := e.read(ctx, bar+" "+chat.Title, chat.ID)
+		if failure, ok := errors.AsType[*errcode.Error](err); ok && concernsOneChat(failure) {
+			result.Failed = append(result.Failed, Failure{chat.ID, failure})
+			e.Progress.Warn(fmt.Sprintf("%s (%s): %s", chat.Title, chat.ID, failure.Message))
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		name, err := target.write(chat, document, readAt)
+		if err != nil {
+			return err
+		}
+		result.Written = append(result.Written, name)
+	}
+	return nil
+}
+
+func concernsOneChat(failure *errcode.Error) bool {
+	return slices.Contains([]errcode.Class{errcode.ClassNotFound, errcode.ClassBadRequest, errcode.ClassSite}, failure.Code.Class())
+}
+
+// read returns a whole chat, and a moment at which the site had no more of it.
+func (e *Exporter) read(ctx context.Context, doing, id string) (document []byte, readAt time.Time, err error) {
+	if err := turn.CheckConversationID(id); err != nil {
+		return nil, readAt, err
+	}
+	err = e.retryAfterCooldown(doing, func(again bool) error {
+		// Asked again, the daemon goes on from the pages that it has read.
+		query := url.Values{"format": {e.Format}, "wait": {waitSeconds}, "fresh": {strconv.FormatBool(!again)}}
+		response, err := e.Daemon.Open(ctx, http.MethodGet, "/v1/conversations/"+id+"/export?"+query.Encode(), nil)
+		if err != nil {
+			return err
+		}
+		defer response.Body.Close()
+		age, err := strconv.Atoi(response.Header.Get("Age"))
+		if err != nil {
+			return fmt.Errorf("the age of the daemon's copy: %w", err)
+		}
+		readAt = time.Now().Add(-time.Duration(age) * time.Second)
+		document, err = io.ReadAll(response.Body)
+		return err
+	})
+	return document, readAt, err
+}
+
+// retryAfterCooldown repeats a read once a rate limit's cooldown has ended. It cannot
+// flood the site: a limit that returns opens the breaker, which is another error.
+func (e *Exporter) retryAfterCooldown(doing string, read func(again bool) error) error {
+	for again := false; ; again = true {
+		e.Progress.Show(doing)
+		err := read(again)
+		if !errcode.RateLimited.Is(err) {
+			return err
+		}
+		until := time.Now().Add(time.Duration(max(1, errcode.From(err).RetryAfter())) * time.Second)
+		if err := e.Progress.WaitUntil(until, doing); err != nil {
+			return err
+		}
+	}
+}

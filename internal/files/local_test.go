@@ -1,0 +1,71 @@
+package files
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"chatgpt-web2api/internal/errcode"
+)
+
+func TestLocalPaths(t *testing.T) {
+	root, outside := t.TempDir(), t.TempDir()
+	in := func(name string) string { return root + string(filepath.Separator) + filepath.FromSlash(name) }
+	for _, path := range []string{in("notes.txt"), in(".keys/id"), in(".netrc"), in("state/turns"), in(".allowed/a"), filepath.Join(outside, "secret")} {
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte("old"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for link, target := range map[string]string{"away": outside, "hidden": in(".keys"), "alias": in("notes.txt"), "dangling": filepath.Join(outside, "new")} {
+		if err := os.Symlink(target, in(link)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	b := &Local{Roots: []string{root, in(".allowed")}, Private: []string{in("state"), in("profile")}}
+	codeOfError := func(err error) errcode.Code {
+		if err == nil {
+			return ""
+		}
+		return errcode.From(err).Code
+	}
+	const denied, invalid = "permission_denied", "invalid_request"
+	for path, want := range map[string][2]errcode.Code{
+		in("notes.txt"): {"", invalid}, in("alias"): {"", invalid}, in(".allowed/a"): {"", invalid},
+		in("new/folder/a.md"): {invalid, ""}, "notes.txt": {invalid, invalid}, in("dangling"): {invalid, invalid},
+		in(".keys/id"): {denied, denied}, in(".netrc"): {denied, denied}, in("hidden/id"): {denied, denied},
+		in("away/secret"): {denied, denied}, in("away/new"): {denied, denied}, in("missing/../away/new"): {denied, denied},
+		in("../elsewhere"): {denied, denied}, in("state/turns"): {denied, denied}, in("profile/Cookies"): {denied, denied},
+	} {
+		_, readErr := b.Source(true, "path", path)
+		_, writeErr := b.Target(true, "path", path, false)
+		if got := [2]errcode.Code{codeOfError(readErr), codeOfError(writeErr)}; got != want {
+			t.Errorf("%s: reading and writing give %q, want %q", path, got, want)
+		}
+	}
+	if _, err := b.Source(false, "path", in("notes.txt")); !errcode.PermissionDenied.Is(err) {
+		t.Errorf("a remote caller got %v", err)
+	}
+
+	for _, name := range []string{"new/folder/a.md", "notes.txt"} {
+		overwrite := name == "notes.txt"
+		target, err := b.Target(true, "path", in(name), overwrite)
+		if err != nil || target.Write([]byte("new")) != nil {
+			t.Fatalf("%s was not written: %v", name, err)
+		}
+		if !overwrite && target.Write([]byte("again")) == nil {
+			t.Errorf("%s was overwritten after its check", name)
+		}
+		file, err := target.Open()
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer file.Close()
+		if text, err := io.ReadAll(file); err != nil || string(text) != "new" {
+			t.Errorf("%s holds %q (%v)", name, text, err)
+		}
+	}
+}

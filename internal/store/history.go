@@ -1,0 +1,77 @@
+package store
+
+import (
+	"database/sql"
+	"errors"
+
+	"chatgpt-web2api/internal/turn"
+)
+
+const selectDialogues = "SELECT operation_id, thread, parent, resent, tail, answer, marks FROM dialogues WHERE "
+
+// Each of these is one walk down an index, in the order wanted.
+const (
+	dialogueByID      = selectDialogues + "operation_id = ? LIMIT ?"
+	dialoguesByTail   = selectDialogues + "tail = ? AND thread = ? ORDER BY unfollowed DESC, seq DESC LIMIT ?"
+	dialoguesByThread = selectDialogues + `thread = ?
+		AND (SELECT reached FROM turns WHERE turns.operation_id = dialogues.operation_id) ORDER BY seq DESC LIMIT ?`
+)
+
+// historyOf returns the record to store with a turn. One that is added anew
+// after a restart has none in memory, and keeps the one that it had.
+func historyOf(tx *sql.Tx, t *turn.Turn) (*turn.HistoryRecord, error) {
+	if t.History.Record != nil {
+		return t.History.Record, nil
+	}
+	r := turn.HistoryRecord{OperationID: t.OperationID}
+	err := tx.QueryRow("SELECT thread, parent, resent, marks, terms FROM dialogues WHERE operation_id = ?", r.OperationID).
+		Scan(&r.Thread, &r.Parent, &r.Resent, &r.Digests, &r.ResponseSpec)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	}
+	return &r, err
+}
+
+func addHistory(tx *sql.Tx, record *turn.HistoryRecord) error {
+	if record == nil {
+		return nil
+	}
+	_, err := tx.Exec("INSERT INTO dialogues (operation_id, thread, parent, resent, marks, terms) VALUES (?, ?, ?, ?, ?, ?)",
+		record.OperationID, record.Thread, record.Parent, record.Resent, record.Digests, record.ResponseSpec)
+	return err
+}
+
+// Histories implements history.Journal.
+func (s *Store) Histories(query turn.HistoryQuery) ([]turn.HistoryRecord, error) {
+	statement, args := dialoguesByThread, []any{query.Thread}
+	if query.OperationID != "" {
+		statement, args = dialogueByID, []any{query.OperationID}
+	} else if query.Tail != "" {
+		statement, args = dialoguesByTail, []any{query.Tail, query.Thread}
+	}
+	records, err := collect(s, func(rows *sql.Rows) (r turn.HistoryRecord, err error) {
+		err = rows.Scan(&r.OperationID, &r.Thread, &r.Parent, &r.Resent, &r.Tail, &r.Answer, &r.Digests)
+		return r, err
+	}, statement, append(args, query.Limit)...)
+	return records, s.wrap("read dialogues", err)
+}
+
+// SaveHistoryAnswer implements history.Journal.
+func (s *Store) SaveHistoryAnswer(record turn.HistoryRecord) error {
+	return s.wrap("note an answer", s.transact(func(tx *sql.Tx) error {
+		if _, err := tx.Exec("UPDATE dialogues SET unfollowed = 0 WHERE operation_id = ?", record.Parent); err != nil {
+			return err
+		}
+		_, err := tx.Exec("UPDATE dialogues SET tail = ?, answer = ? WHERE operation_id = ?", record.Tail, record.Answer, record.OperationID)
+		return err
+	}))
+}
+
+// ResponseSpec implements history.Journal.
+func (s *Store) ResponseSpec(operationID string) (terms []byte, err error) {
+	err = s.reader.QueryRow("SELECT terms FROM dialogues WHERE operation_id = ?", operationID).Scan(&terms)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	}
+	return terms, s.wrap("read a response's terms", err)
+}

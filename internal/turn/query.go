@@ -1,0 +1,28 @@
+package turn
+
+import "errors"
+
+// ErrNotFound is a Journal's answer when no turn matches.
+var ErrNotFound = errors.New("no such turn")
+
+// Query selects turns by every field that is set.
+type Query struct {
+	OperationID, Fingerprint, Session, ConversationID, PromptID string
+	// DraftDigest selects turns whose prompt has this DraftDigest.
+	DraftDigest string
+	// Unsettled selects turns that have not ended or that hold a conversation.
+	Unresolved bool
+	// Reached leaves out turns that ended without being sent.
+	MaybeSent bool
+	Status    Status
+	// Before selects turns older than the one with this operation id.
+	Before string
+	Limit  int
+}
+
+func IgnoreNotFound(err error) error {
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	return err
+}
