@@ -196,7 +196,9 @@ type Faults struct {
 	ChoiceTakenBack bool
 	// OlderModels moves every version but the latest into a submenu.
 	OlderModels bool
-	// AdvancedOpen opens layout B's menu at its Model and Effort submenus.
+	// AdvancedOpen opens layout B's menu at its Model and Effort submenus. It has
+	// no slider, and its "Advanced" row hides them and shows them again. It stays
+	// open when a model is chosen.
 	AdvancedOpen bool
 	// DefaultRow adds a "Default" row, which stands for the latest version and is
 	// checked in its place until another row is chosen.

@@ -13,8 +13,8 @@ export function menuItem(attributes, choose, ...children) {
 }
 
 /**
- * A row that opens a further menu, whose rows exist only while it is open. It
- * closes the submenus of the rows beside it.
+ * A row that opens a further menu, which is in the DOM only while it is open, and
+ * then outside its parent. It closes the submenus of the rows beside it.
  * @param {() => HTMLElement[]} rows @param {import('./dom.js').Child[]} children
  */
 export function submenu(rows, ...children) {
@@ -25,7 +25,8 @@ export function submenu(rows, ...children) {
     const right = parseInt(parent.style.right || '40') + 260;
     const list = h('div', { role: 'menu', id: `radix-${generatedID()}`, 'aria-labelledby': item.id, style: `right:${right}px` }, ...rows());
     set(item, { 'aria-expanded': true, 'aria-controls': list.id });
-    parent.append(list);
+    list.addEventListener('keydown', (event) => event.key === 'Escape' && parent.dispatchEvent(new KeyboardEvent('keydown', event)));
+    document.body.append(list);
   }
   item.addEventListener('keydown', (event) => event.key === 'ArrowRight' && !item.closest('[inert]') && open());
   return item;
@@ -33,8 +34,12 @@ export function submenu(rows, ...children) {
 
 /** @param {HTMLElement} menu */
 export function closeSubmenus(menu) {
-  for (const list of menu.querySelectorAll('[role="menu"]')) list.remove();
-  for (const item of menu.querySelectorAll('[aria-haspopup="menu"]')) set(item, { 'aria-expanded': false, 'aria-controls': null });
+  for (const item of menu.querySelectorAll('[aria-haspopup="menu"]')) {
+    const list = document.getElementById(item.getAttribute('aria-controls') ?? '');
+    if (list) closeSubmenus(list);
+    list?.remove();
+    set(item, { 'aria-expanded': false, 'aria-controls': null });
+  }
 }
 
 /**
@@ -51,6 +56,7 @@ export function attachMenu(trigger, { onOpen, onClose }) {
     const fading = menu;
     if (!fading) return;
     menu = undefined;
+    closeSubmenus(fading);
     set(trigger, { 'aria-expanded': false, 'data-state': 'closed', 'aria-controls': null });
     set(fading, { 'data-state': 'closed' });
     setTimeout(() => fading.remove(), fadeMilliseconds);
@@ -79,6 +85,7 @@ export function attachMenu(trigger, { onOpen, onClose }) {
   });
   document.addEventListener('pointerdown', (event) => {
     const path = event.composedPath();
-    if (menu && !path.includes(menu) && !path.includes(trigger)) close();
+    const inAMenu = path.some((target) => target instanceof Element && target.role === 'menu');
+    if (menu && !inAMenu && !path.includes(menu) && !path.includes(trigger)) close();
   });
 }

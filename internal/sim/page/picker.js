@@ -131,16 +131,27 @@ function menuB(menu, onChange, close) {
 
   const named = (/** @type {string} */ name, /** @type {string} */ value) => [h('span', {}, t(name)), h('span', {}, value)];
   function showAdvanced() {
-    fill(content, h('div', { 'data-testid': 'composer-model-picker-slider-advanced-view' },
-      submenu(() => familyRows(close), ...named('Model', onDefaultRow() ? t('Default') : rowLabel(chosenFamily()))),
+    const collapse = faults.AdvancedOpen && menuItem({ 'aria-expanded': true }, showSimple, t('Advanced'));
+    fill(content, collapse, h('div', { 'data-testid': 'composer-model-picker-slider-advanced-view' },
+      submenu(() => familyRows(faults.AdvancedOpen ? stayOpen : close), ...named('Model', onDefaultRow() ? t('Default') : rowLabel(chosenFamily()))),
       submenu(effortRows, ...named('Effort', t(chosenTier().Name)))));
     menu.focus();
   }
   const advanced = menuItem({ 'aria-expanded': false }, showAdvanced, t('Advanced'));
+  function stayOpen() {
+    closeSubmenus(menu);
+    showAdvanced();
+    onChange();
+  }
+  function showSimple() {
+    closeSubmenus(menu);
+    fill(content, !faults.AdvancedOpen && h('div', { 'data-testid': 'composer-model-picker-slider-simple-view' }, ...slider.elements), advanced);
+    menu.focus();
+  }
   slider.draw();
   if (faults.EffortRowsOnly) fill(content, ...effortRows());
   else if (faults.AdvancedOpen) showAdvanced();
-  else fill(content, h('div', { 'data-testid': 'composer-model-picker-slider-simple-view' }, ...slider.elements), advanced);
+  else showSimple();
   fill(menu, content);
 }
 
