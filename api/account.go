@@ -21,7 +21,7 @@ import (
 // accountWait is how long a read or a change may wait for the pace, unless ?wait= says otherwise.
 const accountWait = 2 * time.Minute
 
-// page is OpenAI's envelope for a listing, with its place and age.
+// page is OpenAI's envelope for a listing, with its offset and age.
 type page[T any] struct {
 	Object string `json:"object"`
 	Data   []T    `json:"data"`

@@ -58,7 +58,7 @@ func exactRoute[Body any](s *server, handle func(agentID string, body Body) (any
 		decoder := json.NewDecoder(bytes.NewReader(raw))
 		decoder.DisallowUnknownFields()
 		if err := decoder.Decode(&body); err != nil {
-			return nil, errcode.Invalid("", "the body does not fit the route: %.300v", err)
+			return nil, errcode.Invalid("", "the request body is not valid for this route: %.300v", err)
 		}
 		return handle(c.Param("agent_id"), body)
 	})

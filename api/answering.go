@@ -14,27 +14,27 @@ import (
 	"chatgpt-web2api/internal/turn"
 )
 
-// answering follows one request of either OpenAI API to its answer: through
-// its turn, and through the one repair that a faulty answer may get.
+// answering follows one request of either OpenAI API until it has an answer. If
+// the first answer is invalid, it also follows the one turn that repairs it.
 type answering struct {
 	openai.Answer
 	core         *bridge.Bridge
 	contract     *contract.Contract
 	subscription *engine.Subscription
 	mayRepair    bool
-	// faulty is the first answer, once that has gone for repair.
-	faulty *contract.Reading
+	// invalid is the first answer. It is set when a repair has been requested.
+	invalid *contract.Reading
 
 	filter *contract.Filter
 	// streamed counts the bytes of text that next has given.
 	streamed int
 }
 
-// piece is what is new of an answer.
+// piece is the new part of an answer.
 type piece struct{ reasoning, text string }
 
-// begin answers an ask locally, or submits it. terms are kept with its turn.
-func (s *server) begin(c *gin.Context, ask *openai.Ask, terms []byte) (*answering, error) {
+// begin answers a request locally, or submits it. spec is stored with its turn.
+func (s *server) begin(c *gin.Context, ask *openai.Ask, spec []byte) (*answering, error) {
 	if s.config.LocalHousekeeping {
 		if local := ask.Housekeeping(); local != nil {
 			c.Header("X-Answered-Locally", "true")
@@ -45,7 +45,7 @@ func (s *server) begin(c *gin.Context, ask *openai.Ask, terms []byte) (*answerin
 	if err != nil {
 		return nil, err
 	}
-	request.ClientHistory.ResponseSpec = terms
+	request.ClientHistory.ResponseSpec = spec
 	t, err := s.core.Engine.Submit(request)
 	if err != nil {
 		return nil, err
@@ -61,7 +61,7 @@ func (s *server) begin(c *gin.Context, ask *openai.Ask, terms []byte) (*answerin
 	return a, err
 }
 
-func (s *server) follow(operationID string, demands *contract.Contract) (*answering, error) {
+func (s *server) follow(operationID string, required *contract.Contract) (*answering, error) {
 	subscription, err := s.core.Turns.Subscribe(operationID)
 	if err != nil {
 		return nil, err
@@ -69,7 +69,7 @@ func (s *server) follow(operationID string, demands *contract.Contract) (*answer
 	t := subscription.Turn()
 	return &answering{
 		Answer: openai.Answer{First: t, Last: t},
-		core:   s.core, contract: demands, filter: demands.NewFilter(), subscription: subscription, mayRepair: s.config.RepairOutput,
+		core:   s.core, contract: required, filter: required.NewFilter(), subscription: subscription, mayRepair: s.config.RepairOutput,
 	}, nil
 }
 
@@ -78,7 +78,7 @@ func (a *answering) wait(ctx context.Context) error {
 	for !a.Done {
 		t, err := a.subscription.Wait(ctx)
 		if err == nil {
-			err = a.see(t)
+			err = a.update(t)
 		}
 		if err != nil || !t.Status.Ended() {
 			return err
@@ -87,8 +87,8 @@ func (a *answering) wait(ctx context.Context) error {
 	return nil
 }
 
-// look brings the answer up to date without waiting.
-func (a *answering) look() error {
+// refresh brings the answer up to date without waiting.
+func (a *answering) refresh() error {
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel()
 	return a.wait(ctx)
@@ -100,14 +100,14 @@ func (a *answering) next(ctx context.Context) (piece, error) {
 	if !a.Done {
 		update, err := a.subscription.Next(ctx)
 		// A rewrite matters only if some of the old text has gone out.
-		if harmless := a.streamed == 0 || a.faulty != nil; err != nil && (!harmless || !errcode.AnswerRewritten.Is(err)) {
+		if harmless := a.streamed == 0 || a.invalid != nil; err != nil && (!harmless || !errcode.AnswerRewritten.Is(err)) {
 			return p, err
 		}
-		if a.faulty == nil {
+		if a.invalid == nil {
 			p = piece{update.Reasoning, a.filter.Feed(update.Text)}
 			a.streamed += len(p.text)
 		}
-		if err := a.see(update.Turn); err != nil {
+		if err := a.update(update.Turn); err != nil {
 			return p, err
 		}
 	}
@@ -117,15 +117,15 @@ func (a *answering) next(ctx context.Context) (piece, error) {
 	return p, nil
 }
 
-// see takes the state of the turn being followed, and judges it if it has ended.
-func (a *answering) see(t turn.Turn) error {
-	if a.Last = t; a.faulty == nil {
+// update records the state of the turn, and validates its answer if it has ended.
+func (a *answering) update(t turn.Turn) error {
+	if a.Last = t; a.invalid == nil {
 		a.First = t
 	}
 	switch {
 	case !t.Status.Ended():
 		return nil
-	case t.Error != nil && a.faulty != nil && t.Sent == errcode.SentNo:
+	case t.Error != nil && a.invalid != nil && t.Sent == errcode.SentNo:
 		return a.unrepaired(t.Error)
 	case t.Error != nil:
 		return t.Error
@@ -133,15 +133,15 @@ func (a *answering) see(t turn.Turn) error {
 	reading := a.contract.Read(t.Answer.Text)
 	switch {
 	case reading.Fault == nil:
-		if a.faulty != nil {
+		if a.invalid != nil {
 			reading.Text = a.joinRepair(reading.Text)
 		}
 		a.Finish(reading)
 		return nil
-	case a.faulty != nil:
+	case a.invalid != nil:
 		return a.core.Engine.Reject(&t, fmt.Errorf("after one repair, %w", reading.Fault))
 	}
-	a.faulty = &reading
+	a.invalid = &reading
 	return a.repair()
 }
 
@@ -152,29 +152,29 @@ func (a *answering) repair() error {
 	}
 	if t.OperationID == a.First.OperationID {
 		if !a.mayRepair || t.History.Rejected {
-			return a.core.Engine.Reject(&t, a.faulty.Fault)
+			return a.core.Engine.Reject(&t, a.invalid.Fault)
 		}
-		if t, err = a.core.Engine.Repair(&t, a.contract.Complaint(a.faulty.Fault)); err != nil {
+		if t, err = a.core.Engine.Repair(&t, a.contract.Complaint(a.invalid.Fault)); err != nil {
 			return a.unrepaired(err)
 		}
 	}
-	a.Warnings = append(a.Warnings, fmt.Sprintf("one more send repaired the first answer: %v", a.faulty.Fault))
+	a.Warnings = append(a.Warnings, fmt.Sprintf("one more send repaired the first answer: %v", a.invalid.Fault))
 	a.subscription, err = a.core.Turns.Subscribe(t.OperationID)
 	return err
 }
 
-// unrepaired is the error when no repair left. It speaks of the first turn, which did.
+// unrepaired is the error when the repair was not sent. It describes the first turn, which was sent.
 func (a *answering) unrepaired(cause error) error {
-	failure := errcode.From(a.core.Engine.Reject(&a.First, fmt.Errorf("%w; no repair was sent: %w", a.faulty.Fault, cause)))
+	failure := errcode.From(a.core.Engine.Reject(&a.First, fmt.Errorf("%w; no repair was sent: %w", a.invalid.Fault, cause)))
 	if errcode.Cancelled.Is(cause) {
 		failure.Code = errcode.Cancelled
 	}
 	return failure
 }
 
-// joinRepair keeps the faulty answer's prose if a stream would have sent it.
+// joinRepair keeps the invalid answer's prose if a stream would have sent it.
 func (a *answering) joinRepair(text string) string {
-	switch prose := a.faulty.Text; {
+	switch prose := a.invalid.Text; {
 	case a.contract.Withholds() || prose == "":
 		return text
 	case text == "" || text == prose:

@@ -57,7 +57,7 @@ func (s *server) getConversation(ctx context.Context, q *query) (any, error) {
 	return s.core.Account.Conversation(ctx, wanted)
 }
 
-// changeConversation makes one change a request, so that a failure never leaves half of it done.
+// changeConversation makes only one change per request, so that a failure never leaves half of it done.
 func (s *server) changeConversation(ctx context.Context, c *gin.Context, body conversationChange) (account.Changed, error) {
 	if (body.Title == nil) == (body.Archived == nil) {
 		return account.Changed{}, errcode.Invalid("title", "give either title or archived")

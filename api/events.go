@@ -15,10 +15,10 @@ import (
 	"chatgpt-web2api/internal/errcode"
 )
 
-// eventMaker is one API's form of a streamed answer.
+// eventMaker makes the events of a streamed answer in one API's format.
 type eventMaker interface {
 	Open() []openai.Event
-	// Beat must give a real event: some clients do not count comments as life.
+	// Beat must give a real event: some clients time out if they get only comments.
 	Beat() []openai.Event
 	Add(reasoning, text string) []openai.Event
 	Close() []openai.Event

@@ -90,8 +90,8 @@ func (s *server) listFiles(c *gin.Context) (any, error) {
 	return reply, err
 }
 
-// fileContent serves what a model wrote from the API's own origin, so a
-// browser may show a picture and must save anything else unopened.
+// fileContent serves files that a model wrote, from the API's own origin. So a
+// browser may display only pictures, and must download anything else.
 func (s *server) fileContent(c *gin.Context) {
 	kept, content, err := s.core.Files.Open(c.Param("id"))
 	if err != nil {

@@ -42,8 +42,8 @@ func (s *server) clearBreaker(c *gin.Context) (any, error) {
 // stopDaemon does what SIGTERM does, which Windows has no way to send.
 func (s *server) stopDaemon(c *gin.Context) (any, error) {
 	if !guard.IsLoopback(c.Request) {
-		err := errcode.PermissionDenied.Errorf("only a caller on loopback may stop the daemon")
-		err.Next = "Run chatgpt-web2api stop on its own machine. If it listens on one outside address only, press Ctrl-C or stop its service."
+		err := errcode.PermissionDenied.Errorf("you can stop the daemon only from its own machine, through 127.0.0.1")
+		err.Next = "Run chatgpt-web2api stop on that machine. If the daemon does not listen on 127.0.0.1, press Ctrl-C or stop its service."
 		return nil, err
 	}
 	health := s.core.Diag.Health()

@@ -67,7 +67,7 @@ func (d *describer) operation(op operation) gin.H {
 	}
 	responses := gin.H{"200": gin.H{"description": "Success", "content": content}, "default": gin.H{"$ref": "#/components/responses/Failure"}}
 	if op.accepted != nil {
-		responses["202"] = gin.H{"description": "Submitted, and not waited for", "content": d.content(op.accepted)}
+		responses["202"] = gin.H{"description": "The prompt is queued. Get the answer later by its operation_id", "content": d.content(op.accepted)}
 	}
 	described := gin.H{"summary": op.summary, "parameters": parameters, "responses": responses}
 	if op.body != nil {
@@ -87,7 +87,7 @@ func (d *describer) content(value any) gin.H {
 }
 
 func (d *describer) schema(value any) *jsonschema.Schema {
-	asOpenAI := &jsonschema.Schema{Type: "object", Description: "As in OpenAI's API"}
+	asOpenAI := &jsonschema.Schema{Type: "object", Description: "The same as in OpenAI's API"}
 	schema, err := jsonschema.ForType(reflect.TypeOf(value), &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[json.RawMessage](): {},
 		reflect.TypeFor[time.Time]():       {Type: "string", Format: "date-time"},

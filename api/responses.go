@@ -23,11 +23,11 @@ func (s *server) createResponse(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	terms := openai.Terms{Contract: ask.Contract, Echo: body.Echo(), Warnings: ask.Warnings}
+	spec := openai.ResponseSpec{Contract: ask.Contract, Echo: body.Echo(), Warnings: ask.Warnings}
 	var kept []byte
-	if terms.Echo.Store {
-		terms.InputTokens = ask.InputTokens()
-		if kept, err = json.Marshal(terms); err != nil {
+	if spec.Echo.Store {
+		spec.InputTokens = ask.InputTokens()
+		if kept, err = json.Marshal(spec); err != nil {
 			return err
 		}
 	}
@@ -35,39 +35,39 @@ func (s *server) createResponse(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	if a.InputTokens = terms.InputTokens; !terms.Echo.Store {
+	if a.InputTokens = spec.InputTokens; !spec.Echo.Store {
 		a.InputTokens = ask.InputTokens()
 	}
 	switch {
 	case body.Stream:
-		return s.replyStream(c, a, &openai.ResponseStream{Answer: &a.Answer, Echo: terms.Echo})
-	case terms.Echo.Background:
-		return s.showResponse(c, a, terms.Echo)
+		return s.replyStream(c, a, &openai.ResponseStream{Answer: &a.Answer, Echo: spec.Echo})
+	case spec.Echo.Background:
+		return s.showResponse(c, a, spec.Echo)
 	}
-	return s.replyWhole(c, a, func() any { return openai.NewResponse(&a.Answer, terms.Echo, nil) })
+	return s.replyWhole(c, a, func() any { return openai.NewResponse(&a.Answer, spec.Echo, nil) })
 }
 
 // reopen follows a stored response from its start.
 func (s *server) reopen(operationID string) (*answering, openai.Echo, error) {
-	var terms openai.Terms
+	var spec openai.ResponseSpec
 	kept, err := s.core.History.ResponseSpec(operationID)
 	if errors.Is(err, turn.ErrNotFound) {
-		return nil, terms.Echo, openai.NoResponse(operationID)
+		return nil, spec.Echo, openai.NoResponse(operationID)
 	}
 	if err == nil {
-		err = json.Unmarshal(kept, &terms)
+		err = json.Unmarshal(kept, &spec)
 	}
 	if err == nil {
-		_, err = terms.Contract.Compile()
+		_, err = spec.Contract.Compile()
 	}
 	if err != nil {
-		return nil, terms.Echo, err
+		return nil, spec.Echo, err
 	}
-	a, err := s.follow(operationID, &terms.Contract)
+	a, err := s.follow(operationID, &spec.Contract)
 	if err == nil {
-		a.InputTokens, a.Warnings = terms.InputTokens, terms.Warnings
+		a.InputTokens, a.Warnings = spec.InputTokens, spec.Warnings
 	}
-	return a, terms.Echo, err
+	return a, spec.Echo, err
 }
 
 // recall is an openai.Recall. It sends nothing.
@@ -77,7 +77,7 @@ func (s *server) recall(operationID string) (*openai.Answer, error) {
 		return nil, err
 	}
 	a.mayRepair = false
-	return &a.Answer, a.look()
+	return &a.Answer, a.refresh()
 }
 
 func (s *server) responseAt(c *gin.Context) (*answering, openai.Echo, error) {
@@ -120,7 +120,7 @@ func (s *server) cancelResponse(c *gin.Context) error {
 		return err
 	}
 	a.mayRepair = false
-	ctx, cancel := context.WithTimeout(c.Request.Context(), settleWait)
+	ctx, cancel := context.WithTimeout(c.Request.Context(), actionWait)
 	defer cancel()
 	t, err := s.core.Turns.Final(a.First.OperationID)
 	if err == nil {
@@ -132,10 +132,10 @@ func (s *server) cancelResponse(c *gin.Context) error {
 	return s.showResponse(c, a, echo)
 }
 
-// showResponse replies with a response as it is now. Its own failure is part of it.
+// showResponse replies with a response as it is now. If the response failed, the failure is in the body.
 func (s *server) showResponse(c *gin.Context, a *answering, echo openai.Echo) error {
 	var failure *errcode.Error
-	if err := a.look(); err != nil {
+	if err := a.refresh(); err != nil {
 		// These are this call's failures: the response may yet complete.
 		if failure = errcode.From(err); failure.Code == errcode.ShuttingDown || failure.OperationID == "" {
 			return err

@@ -43,21 +43,21 @@ func (s *server) operations() []operation {
 	)
 	chat := func(route string) operation {
 		return operation{
-			route: route, handler: s.answerRoute(s.chatCompletions), summary: "Ask, as OpenAI's Chat Completions",
+			route: route, handler: s.answerRoute(s.chatCompletions), summary: "Send a prompt with OpenAI's Chat Completions API",
 			body: openai.ChatRequest{}, reply: openai.Completion{}, events: openai.Completion{}, accepted: view.Receipt{},
 		}
 	}
 	return []operation{
 		chat("POST /v1/chat/completions"),
 		chat("POST /chat/completions"),
-		{route: "POST /v1/responses", handler: s.answerRoute(s.createResponse), summary: "Ask, as OpenAI's Responses", body: openai.ResponseRequest{}, reply: response, events: anyJSON},
+		{route: "POST /v1/responses", handler: s.answerRoute(s.createResponse), summary: "Send a prompt with OpenAI's Responses API", body: openai.ResponseRequest{}, reply: response, events: anyJSON},
 		{route: "GET /v1/responses/{response_id}", handler: s.answerRoute(s.getResponse), summary: "Read a response, or resume its stream", query: "stream:boolean starting_after:integer", reply: response, events: anyJSON},
 		{route: "POST /v1/responses/{response_id}/cancel", handler: s.answerRoute(s.cancelResponse), summary: "Cancel a response", reply: response},
-		{route: "GET /v1/models", handler: s.accountRoute(s.listModels), summary: "List the account's models", query: reads, reply: modelList{}},
+		{route: "GET /v1/models", handler: s.accountRoute(s.listModels), summary: "List your account's models", query: reads, reply: modelList{}},
 		{route: "GET /v1/models/{id}", handler: s.accountRoute(s.getModel), summary: "Describe a model", query: waits, reply: model{}},
 
-		{route: "POST /v1/files", handler: s.route(s.addFile), summary: "Keep a file, given as the part named file", body: media("multipart/form-data"), reply: file{}},
-		{route: "GET /v1/files", handler: s.route(s.listFiles), summary: "List kept files", query: "limit:integer after", reply: list[file]{}},
+		{route: "POST /v1/files", handler: s.route(s.addFile), summary: "Upload a file, in a form part named file", body: media("multipart/form-data"), reply: file{}},
+		{route: "GET /v1/files", handler: s.route(s.listFiles), summary: "List the stored files", query: "limit:integer after", reply: list[file]{}},
 		{route: "GET /v1/files/{id}", handler: s.route(s.getFile), summary: "Describe a file", reply: file{}},
 		{route: "GET /v1/files/{id}/content", handler: s.fileContent, summary: "Download a file", reply: binary},
 		{route: "DELETE /v1/files/{id}", handler: s.route(s.deleteFile), summary: "Delete a file", reply: anyJSON},
@@ -66,10 +66,10 @@ func (s *server) operations() []operation {
 		{route: "GET /v1/turns/{operation_id}", handler: s.turnRoute(0, s.collect), summary: "Read a turn, or wait for it", query: waits, reply: turn},
 		{route: "GET /v1/turns/{operation_id}/events", handler: s.turnEvents, summary: "Stream a turn from its start", events: turnEvent{}},
 		{route: "POST /v1/turns/{operation_id}/send", handler: s.turnRoute(0, s.sendHeld), summary: "Send a held prompt", query: waits, reply: turn},
-		{route: "POST /v1/turns/{operation_id}/cancel", handler: s.turnRoute(settleWait, s.core.Engine.Cancel), summary: "Withdraw or stop a turn", query: waits, reply: turn},
-		{route: "POST /v1/turns/{operation_id}/recheck", handler: s.turnRoute(settleWait, s.core.Engine.Recheck), summary: "Ask the site again about a turn of unknown outcome", query: waits, reply: turn},
-		{route: "POST /v1/turns/{operation_id}/dismiss", handler: s.turnRoute(0, s.dismiss), summary: "Give up on a turn of unknown outcome", reply: turn},
-		{route: "GET /v1/send-status", handler: s.route(s.sendStatus), summary: "Read send receipts", query: "operation_id refresh:boolean limit:integer", reply: view.SendStatus{}},
+		{route: "POST /v1/turns/{operation_id}/cancel", handler: s.turnRoute(actionWait, s.core.Engine.Cancel), summary: "Cancel a queued prompt, or stop its answer", query: waits, reply: turn},
+		{route: "POST /v1/turns/{operation_id}/recheck", handler: s.turnRoute(actionWait, s.core.Engine.Recheck), summary: "Check the site again for a turn whose outcome is unknown", query: waits, reply: turn},
+		{route: "POST /v1/turns/{operation_id}/dismiss", handler: s.turnRoute(0, s.dismiss), summary: "Dismiss a turn whose outcome is unknown, and unblock its conversation", reply: turn},
+		{route: "GET /v1/send-status", handler: s.route(s.sendStatus), summary: "See whether prompts were sent", query: "operation_id refresh:boolean limit:integer", reply: view.SendStatus{}},
 
 		{route: "GET /v1/conversations", handler: listRoute(s, s.listConversations), summary: "List conversations", query: paged + " project_id archived:boolean", reply: page[account.ConversationSummary]{}},
 		{route: "GET /v1/conversations/search", handler: listRoute(s, s.searchConversations), summary: "Search conversations", query: paged + " query project_id", reply: page[account.ConversationSummary]{}},
@@ -87,7 +87,7 @@ func (s *server) operations() []operation {
 		{route: "GET /v1/projects/{id}/files/{file}", handler: s.documentRoute(s.projectFile), summary: "Download a project's file", query: reads, reply: binary},
 		{route: "GET /v1/gpts", handler: listRoute(s, plainList(s.core.Account.GPTs)), summary: "List custom GPTs", query: paged, reply: page[account.GPT]{}},
 		{route: "GET /v1/memories", handler: listRoute(s, plainList(s.core.Account.Memories)), summary: "List memories", query: paged, reply: page[account.Memory]{}},
-		{route: "POST /v1/memories", handler: bodyRoute(s, s.createMemory), summary: "Have something remembered, which is a send", query: waits, body: memoryBody{}, reply: account.Remembered{}},
+		{route: "POST /v1/memories", handler: bodyRoute(s, s.createMemory), summary: "Ask ChatGPT to save a memory. This sends one prompt", query: waits, body: memoryBody{}, reply: account.Remembered{}},
 		{route: "DELETE /v1/memories/{id}", handler: s.deleteRoute(s.core.Account.DeleteMemory), summary: "Delete a memory", query: waits, reply: changed},
 		{route: "GET /v1/account", handler: valueRoute(s, s.core.Diag.Account), summary: "Describe the account", reply: view.Account{}},
 
@@ -98,18 +98,18 @@ func (s *server) operations() []operation {
 		{route: "POST /v1/agents/{agent_id}/close", handler: exactRoute(s, s.closeAgent), summary: "Close an agent", body: keyedBody{}, reply: agent},
 		{route: "POST /v1/agents/{agent_id}/reopen", handler: exactRoute(s, s.reopenAgent), summary: "Reopen an agent", body: keyedBody{}, reply: agent},
 		{route: "GET /v1/wait", handler: s.route(s.waitForTasks), summary: "Wait for any or all of several tasks", query: waits + " operation_ids all:boolean", reply: view.TaskWait{}},
-		{route: "POST /v1/inbox/events", handler: s.route(s.pushEvents), summary: "Leave events: one object, or JSON Lines", body: anyJSON, reply: inbox.Receipt{}},
+		{route: "POST /v1/inbox/events", handler: s.route(s.pushEvents), summary: "Add events to the inbox: one JSON object, or JSON Lines", body: anyJSON, reply: inbox.Receipt{}},
 
 		{route: "GET /", handler: s.home, summary: "Read the daemon's health; a browser gets the status page", reply: view.Health{}},
 		{route: "GET /health", handler: s.route(s.health), summary: "Read the daemon's health", reply: view.Health{}},
 		{route: "GET /metrics", handler: gin.WrapH(metrics.New(s.core)), summary: "Read Prometheus metrics", reply: media("text/plain")},
-		{route: "GET /openapi.json", handler: s.route(s.openAPI), summary: "Read this description", reply: anyJSON},
+		{route: "GET /openapi.json", handler: s.route(s.openAPI), summary: "Read this OpenAPI document", reply: anyJSON},
 		{route: "GET /v1/status", handler: s.route(s.overview), summary: "Read what the status page shows", reply: view.Overview{}},
 		{route: "GET /v1/runtime", handler: valueRoute(s, s.core.Diag.Runtime), summary: "Describe the running build", reply: view.Runtime{}},
 		{route: "GET /v1/breaker", handler: valueRoute(s, s.core.Diag.Pacing), summary: "Read the pace, the cooldown and the breaker", reply: view.Pacing{}},
-		{route: "POST /v1/breaker/clear", handler: s.route(s.clearBreaker), summary: "Clear the breaker, given confirmed: true", body: anyJSON, reply: view.Pacing{}},
+		{route: "POST /v1/breaker/clear", handler: s.route(s.clearBreaker), summary: "Clear the breaker. The body must have confirmed: true", body: anyJSON, reply: view.Pacing{}},
 		{route: "POST /v1/doctor", handler: s.route(s.diagnose), summary: "Check the browser and the site", body: diag.Checkup{}, reply: diag.Diagnosis{}},
-		{route: "GET /v1/failed-requests", handler: s.route(s.failedRequests), summary: "List failed site requests, redacted", query: "function", reply: diag.FailureLog{}},
+		{route: "GET /v1/failed-requests", handler: s.route(s.failedRequests), summary: "List failed site requests, without private data", query: "function", reply: diag.FailureLog{}},
 		{route: "POST /v1/daemon/stop", handler: s.route(s.stopDaemon), summary: "Stop the daemon", reply: anyJSON},
 	}
 }

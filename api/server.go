@@ -1,4 +1,4 @@
-// Package api serves the OpenAI-compatible REST API. It translates; every
+// Package api serves the OpenAI-compatible REST API. It only converts; every
 // rule about turns and the account lives in the core.
 package api
 
@@ -56,7 +56,7 @@ func (s *server) router() *gin.Engine {
 		s.fail(c, err)
 	})
 	router.NoMethod(func(c *gin.Context) {
-		s.failWith(c, http.StatusMethodNotAllowed, errcode.Invalid("", "%.200s does not take %s", c.Request.URL.Path, c.Request.Method))
+		s.failWith(c, http.StatusMethodNotAllowed, errcode.Invalid("", "%.200s does not accept the method %s", c.Request.URL.Path, c.Request.Method))
 	})
 	for _, op := range s.operations() {
 		method, path, _ := strings.Cut(op.route, " ")

@@ -15,7 +15,7 @@ import (
 const (
 	maxWait = 2 * time.Hour
 	// Cancel and recheck may need two or three paced reads.
-	settleWait = 45 * time.Second
+	actionWait = 45 * time.Second
 )
 
 // list is OpenAI's envelope for a listing.
@@ -38,11 +38,11 @@ func (s *server) dismiss(_ context.Context, id string) (turn.Turn, error) {
 
 // turnRoute serves an action on one turn that may take up to ?wait= seconds.
 // With ?collect=false an answer in the reply does not count as delivered.
-func (s *server) turnRoute(usualWait time.Duration, act func(context.Context, string) (turn.Turn, error)) gin.HandlerFunc {
+func (s *server) turnRoute(defaultWait time.Duration, act func(context.Context, string) (turn.Turn, error)) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		q := query{c: c}
-		onlyLooking := c.Query("collect") != "" && !q.boolean("collect")
-		ctx, cancel := context.WithTimeout(c.Request.Context(), q.seconds("wait", usualWait, maxWait))
+		peek := c.Query("collect") != "" && !q.boolean("collect")
+		ctx, cancel := context.WithTimeout(c.Request.Context(), q.seconds("wait", defaultWait, maxWait))
 		defer cancel()
 		if q.err != nil {
 			s.fail(c, q.err)
@@ -53,7 +53,7 @@ func (s *server) turnRoute(usualWait time.Duration, act func(context.Context, st
 			s.fail(c, err)
 			return
 		}
-		if !onlyLooking {
+		if !peek {
 			s.deliver(c, &t, view.TurnOf(&t))
 		} else if err := writeJSON(c, http.StatusOK, view.TurnOf(&t)); err != nil {
 			s.log.Debug().Err(err).Msg("a caller left before its reply")
@@ -99,7 +99,7 @@ func (s *server) sendStatus(c *gin.Context) (any, error) {
 	if q.err != nil {
 		return nil, q.err
 	}
-	ctx, cancel := context.WithTimeout(c.Request.Context(), settleWait)
+	ctx, cancel := context.WithTimeout(c.Request.Context(), actionWait)
 	defer cancel()
 	return s.core.Diag.SendStatus(ctx, c.Query("operation_id"), refresh, limit)
 }

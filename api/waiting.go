@@ -15,12 +15,12 @@ import (
 )
 
 const (
-	// A reply's status is held back for this many heartbeats: after the first
-	// byte, a failure can no longer be told by its status.
+	// A reply's status is delayed for this many heartbeats, because after the
+	// first byte the status can no longer report a failure.
 	heartbeatsBeforePadding = 24
 	// A stream's headers wait this long to learn whether the prompt is refused.
 	headerGrace = 2 * time.Second
-	// A caller that reads nothing for this long is dropped. Its turn goes on.
+	// A caller that reads nothing for this long is dropped. Its turn continues.
 	writeTimeout = time.Minute
 )
 

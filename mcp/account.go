@@ -16,13 +16,13 @@ const pageBytes = 10_000
 
 // reading are the arguments of every tool that reads the account.
 type reading struct {
-	Fresh          bool    `json:"fresh,omitempty" jsonschema:"Read the site even if there is a recent copy. Reads are paced, so this is slow"`
-	TimeoutSeconds float64 `json:"timeout_seconds,omitempty" jsonschema:"45 by default"`
+	Fresh          bool    `json:"fresh,omitempty" jsonschema:"Skip the cache and read from the site. This is slow, because reads are paced"`
+	TimeoutSeconds float64 `json:"timeout_seconds,omitempty" jsonschema:"How long to wait. The default is 45"`
 }
 
 // listing are the arguments of every tool that gives a list.
 type listing struct {
-	Offset int `json:"offset,omitempty" jsonschema:"next_offset from the page before"`
+	Offset int `json:"offset,omitempty" jsonschema:"next_offset from the previous page"`
 	reading
 }
 
@@ -37,7 +37,7 @@ func listed[T any](c *call, in listing, list func(context.Context, paging.Window
 	return timed(c, in.TimeoutSeconds, func(ctx context.Context) (account.Listing[T], error) { return list(ctx, in.window()) })
 }
 
-// timed runs a read or a change within the usual wait, or within timeoutSeconds if that is set.
+// timed runs a read or a change within the default wait, or within timeoutSeconds if that is set.
 func timed[T any](c *call, timeoutSeconds float64, run func(context.Context) (T, error)) (T, error) {
 	ctx, cancel := c.within(timeoutSeconds)
 	defer cancel()
@@ -74,7 +74,7 @@ func (s *Server) addAccountTools() {
 	s.addPrompts()
 	add(s, tool[listing, memoriesResult]{
 		name: "get_memories", aliases: []string{"list_memories"}, title: "Read saved memories", effect: reads, bounds: listBounds,
-		description: "List what ChatGPT has saved to memory about the person. It may also draw on past chats, which this does not show.",
+		description: "List what ChatGPT has saved to memory about the user. ChatGPT may also use past chats, which this list does not show.",
 		handle: func(c *call, in listing) (memoriesResult, error) {
 			page, err := listed(c, in, s.core.Account.Memories)
 			return memoriesResult{page.Items, page.Position}, err
@@ -90,7 +90,7 @@ func (s *Server) addAccountTools() {
 	})
 	add(s, tool[gptArguments, gptResult]{
 		name: "chat_with_gpt", title: "Start a chat with a custom GPT", effect: adds, hidden: s.config.ReadOnly, bounds: waitBounds, optional: true,
-		description: "Start a new conversation with a custom GPT and return its answer. Go on with chat_completion and the conversation_id. " +
+		description: "Start a new conversation with a custom GPT and return its answer. To continue it, call chat_completion with the conversation_id. " +
 			"If status is running, do not resend: call wait_reply with the operation_id.",
 		handle: func(c *call, in gptArguments) (gptResult, error) {
 			if in.GPTID == "" {
@@ -103,7 +103,7 @@ func (s *Server) addAccountTools() {
 	})
 	add(s, tool[struct{}, view.Runtime]{
 		name: "runtime_info", title: "See which build is running", effect: looks,
-		description: "Give the daemon's version and what it is allowed to do, and say whether its program on disk is newer than the one running.",
+		description: "Show the daemon's version and permissions, and whether it needs a restart because its program file was replaced.",
 		handle:      func(*call, struct{}) (view.Runtime, error) { return s.core.Diag.Runtime(), nil },
 	})
 }

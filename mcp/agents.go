@@ -8,7 +8,7 @@ import (
 
 type agentArguments struct {
 	AgentID    string `json:"agentId"`
-	RequestKey string `json:"requestKey,omitempty" jsonschema:"Your own key. Repeating the call with it does nothing more"`
+	RequestKey string `json:"requestKey,omitempty" jsonschema:"A key that you choose. Repeating the call with the same key has no further effect"`
 }
 
 type taskArguments struct {
@@ -18,14 +18,14 @@ type taskArguments struct {
 }
 
 type taskWaitArguments struct {
-	OperationIDs   []string `json:"operation_ids" jsonschema:"The wait ends when any has ended, unless all is set"`
+	OperationIDs   []string `json:"operation_ids" jsonschema:"The tasks to wait for. The wait ends when one of them ends, unless all is true"`
 	All            bool     `json:"all,omitempty"`
-	TimeoutSeconds float64  `json:"timeout_seconds,omitempty" jsonschema:"45 by default. Ask for more only if your client allows a call that long"`
+	TimeoutSeconds float64  `json:"timeout_seconds,omitempty" jsonschema:"How long to wait. The default is 45. Ask for more only if your client allows a call that long"`
 }
 
 type taskResultArguments struct {
 	OperationID string `json:"operation_id"`
-	Offset      int    `json:"offset,omitempty" jsonschema:"The next_offset of the page before"`
+	Offset      int    `json:"offset,omitempty" jsonschema:"next_offset from the previous page"`
 }
 
 type agentStatusArguments struct {
@@ -38,14 +38,14 @@ func (s *Server) addAgentTools() {
 	}
 	add(s, tool[agents.Spec, view.Agent]{
 		name: "web_agent_create", title: "Create a web agent", effect: adds, hidden: s.config.ReadOnly,
-		description: "Set up a ChatGPT conversation as a sub-agent for analysis or review, only when the person asks for web agents. " +
+		description: "Set up a ChatGPT conversation as a sub-agent for analysis or review, only when the user asks for web agents. " +
 			"Returns an agentId that works in any session and after a restart. Sends nothing.",
 		handle: func(_ *call, in agents.Spec) (view.Agent, error) { return s.core.Agents.Create(in) },
 	})
 	add(s, tool[taskArguments, view.Task]{
 		name: "web_agent_send", title: "Give a web agent a task", effect: adds, hidden: s.config.ReadOnly,
 		description: "Send a web agent its next message, and return an operation_id at once. An agent takes one task at a time. " +
-			"Go on with your own work, then call web_agent_wait. Never resend.",
+			"Continue your own work, then call web_agent_wait. Never resend.",
 		handle: func(c *call, in taskArguments) (view.Task, error) {
 			files, err := c.addFiles(in.Files)
 			if err != nil {
@@ -63,7 +63,7 @@ func (s *Server) addAgentTools() {
 	})
 	add(s, tool[agentArguments, view.Agent]{
 		name: "web_agent_close", title: "Close a web agent", effect: sets,
-		description: "Free an idle agent's tab and its place among the active agents. The chat stays in the account, and its results stay readable.",
+		description: "Close an idle agent and its tab, so that it no longer counts towards max_agents. The chat stays in the account, and you can still read its results.",
 		handle: func(_ *call, in agentArguments) (view.Agent, error) {
 			return s.core.Agents.Close(in.AgentID, in.RequestKey)
 		},
@@ -81,7 +81,7 @@ func (s *Server) addAgentTools() {
 func (s *Server) addTaskTools() {
 	add(s, tool[taskWaitArguments, view.TaskWait]{
 		name: "web_agent_wait", title: "Wait for web agents' tasks", effect: looks,
-		description: "Wait until any of the tasks has ended, or all. It shows no answers: read each with web_agent_result. " +
+		description: "Wait until one of the tasks has ended, or all of them. It shows no answers: read each with web_agent_result. " +
 			"If done is false, call again. A task that has ended ends the wait at once, so leave out those that you have read.",
 		bounds: map[string][2]float64{"timeout_seconds": {0, agents.LongestTaskWait.Seconds()}},
 		handle: func(c *call, in taskWaitArguments) (view.TaskWait, error) {
@@ -92,7 +92,7 @@ func (s *Server) addTaskTools() {
 	})
 	add(s, tool[taskResultArguments, view.TaskResult]{
 		name: "web_agent_result", title: "Read a task's answer", effect: looks,
-		description: "Return a task's answer verbatim, in pages of about 10 KB. While has_more is true, call again with next_offset as offset.",
+		description: "Return a task's answer unchanged, in pages of about 10 KB. While has_more is true, call again with next_offset as offset.",
 		bounds:      map[string][2]float64{"offset": listBounds["offset"]},
 		handle: func(_ *call, in taskResultArguments) (view.TaskResult, error) {
 			return s.core.Agents.TaskResult(in.OperationID, paging.Window{Offset: in.Offset, MaxBytes: pageBytes})
@@ -110,8 +110,8 @@ func (s *Server) addTaskTools() {
 	})
 	add(s, tool[cancelArguments, view.Task]{
 		name: "web_agent_cancel", title: "Cancel a task", effect: sets,
-		description: "Ask for a task to stop. cancel says what is known: withdrawn (never sent), stopped, or may_still_be_running. " +
-			"With no cancel, status says how the task had ended, or that the stop is still under way.",
+		description: "Stop a task. The result's cancel field is withdrawn (never sent), stopped, or may_still_be_running. " +
+			"If that field is missing, the task had already ended or is still stopping: see status.",
 		handle: func(c *call, in cancelArguments) (view.Task, error) {
 			ctx, cancel := c.within(0)
 			defer cancel()

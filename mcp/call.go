@@ -13,8 +13,8 @@ import (
 	"chatgpt-web2api/internal/view"
 )
 
-// usualWait is under the 60 s after which most clients give up on a call.
-const usualWait = 45 * time.Second
+// defaultWait is under the 60 s after which most clients give up on a call.
+const defaultWait = 45 * time.Second
 
 // call is one tool call. Its context ends when the caller cancels or leaves,
 // which ends a wait and never a turn.
@@ -28,7 +28,7 @@ type call struct {
 	carried []*turn.Turn
 
 	mu sync.Mutex
-	// describe words the next progress notification.
+	// describe returns the text of the next progress notification.
 	describe func() string
 }
 
@@ -45,19 +45,19 @@ func (s *Server) newCall(ctx context.Context, request protocol.CallToolRequest) 
 			unlink = context.AfterFunc(stream, cancel)
 		}
 	}
-	var pulse sync.WaitGroup
+	var progress sync.WaitGroup
 	if meta := request.Params.Meta; meta != nil && meta.ProgressToken != nil {
-		pulse.Go(func() { c.pulse(meta.ProgressToken) })
+		progress.Go(func() { c.sendProgress(meta.ProgressToken) })
 	}
 	return c, func() {
 		unlink()
 		cancel()
-		pulse.Wait()
+		progress.Wait()
 	}
 }
 
-// pulse shows a waiting call to be alive. It never carries the answer.
-func (c *call) pulse(token protocol.ProgressToken) {
+// sendProgress tells the client that a waiting call is still alive. It never includes the answer.
+func (c *call) sendProgress(token protocol.ProgressToken) {
 	ticker := time.NewTicker(c.server.config.Heartbeat)
 	defer ticker.Stop()
 	for count := 1; ; count++ {
@@ -76,9 +76,9 @@ func (c *call) pulse(token protocol.ProgressToken) {
 	}
 }
 
-// within returns the call's context, cut to timeout_seconds or the usual wait.
+// within returns the call's context, cut to timeout_seconds or the default wait.
 func (c *call) within(timeoutSeconds float64) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(c.ctx, cmp.Or(seconds(timeoutSeconds), usualWait))
+	return context.WithTimeout(c.ctx, cmp.Or(seconds(timeoutSeconds), defaultWait))
 }
 
 func seconds(count float64) time.Duration { return time.Duration(count * float64(time.Second)) }
@@ -111,9 +111,9 @@ func (c *call) await(operationID string, timeoutSeconds float64) (turn.Turn, err
 // carry notes that the result will hold the turn's answer.
 func (c *call) carry(t *turn.Turn) { c.carried = append(c.carried, t) }
 
-// handOver has the result's answers count as delivered once it is written. A
+// markDelivered counts the result's answers as delivered once it is written. A
 // caller that has cancelled will not read it.
-func (c *call) handOver(result any) {
+func (c *call) markDelivered(result any) {
 	if carrier, ok := result.(view.Carrier); ok && carrier.Carried() != nil {
 		c.carry(carrier.Carried())
 	}

@@ -9,8 +9,8 @@ import (
 
 type createProjectArguments struct {
 	Name         string  `json:"name"`
-	Instructions *string `json:"instructions,omitempty" jsonschema:"What every chat in the project is told"`
-	MemoryScope  *string `json:"memory_scope,omitempty" jsonschema:"project_v2, the default, keeps the project's memory apart; global shares the account's"`
+	Instructions *string `json:"instructions,omitempty" jsonschema:"Instructions for every chat in the project"`
+	MemoryScope  *string `json:"memory_scope,omitempty" jsonschema:"project_v2, the default, gives the project a separate memory; global shares the account's memory"`
 }
 
 type createdProject struct {
@@ -20,7 +20,7 @@ type createdProject struct {
 }
 
 type projectArguments struct {
-	ProjectID string `json:"project_id" jsonschema:"The project's id or address; never a name"`
+	ProjectID string `json:"project_id" jsonschema:"The project's id or URL. A name is not accepted"`
 }
 
 type updateProjectArguments struct {
@@ -31,7 +31,7 @@ type updateProjectArguments struct {
 }
 
 type chatIDArguments struct {
-	ConversationID string `json:"conversation_id" jsonschema:"The conversation's id or address; never a title"`
+	ConversationID string `json:"conversation_id" jsonschema:"The conversation's id or URL. A title is not accepted"`
 }
 
 type renameArguments struct {
@@ -41,23 +41,23 @@ type renameArguments struct {
 
 type archiveArguments struct {
 	chatIDArguments
-	Archive *bool `json:"archive,omitempty" jsonschema:"false brings it back"`
+	Archive *bool `json:"archive,omitempty" jsonschema:"true, the default, archives the chat; false restores it"`
 }
 
 type createMemoryArguments struct {
 	Content        string  `json:"content" jsonschema:"The fact to remember"`
-	OperationID    string  `json:"operation_id,omitempty" jsonschema:"Your own key, or the one from a running result. Repeating the call with it never sends twice"`
-	TimeoutSeconds float64 `json:"timeout_seconds,omitempty" jsonschema:"45 by default"`
+	OperationID    string  `json:"operation_id,omitempty" jsonschema:"A key that you choose, or the one from a running result. Repeating the call with the same key never sends twice"`
+	TimeoutSeconds float64 `json:"timeout_seconds,omitempty" jsonschema:"How long to wait. The default is 45"`
 }
 
 type memoryArguments struct {
 	MemoryID string `json:"memory_id" jsonschema:"An id from get_memories"`
 }
 
-// addChange adds a tool that makes one change. It is listed if its gate is open; the core is what enforces that.
-func addChange[In any](s *Server, name, title, description string, does effect, gate func() error, change func(context.Context, In) (account.Changed, error)) {
+// addChange adds a tool that makes one change. It is listed only if it is permitted. The core enforces the permission.
+func addChange[In any](s *Server, name, title, description string, does effect, permitted func() error, change func(context.Context, In) (account.Changed, error)) {
 	add(s, tool[In, account.Changed]{
-		name: name, title: title, description: description, effect: does, hidden: gate() != nil,
+		name: name, title: title, description: description, effect: does, hidden: permitted() != nil,
 		handle: func(c *call, in In) (account.Changed, error) {
 			return timed(c, 0, func(ctx context.Context) (account.Changed, error) { return change(ctx, in) })
 		},
@@ -69,7 +69,7 @@ func (s *Server) addChangeTools() {
 	core := s.core
 	add(s, tool[createProjectArguments, createdProject]{
 		name: "create_project", title: "Create a project", effect: adds, hidden: core.Account.MayWrite() != nil,
-		description: "Create a project. Each call makes another, even under a name that exists.",
+		description: "Create a project. Each call creates a new one, even if the name is already used.",
 		handle: func(c *call, in createProjectArguments) (createdProject, error) {
 			made, err := timed(c, 0, func(ctx context.Context) (account.ProjectDetail, error) {
 				return core.Account.CreateProject(ctx, account.ProjectChange{Name: &in.Name, Instructions: in.Instructions, MemoryScope: in.MemoryScope})
@@ -79,7 +79,7 @@ func (s *Server) addChangeTools() {
 	})
 	add(s, tool[createMemoryArguments, account.Remembered]{
 		name: "create_memory", title: "Ask ChatGPT to remember something", effect: adds, hidden: core.Account.MayWrite() != nil, bounds: waitBounds,
-		description: "Ask ChatGPT, in a new chat, to save a memory, then check that it did. This spends one send, and ChatGPT may reword or decline.",
+		description: "Ask ChatGPT, in a new chat, to save a memory, then check that it did. This sends one prompt, and ChatGPT may reword or decline.",
 		handle: func(c *call, in createMemoryArguments) (account.Remembered, error) {
 			return timed(c, in.TimeoutSeconds, func(ctx context.Context) (account.Remembered, error) {
 				return core.MemoryWriter.Create(ctx, in.Content, in.OperationID)
@@ -87,7 +87,7 @@ func (s *Server) addChangeTools() {
 		},
 	})
 	addChange(s, "update_project_instructions", "Edit a project",
-		"Replace a project's instructions, name or memory scope. What is left out stays as it is.", destroys, core.Account.MayWrite,
+		"Replace a project's instructions, name or memory scope. Fields that you leave out do not change.", destroys, core.Account.MayWrite,
 		func(ctx context.Context, in updateProjectArguments) (account.Changed, error) {
 			return core.Account.UpdateProject(ctx, in.ProjectID, account.ProjectChange{Name: in.Name, Instructions: in.Instructions, MemoryScope: in.MemoryScope})
 		})
@@ -97,19 +97,19 @@ func (s *Server) addChangeTools() {
 			return core.Account.RenameConversation(ctx, in.ConversationID, in.Title)
 		})
 	addChange(s, "archive_conversation", "Archive a conversation",
-		"Archive a chat, or bring it back. Nothing is lost, so prefer this to deleting.", sets, core.Account.MayWrite,
+		"Archive a chat, or restore it. Nothing is lost, so prefer this to deleting.", sets, core.Account.MayWrite,
 		func(ctx context.Context, in archiveArguments) (account.Changed, error) {
 			return core.Account.ArchiveConversation(ctx, in.ConversationID, *cmp.Or(in.Archive, new(true)))
 		})
-	addChange(s, "delete_conversation", "Delete a conversation", "Delete one chat for good. Only when the person asks.", destroys, core.Account.MayDestroy,
+	addChange(s, "delete_conversation", "Delete a conversation", "Delete one chat permanently. Use this only when the user asks.", destroys, core.Account.MayDestroy,
 		func(ctx context.Context, in chatIDArguments) (account.Changed, error) {
 			return core.Account.DeleteConversation(ctx, in.ConversationID)
 		})
-	addChange(s, "delete_project", "Delete a project", "Delete a project for good, with all of its chats and files. Only when the person asks.", destroys, core.Account.MayDestroy,
+	addChange(s, "delete_project", "Delete a project", "Delete a project permanently, with all of its chats and files. Use this only when the user asks.", destroys, core.Account.MayDestroy,
 		func(ctx context.Context, in projectArguments) (account.Changed, error) {
 			return core.Account.DeleteProject(ctx, in.ProjectID)
 		})
-	addChange(s, "delete_memory", "Delete a memory", "Delete one saved memory for good. Only when the person asks.", destroys, core.Account.MayDestroy,
+	addChange(s, "delete_memory", "Delete a memory", "Delete one saved memory permanently. Use this only when the user asks.", destroys, core.Account.MayDestroy,
 		func(ctx context.Context, in memoryArguments) (account.Changed, error) {
 			return core.Account.DeleteMemory(ctx, in.MemoryID)
 		})

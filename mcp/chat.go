@@ -8,10 +8,10 @@ import (
 
 // waiting are the arguments of every tool that sends.
 type waiting struct {
-	OperationID    string  `json:"operation_id,omitempty" jsonschema:"Your own key for this send. Repeating the call with it never sends twice"`
-	Wait           *bool   `json:"wait,omitempty" jsonschema:"false returns at once, with no preview of the answer; collect it with wait_reply"`
-	TimeoutSeconds float64 `json:"timeout_seconds,omitempty" jsonschema:"How long to wait; 45 by default. Ending the wait never ends the turn"`
-	Confirm        bool    `json:"confirm,omitempty" jsonschema:"Only after a result with status confirmation_required, once the person agrees"`
+	OperationID    string  `json:"operation_id,omitempty" jsonschema:"A key that you choose for this prompt. Repeating the call with the same key never sends twice"`
+	Wait           *bool   `json:"wait,omitempty" jsonschema:"false returns at once, with no answer; get the answer later with wait_reply"`
+	TimeoutSeconds float64 `json:"timeout_seconds,omitempty" jsonschema:"How long to wait. The default is 45. The turn continues after a timeout"`
+	Confirm        bool    `json:"confirm,omitempty" jsonschema:"Set this only after a result with status confirmation_required, and only if the user agrees"`
 }
 
 var waitBounds = map[string][2]float64{"timeout_seconds": {0, 7200}}
@@ -21,29 +21,29 @@ type chatArguments struct {
 	ConversationID  string `json:"conversation_id,omitempty" jsonschema:"Continue this conversation. Without it, this session's last conversation is continued"`
 	NewConversation bool   `json:"new_conversation,omitempty" jsonschema:"Start a new conversation instead of continuing this session's last"`
 	ProjectID       string `json:"project_id,omitempty" jsonschema:"The project for a new conversation, by id or name"`
-	SystemPrompt    string `json:"system_prompt,omitempty" jsonschema:"Instructions typed above the first message. Other ones start a new conversation"`
-	Model           string `json:"model,omitempty" jsonschema:"An id from list_models. auto, the default, leaves the picker alone"`
+	SystemPrompt    string `json:"system_prompt,omitempty" jsonschema:"Instructions to type above the first message. Changing them starts a new conversation"`
+	Model           string `json:"model,omitempty" jsonschema:"An id from list_models. auto, the default, uses the model that the user chose on the site"`
 	Effort          string `json:"reasoning_effort,omitempty" jsonschema:"instant, low, medium, high, xhigh or pro"`
 	RequireModel    bool   `json:"require_model,omitempty" jsonschema:"Fail if the site answers with another model"`
 	IfLastMessageID string `json:"if_last_message_id,omitempty" jsonschema:"Send only if this is still the conversation's last message"`
 
 	Mode         string   `json:"mode,omitempty" jsonschema:"chat, the default, or work; for a new conversation"`
-	Temporary    bool     `json:"temporary,omitempty" jsonschema:"A chat that the site does not save. It can be continued while its tab lives"`
+	Temporary    bool     `json:"temporary,omitempty" jsonschema:"A chat that the site does not save. You can continue it only while its tab is open"`
 	WebSearch    bool     `json:"web_search,omitempty"`
 	DeepResearch bool     `json:"deep_research,omitempty" jsonschema:"The answer is the report, which takes minutes"`
 	Image        bool     `json:"image,omitempty" jsonschema:"Make a picture"`
 	Apps         []string `json:"apps,omitempty" jsonschema:"Connected apps to use, by name"`
 	Files        []string `json:"files,omitempty" jsonschema:"Files to attach: absolute paths on the daemon's machine, or file ids"`
-	Hold         bool     `json:"hold,omitempty" jsonschema:"Leave the prompt in the composer for the person to look at. Then call send_held or cancel_turn"`
+	Hold         bool     `json:"hold,omitempty" jsonschema:"Type the prompt but do not send it, so that the user can check it. Then call send_held or cancel_turn"`
 	waiting
 }
 
 type heldArguments struct {
 	OperationID    string  `json:"operation_id"`
-	TimeoutSeconds float64 `json:"timeout_seconds,omitempty" jsonschema:"45 by default"`
+	TimeoutSeconds float64 `json:"timeout_seconds,omitempty" jsonschema:"How long to wait. The default is 45"`
 }
 
-// statusHeld is a turn that waits for its caller, not the other way round.
+// statusHeld is the status of a prompt that is waiting for approval.
 const statusHeld turn.Status = "held"
 
 func (s *Server) addChatTools() {
@@ -55,7 +55,7 @@ func (s *Server) addChatTools() {
 	})
 	add(s, tool[heldArguments, chatResult]{
 		name: "send_held", title: "Send a held prompt", effect: sets, hidden: s.config.ReadOnly, bounds: waitBounds, optional: true,
-		description: "Send a prompt that hold left in the composer, and return its answer. Repeating this never sends twice. To drop the prompt, call cancel_turn.",
+		description: "Send a prompt that was typed with hold: true, and return its answer. Repeating this never sends twice. To drop the prompt, call cancel_turn.",
 		handle: func(c *call, in heldArguments) (chatResult, error) {
 			if err := s.core.Engine.SendHeld(in.OperationID); err != nil {
 				return chatResult{}, err
@@ -70,7 +70,7 @@ func (s *Server) addChatTools() {
 
 func (c *call) chat(in chatArguments) (chatResult, error) {
 	if in.NewConversation && in.ConversationID != "" {
-		return chatResult{}, errcode.Invalid("new_conversation", "new_conversation and conversation_id contradict each other")
+		return chatResult{}, errcode.Invalid("new_conversation", "give new_conversation or conversation_id, not both")
 	}
 	files, err := c.addFiles(in.Files)
 	if err != nil {
@@ -88,7 +88,7 @@ func (c *call) chat(in chatArguments) (chatResult, error) {
 	}, in.waiting)
 }
 
-// awaitHold returns a turn once its prompt is on show.
+// awaitHold returns a turn once its prompt is in the composer.
 func (c *call) awaitHold(operationID string, timeoutSeconds float64) (turn.Turn, error) {
 	subscription, err := c.server.core.Turns.Subscribe(operationID)
 	if err != nil {
@@ -122,7 +122,7 @@ func (c *call) send(request turn.Request, how waiting) (chatResult, error) {
 	return c.server.chatResultOf(viewOf(&t), &t), err
 }
 
-// viewOf gives a model one word for every turn that it must wait for.
+// viewOf reports every unfinished turn as running, so that a model has only one status to handle.
 func viewOf(t *turn.Turn) view.Turn {
 	shown := view.TurnOf(t)
 	if t.AwaitsApproval() {

@@ -14,8 +14,8 @@ type chatResult struct {
 	view.Turn
 	SendReceipt            *view.Receipt `json:"send_receipt,omitempty"`
 	DeliveryReceipt        *delivery     `json:"delivery_receipt,omitempty"`
-	ReplyPersisted         *bool         `json:"reply_persisted" jsonschema:"Null: answers are taken from the site's stream, and not read back"`
-	ModelSelectionVerified bool          `json:"model_selection_verified" jsonschema:"A model was asked for, the request named it, and the site reported no swap"`
+	ReplyPersisted         *bool         `json:"reply_persisted" jsonschema:"Always null, because answers come from the site's stream and are not read again"`
+	ModelSelectionVerified bool          `json:"model_selection_verified" jsonschema:"True if you asked for a model, the page's request named it, and the site did not report using another"`
 	*errcode.Binding
 }
 
@@ -32,7 +32,7 @@ func (s *Server) chatResultOf(shown view.Turn, t *turn.Turn) chatResult {
 	}
 }
 
-// unsubmitted makes a wanted confirmation an ordinary result, as the Python tool's users expect.
+// unsubmitted returns confirmation_required as a result and not as an error, as the Python tool's users expect.
 func unsubmitted(err error) (chatResult, error) {
 	refusal, ok := errors.AsType[*errcode.Error](err)
 	if !ok || refusal.Binding == nil {

@@ -16,16 +16,16 @@ import (
 type chatListing = account.Listing[account.ConversationSummary]
 
 type listChatsArguments struct {
-	ProjectID string `json:"project_id,omitempty" jsonschema:"Only this project's chats, by id, address or name"`
-	Archived  bool   `json:"archived,omitempty" jsonschema:"The archived chats in place of the others"`
-	Limit     int    `json:"limit,omitempty" jsonschema:"28 by default"`
+	ProjectID string `json:"project_id,omitempty" jsonschema:"Only this project's chats, by id, URL or name"`
+	Archived  bool   `json:"archived,omitempty" jsonschema:"List only the archived chats"`
+	Limit     int    `json:"limit,omitempty" jsonschema:"How many to return. The default is 28"`
 	listing
 }
 
 type searchArguments struct {
 	Query     string `json:"query" jsonschema:"Words from a title or a message"`
-	ProjectID string `json:"project_id,omitempty" jsonschema:"Only this project's chats, by id, address or name"`
-	Limit     int    `json:"limit,omitempty" jsonschema:"10 by default"`
+	ProjectID string `json:"project_id,omitempty" jsonschema:"Only this project's chats, by id, URL or name"`
+	Limit     int    `json:"limit,omitempty" jsonschema:"How many to return. The default is 10"`
 	listing
 }
 
@@ -36,17 +36,17 @@ type chatsResult struct {
 
 // whichChat are the two ways to name a conversation that is only read.
 type whichChat struct {
-	ConversationID string `json:"conversation_id,omitempty" jsonschema:"The conversation's id or address"`
-	Title          string `json:"title,omitempty" jsonschema:"In place of conversation_id. If several chats fit, the error lists them"`
+	ConversationID string `json:"conversation_id,omitempty" jsonschema:"The conversation's id or URL"`
+	Title          string `json:"title,omitempty" jsonschema:"Use instead of conversation_id. If several chats match, the error lists them"`
 }
 
 type conversationArguments struct {
 	whichChat
 	Tail           int    `json:"tail,omitempty" jsonschema:"Read this many messages from the end"`
 	Offset         int    `json:"offset,omitempty" jsonschema:"Start at this message, counted from 0"`
-	Limit          int    `json:"limit,omitempty" jsonschema:"Messages at most; 50 by default"`
-	Cursor         string `json:"cursor,omitempty" jsonschema:"next_cursor from the page before"`
-	MaxInlineBytes *int   `json:"max_inline_bytes,omitempty" jsonschema:"The page's size; 10000 by default, 0 for no limit"`
+	Limit          int    `json:"limit,omitempty" jsonschema:"The most messages to return. The default is 50"`
+	Cursor         string `json:"cursor,omitempty" jsonschema:"next_cursor from the previous page"`
+	MaxInlineBytes *int   `json:"max_inline_bytes,omitempty" jsonschema:"The page size in bytes. The default is 10000, and 0 means no limit"`
 	OutFile        string `json:"out_file,omitempty" jsonschema:"Write this page to a new local file instead. For a whole conversation use export_to_file"`
 	reading
 }
@@ -64,7 +64,7 @@ type exportArguments struct {
 	Overwrite bool   `json:"overwrite,omitempty"`
 	whichChat
 	Format    string `json:"format,omitempty" jsonschema:"For a conversation: markdown, the default, or json"`
-	ProjectID string `json:"project_id,omitempty" jsonschema:"With file: save a project's file in place of a conversation"`
+	ProjectID string `json:"project_id,omitempty" jsonschema:"With file: save a project's file instead of a conversation"`
 	File      string `json:"file,omitempty" jsonschema:"The file's id or name"`
 	reading
 }
@@ -94,7 +94,7 @@ func (s *Server) addConversationTools() {
 	})
 	add(s, tool[searchArguments, chatsResult]{
 		name: "search_conversations", title: "Search conversations", effect: reads, bounds: chatBounds,
-		description: "Find the person's chats by words in their titles or messages, archived and project chats included. This does not search the web.",
+		description: "Find the user's chats by words in their titles or messages, archived and project chats included. This does not search the web.",
 		handle: func(c *call, in searchArguments) (chatsResult, error) {
 			page, err := listed(c, in.listing, func(ctx context.Context, window paging.Window) (chatListing, error) {
 				window.Limit = in.Limit
@@ -105,7 +105,7 @@ func (s *Server) addConversationTools() {
 	})
 	add(s, tool[conversationArguments, conversationResult]{
 		name: "get_conversation", title: "Read a conversation", effect: reads, bounds: pageBounds, optional: true,
-		description: "Read a chat's messages, by id, address or title, about 10 KB at a time. Use tail for the latest, and next_cursor to go on: " +
+		description: "Read a chat's messages, by id, URL or title, about 10 KB at a time. Use tail for the latest messages, and next_cursor for the next page: " +
 			"a page can hold fewer messages than asked for, or part of a long one. To wait for an answer use wait_reply.",
 		handle: (*call).getConversation,
 	})
@@ -138,7 +138,7 @@ func (c *call) getConversation(in conversationArguments) (out conversationResult
 		return out, err
 	}
 	if out.Messages = nil; page.Partial {
-		// The file is left for the repeat that next_step asks for.
+		// Do not write the file yet, because the retry that next_step asks for could not overwrite it.
 		out.NextStep = "No file was written. " + page.NextStep
 		return out, nil
 	}

@@ -59,7 +59,7 @@ func picturesOf(views ...view.Turn) (pictures []turn.File) {
 func (s *Server) addFileTools() {
 	add(s, tool[fileArguments, fileResult]{
 		name: "get_file", title: "Get a file that an answer made", effect: sets,
-		description: "Return a picture or file from a result's files, or save it in a folder. It comes from the daemon, and costs the account nothing.",
+		description: "Return a picture or file from a result's files, or save it in a folder. The daemon already has the file, so this does not contact the site.",
 		handle:      (*call).getFile,
 	})
 }
@@ -70,7 +70,7 @@ func (c *call) getFile(in fileArguments) (fileResult, error) {
 	case err != nil:
 		return fileResult{}, err
 	case in.OutDir == "" && file.Size > maxInlineBytes:
-		return fileResult{}, errcode.Invalid("out_dir", "the file has %d bytes, too many for a result: give out_dir, or fetch %s", file.Size, file.URL)
+		return fileResult{}, errcode.Invalid("out_dir", "the file has %d bytes, which is too large for a result: give out_dir, or fetch %s", file.Size, file.URL)
 	case in.OutDir == "":
 		return fileResult{File: file}, nil
 	}
@@ -124,7 +124,7 @@ func (c *call) addFiles(names []string) (ids []string, err error) {
 	for _, name := range names {
 		switch {
 		case strings.Contains(name, "://"):
-			return nil, errcode.Invalid("files", "%.200q is an address, and the daemon fetches none: save the file and give its path", name)
+			return nil, errcode.Invalid("files", "%.200q is a URL, and the daemon does not download URLs: save the file and give its path", name)
 		case !files.IsID(name):
 			if sources[name], err = c.server.core.LocalFiles.Source(c.local, "files", name); err != nil {
 				return nil, err

@@ -13,8 +13,8 @@ type projectsResult struct {
 }
 
 type projectFilesArguments struct {
-	ProjectID string `json:"project_id" jsonschema:"The project's id, address or name"`
-	File      string `json:"file,omitempty" jsonschema:"A file's id or name, to get its text in place of the list"`
+	ProjectID string `json:"project_id" jsonschema:"The project's id, URL or name"`
+	File      string `json:"file,omitempty" jsonschema:"A file's id or name, to get its text instead of the list"`
 	listing
 }
 
@@ -29,7 +29,7 @@ type projectFilesResult struct {
 func (s *Server) addProjectTools() {
 	add(s, tool[listing, projectsResult]{
 		name: "list_projects", title: "List projects", effect: reads, bounds: listBounds,
-		description: "List the account's projects with their ids. Tools that read or send take a project's name too, so this is seldom needed first.",
+		description: "List the account's projects with their ids. Tools that read or send also accept a project's name, so you rarely need to call this first.",
 		handle: func(c *call, in listing) (projectsResult, error) {
 			page, err := listed(c, in, s.core.Account.Projects)
 			return projectsResult{page.Items, page.Position}, err

@@ -34,14 +34,14 @@ func (s *Server) addPrompts() {
 		}
 		return relayPrompt(request, "question", arguments)
 	})
-	s.tools.AddPrompt(protocol.NewPrompt("continue-chat", protocol.WithPromptDescription("Go on with this session's last ChatGPT conversation"),
+	s.tools.AddPrompt(protocol.NewPrompt("continue-chat", protocol.WithPromptDescription("Continue this session's last ChatGPT conversation"),
 		protocol.WithArgument("message", protocol.RequiredArgument(), protocol.ArgumentDescription("What to say next")),
 	), func(_ context.Context, request protocol.GetPromptRequest) (*protocol.GetPromptResult, error) {
 		return relayPrompt(request, "message", map[string]any{})
 	})
 }
 
-// relayPrompt gives the person's words as JSON, so that they stay an argument.
+// relayPrompt passes the user's text as JSON, so that a model does not take it for instructions.
 func relayPrompt(request protocol.GetPromptRequest, param string, arguments map[string]any) (*protocol.GetPromptResult, error) {
 	message := request.Params.Arguments[param]
 	if strings.TrimSpace(message) == "" {
@@ -68,7 +68,7 @@ func (p projectCompleter) complete(ctx context.Context, argument protocol.Comple
 	if argument.Name != param {
 		return completion, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, usualWait)
+	ctx, cancel := context.WithTimeout(ctx, defaultWait)
 	defer cancel()
 	projects, err := p.core.Account.Projects(ctx, paging.Window{})
 	if err != nil {

@@ -41,7 +41,7 @@ func (s *Server) addResources() {
 
 func jsonResource(load func(ctx context.Context, uri string) (any, error)) func(context.Context, protocol.ReadResourceRequest) ([]protocol.ResourceContents, error) {
 	return func(ctx context.Context, request protocol.ReadResourceRequest) ([]protocol.ResourceContents, error) {
-		ctx, cancel := context.WithTimeout(ctx, usualWait)
+		ctx, cancel := context.WithTimeout(ctx, defaultWait)
 		defer cancel()
 		value, err := load(ctx, request.Params.URI)
 		if err != nil {

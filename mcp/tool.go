@@ -47,7 +47,7 @@ type tool[In, Out any] struct {
 }
 
 // add registers a tool. Its schemas come from Go types, so a failure here is a
-// fault in the program.
+// bug.
 func add[In, Out any](s *Server, t tool[In, Out]) {
 	input := schemaOf[In]()
 	for name, bounds := range t.bounds {
@@ -86,7 +86,7 @@ func add[In, Out any](s *Server, t tool[In, Out]) {
 		}
 		result = t.result(out)
 		result.Content = append(result.Content, s.fileContents(out)...)
-		c.handOver(out)
+		c.markDelivered(out)
 		return result, nil
 	}
 	for i, name := range append([]string{t.name}, t.aliases...) {
@@ -120,14 +120,14 @@ func decodeArguments[In any](request protocol.CallToolRequest, checker *jsonsche
 		}
 	}
 	if err := checker.Validate(arguments); err != nil {
-		return in, errcode.Invalid("", "the arguments do not fit the tool: %.400s", strings.TrimPrefix(err.Error(), "validating root: "))
+		return in, errcode.Invalid("", "the arguments are not valid for this tool: %.400s", strings.TrimPrefix(err.Error(), "validating root: "))
 	}
 	encoded, err := json.Marshal(arguments)
 	if err == nil {
 		err = json.Unmarshal(encoded, &in)
 	}
 	if err != nil {
-		return in, errcode.Invalid("", "the arguments do not fit the tool: %v", err)
+		return in, errcode.Invalid("", "the arguments are not valid for this tool: %v", err)
 	}
 	return in, nil
 }

@@ -12,18 +12,18 @@ import (
 
 type waitArguments struct {
 	OperationID      string   `json:"operation_id,omitempty" jsonschema:"The turn to wait for"`
-	OperationIDs     []string `json:"operation_ids,omitempty" jsonschema:"Several turns; the wait ends when any has ended, unless all is set"`
+	OperationIDs     []string `json:"operation_ids,omitempty" jsonschema:"Several turns to wait for. The wait ends when one of them ends, unless all is true"`
 	All              bool     `json:"all,omitempty"`
-	ConversationID   string   `json:"conversation_id,omitempty" jsonschema:"Wait for this conversation's answer, even one that the person began"`
-	SinceTotal       *int     `json:"since_total,omitempty" jsonschema:"With conversation_id: count only an answer beyond this many messages"`
-	TimeoutSeconds   float64  `json:"timeout_seconds,omitempty" jsonschema:"45 by default. Call again if the answer is not there yet"`
-	PollSeconds      float64  `json:"poll_seconds,omitempty" jsonschema:"With conversation_id: 15 by default, and never faster than the read pace"`
-	DeadAfterSeconds *float64 `json:"dead_after_seconds,omitempty" jsonschema:"With conversation_id: report dead after this long with nothing running; 120 by default, 0 for never"`
+	ConversationID   string   `json:"conversation_id,omitempty" jsonschema:"Wait for this conversation's answer, even if the user sent the prompt by hand"`
+	SinceTotal       *int     `json:"since_total,omitempty" jsonschema:"With conversation_id: accept an answer only if the conversation has more than this many messages"`
+	TimeoutSeconds   float64  `json:"timeout_seconds,omitempty" jsonschema:"How long to wait. The default is 45. Call again if the answer is not there yet"`
+	PollSeconds      float64  `json:"poll_seconds,omitempty" jsonschema:"With conversation_id: how often to check the site. The default is 15, and it is never faster than the read pace"`
+	DeadAfterSeconds *float64 `json:"dead_after_seconds,omitempty" jsonschema:"With conversation_id: return status dead if no answer is being written for this long. The default is 120, and 0 means never"`
 }
 
 type waitResult struct {
 	view.Turn
-	Turns []view.Turn `json:"turns,omitempty" jsonschema:"With operation_ids, each turn in the order asked"`
+	Turns []view.Turn `json:"turns,omitempty" jsonschema:"With operation_ids, each turn in the order that you gave"`
 
 	Total      *int    `json:"total,omitempty"`
 	LastRole   string  `json:"last_role,omitempty"`
@@ -35,7 +35,7 @@ type waitResult struct {
 type statusArguments struct {
 	OperationID string `json:"operation_id,omitempty" jsonschema:"Without it, the latest turns are listed"`
 	Refresh     bool   `json:"refresh,omitempty" jsonschema:"Ask the site again about a turn whose status is unknown"`
-	Limit       int    `json:"limit,omitempty" jsonschema:"10 by default"`
+	Limit       int    `json:"limit,omitempty" jsonschema:"How many to return. The default is 10"`
 }
 
 type cancelArguments struct {
@@ -75,8 +75,8 @@ func (s *Server) addTurnTools() {
 	})
 	add(s, tool[cancelArguments, view.Receipt]{
 		name: "cancel_turn", title: "Cancel a turn", effect: sets,
-		description: "Withdraw a waiting prompt or stop its answer. cancel says what is known: withdrawn, stopped or may_still_be_running. " +
-			"On a turn whose status is unknown, this dismisses it and frees its conversation.",
+		description: "Cancel a queued prompt, or stop its answer. The result's cancel field is withdrawn (never sent), stopped or may_still_be_running. " +
+			"On a turn whose status is unknown, this dismisses it and unblocks its conversation.",
 		handle: func(c *call, in cancelArguments) (view.Receipt, error) {
 			ctx, cancel := c.within(0)
 			defer cancel()

@@ -131,7 +131,7 @@ func (r *relay) call(ctx context.Context, m message, line []byte) {
 	case m.Method != "tools/call":
 		r.reply(m.ID, "error", map[string]any{"code": codeInternal, "message": err.Error()})
 	case reached:
-		r.failTool(m.ID, err, "unknown", "Do not resend a prompt: find it with get_send_status, and collect it with wait_reply. If you asked for a change, check whether it was made. (shutting_down)")
+		r.failTool(m.ID, err, "unknown", "Do not resend a prompt: find it with get_send_status, and get the answer with wait_reply. If you asked for a change, check whether it was made. (shutting_down)")
 	default:
 		r.failTool(m.ID, err, "no", "Tell the user. (internal_error)")
 	}
@@ -166,7 +166,7 @@ func (r *relay) exchange(ctx context.Context, line []byte) (response []byte, rea
 	case reply.StatusCode >= http.StatusBadRequest:
 		return nil, false, fmt.Errorf("the daemon answered %s: %.400s", reply.Status, bytes.TrimSpace(response))
 	}
-	return nil, true, errors.Join(errors.New("the daemon went away before it answered"), err)
+	return nil, true, errors.Join(errors.New("the daemon stopped before it answered"), err)
 }
 
 // readEvents passes on the notifications in a stream, and returns the response.

@@ -21,7 +21,7 @@ import (
 	"chatgpt-web2api/internal/view"
 )
 
-// askPrefix starts the ids of this command's turns, by which --continue knows them from other callers'.
+// askPrefix starts the ids of this command's turns, so that --continue can tell them from other callers' turns.
 const askPrefix = "ask-"
 
 type askOptions struct {
@@ -36,8 +36,8 @@ func askCommand() *cobra.Command {
 		Use: "ask [PROMPT...]", Short: "Send a prompt and stream the answer",
 		Long: "Send a prompt and stream the answer.\n\n" +
 			"The prompt is the arguments, or standard input when there are none. An argument \"-\" stands for standard input.\n" +
-			"The prompt is never sent twice: if the daemon restarts, the command finds the same turn again.\n" +
-			"Ctrl-C withdraws a prompt that is still waiting, and leaves one that was sent to be answered.",
+			"Your prompt is never sent twice: if the daemon restarts, the command finds the same turn again.\n" +
+			"Ctrl-C cancels a prompt that is still queued. If it was already sent, you can get the answer later.",
 		Example: `  chatgpt-web2api ask "Why is the sky blue?"
   git diff | chatgpt-web2api ask "Review this change:" -
   chatgpt-web2api ask --file report.pdf "Summarise this"
@@ -46,11 +46,11 @@ func askCommand() *cobra.Command {
 	}, o.run))
 	flags := command.Flags()
 	flags.StringArrayVarP(&o.files, "file", "f", nil, "attach the file at this `path`; may be repeated")
-	flags.StringVarP(&o.model, "model", "m", "", "the model (default: default_model, or the picker as it is)")
+	flags.StringVarP(&o.model, "model", "m", "", "the model (default: default_model, or the one that you chose on the site)")
 	flags.StringVar(&o.effort, "effort", "", "the reasoning effort")
-	flags.StringVar(&o.project, "project", "", "start the chat in this project: a name, id or address")
-	flags.StringVar(&o.conversation, "conversation", "", "continue this chat: a title, id or address")
-	flags.BoolVar(&o.continueLast, "continue", false, "continue the chat of the last ask")
+	flags.StringVar(&o.project, "project", "", "start the chat in this project: a name, id or URL")
+	flags.StringVar(&o.conversation, "conversation", "", "continue this chat: a title, id or URL")
+	flags.BoolVar(&o.continueLast, "continue", false, "continue the chat that your last ask used")
 	command.MarkFlagsMutuallyExclusive("continue", "conversation")
 	return command
 }
@@ -64,14 +64,14 @@ func (o *askOptions) run(command *cobra.Command, args []string, cfg config.Confi
 	if err != nil {
 		return err
 	}
-	a := newAttachment(command, cfg, askPrefix+strings.ReplaceAll(uuid.NewString(), "-", "")[:16])
-	a.request, err = o.request(command.Context(), daemon, a.line, prompt)
-	a.line.clear()
+	p := newTurnPrinter(command, cfg, askPrefix+strings.ReplaceAll(uuid.NewString(), "-", "")[:16])
+	p.request, err = o.request(command.Context(), daemon, p.line, prompt)
+	p.line.clear()
 	if err != nil {
 		return err
 	}
-	a.request["operation_id"], a.ours = a.operationID, true
-	return a.run(daemon)
+	p.request["operation_id"], p.ours = p.operationID, true
+	return p.run(daemon)
 }
 
 // readPrompt reads standard input only when asked to: a script's own input is
@@ -113,7 +113,7 @@ func readInput(command *cobra.Command) (string, error) {
 	return strings.TrimRight(string(text), "\r\n"), err
 }
 
-// request does all that comes before the turn, and returns the chat completion to submit.
+// request finds the conversation and uploads the files, and returns the chat completion to submit.
 func (o *askOptions) request(ctx context.Context, daemon *client.Client, line *statusLine, prompt string) (_ map[string]any, err error) {
 	conversationID := ""
 	if o.continueLast {
@@ -134,7 +134,7 @@ func (o *askOptions) request(ctx context.Context, daemon *client.Client, line *s
 		}
 		parts = append(parts, map[string]any{"type": "file", "file": map[string]string{"file_id": id}})
 	}
-	// The person has named the conversation, which is all that require_confirm asks.
+	// The user has named the conversation, which is all that require_confirm asks.
 	request := map[string]any{"messages": []any{map[string]any{"role": "user", "content": parts}}, "wait": false, "confirm": true}
 	for name, value := range map[string]string{"model": o.model, "reasoning_effort": o.effort, "project_id": o.project, "conversation_id": conversationID} {
 		if value != "" {
@@ -150,7 +150,7 @@ func findConversation(ctx context.Context, daemon *client.Client, name string) (
 	return found.ID, err
 }
 
-// lastAsked passes over prompts that never left, but never over one whose chat is not known.
+// lastAsked skips prompts that were not sent. It fails if the last sent prompt has no known chat.
 func lastAsked(ctx context.Context, daemon *client.Client) (conversationID string, err error) {
 	for query := (url.Values{"limit": {"50"}}); ; {
 		var turns listing[view.Turn]
@@ -162,7 +162,7 @@ func lastAsked(ctx context.Context, daemon *client.Client) (conversationID strin
 			switch {
 			case !strings.HasPrefix(t.OperationID, askPrefix), t.Status.Ended() && t.Sent == errcode.SentNo:
 			case t.ConversationID == "":
-				return "", errcode.Invalid("continue", "the last ask, %s, is %s and has no conversation; wait for it, or give --conversation", t.OperationID, t.Status)
+				return "", errcode.Invalid("continue", "your last ask, %s, is %s and has no conversation; wait for it, or give --conversation", t.OperationID, t.Status)
 			default:
 				return t.ConversationID, nil
 			}
@@ -173,34 +173,34 @@ func lastAsked(ctx context.Context, daemon *client.Client) (conversationID strin
 	}
 }
 
-// interrupted settles what Ctrl-C means for the turn, and says so.
-func (a *attachment) interrupted() error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(a.command.Context()), replyTimeout)
+// interrupted cancels the turn if it is still queued, and tells the user what happened to it.
+func (p *turnPrinter) interrupted() error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(p.command.Context()), replyTimeout)
 	defer cancel()
 	var t view.Turn
-	daemon, err := client.Connect(ctx, a.config)
+	daemon, err := client.Connect(ctx, p.config)
 	if err == nil {
-		err = daemon.Call(ctx, http.MethodGet, client.TurnPath(a.operationID)+"?collect=false", nil, &t)
+		err = daemon.Call(ctx, http.MethodGet, client.TurnPath(p.operationID)+"?collect=false", nil, &t)
 	}
-	if err == nil && a.ours && t.Status == turn.Queued {
-		err = daemon.Call(ctx, http.MethodPost, client.TurnPath(a.operationID)+"/cancel?collect=false&wait=10", nil, &t)
+	if err == nil && p.ours && t.Status == turn.Queued {
+		err = daemon.Call(ctx, http.MethodPost, client.TurnPath(p.operationID)+"/cancel?collect=false&wait=10", nil, &t)
 	}
-	fate := ""
-	switch id := a.operationID; {
+	outcome := ""
+	switch id := p.operationID; {
 	case errcode.NotFound.Is(err):
-		fate = "the prompt never reached the daemon, and was not sent"
+		outcome = "the prompt never reached the daemon, and was not sent"
 	case err != nil:
-		fate = "the daemon did not answer, so the prompt may have been sent, or be sent when it is back.\n" + howToCollect(id)
+		outcome = "the daemon did not answer, so the prompt may have been sent, or may be sent when the daemon restarts.\n" + howToCollect(id)
 	case !t.Status.Ended():
-		fate = fmt.Sprintf("the turn is %s (sent: %s) and goes on.\n%s\nTo stop it:    chatgpt-web2api turns cancel %s", t.Status, t.Sent, howToCollect(id), id)
+		outcome = fmt.Sprintf("the turn is %s (sent: %s) and continues.\n%s\nTo stop it:        chatgpt-web2api turns cancel %s", t.Status, t.Sent, howToCollect(id), id)
 	case t.Sent == errcode.SentNo:
-		fate = "the prompt was withdrawn, and not sent"
+		outcome = "the prompt was cancelled, and not sent"
 	default:
-		fate = fmt.Sprintf("the turn is %s (sent: %s).\n%s", t.Status, t.Sent, howToCollect(id))
+		outcome = fmt.Sprintf("the turn is %s (sent: %s).\n%s", t.Status, t.Sent, howToCollect(id))
 	}
-	return &exitError{errors.New("interrupted: " + fate), exitInterrupted}
+	return &exitError{errors.New("interrupted: " + outcome), exitInterrupted}
 }
 
 func howToCollect(operationID string) string {
-	return "To collect it: chatgpt-web2api turns show " + operationID
+	return "To get the answer: chatgpt-web2api turns show " + operationID
 }

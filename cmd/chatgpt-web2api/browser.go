@@ -24,14 +24,14 @@ type browserState struct {
 
 func browserCommand() *cobra.Command {
 	var force bool
-	open := configured(&cobra.Command{Use: "open", Short: "Start the browser on its profile, unless it is running", Args: cobra.NoArgs}, openBrowser)
-	status := configured(&cobra.Command{Use: "status", Short: "Say whether the browser runs (exit code 1 if not)", Args: cobra.NoArgs}, showBrowser)
+	open := configured(&cobra.Command{Use: "open", Short: "Start the daemon's browser, if it is not running", Args: cobra.NoArgs}, openBrowser)
+	status := configured(&cobra.Command{Use: "status", Short: "Show whether the browser is running (exit code 1 if not)", Args: cobra.NoArgs}, showBrowser)
 	quit := configured(&cobra.Command{Use: "close", Short: "Close the browser, with all of its tabs", Args: cobra.NoArgs},
 		func(command *cobra.Command, _ []string, cfg config.Config) error {
 			return closeBrowser(command, cfg, force)
 		})
-	quit.Flags().BoolVar(&force, "force", false, "even with turns in progress, for which the daemon may start it again")
-	command := &cobra.Command{Use: "browser", Short: "Open, look at or close the daemon's browser"}
+	quit.Flags().BoolVar(&force, "force", false, "close it even if turns are in progress; the daemon may then start it again")
+	command := &cobra.Command{Use: "browser", Short: "Open, check or close the daemon's browser"}
 	command.AddCommand(open, status, quit)
 	return withJSON(command)
 }
@@ -41,7 +41,7 @@ func openBrowser(command *cobra.Command, _ []string, cfg config.Config) error {
 	if err != nil {
 		return err
 	}
-	state := "was running already"
+	state := "was already running"
 	if started {
 		state = "has started"
 	}
@@ -93,5 +93,5 @@ func closeBrowser(command *cobra.Command, cfg config.Config, force bool) error {
 	if err := browser.Quit(command.Context(), cfg); err != nil {
 		return err
 	}
-	return printResult(command, object{"running": false}, "The browser is closed. A running daemon leaves it so until it is given work.\n")
+	return printResult(command, object{"running": false}, "The browser is closed. A running daemon starts it again at your next request.\n")
 }

@@ -25,7 +25,7 @@ import (
 )
 
 const demoBanner = `
-This is a demo. The answers are SIMULATED: a real browser is working a simulated site on this machine,
+This is a demo. The answers are SIMULATED: a real browser is using a simulated site on this machine,
 and nothing reaches chatgpt.com. Try, in another terminal:
 
   %s
@@ -80,7 +80,7 @@ func demo(command *cobra.Command, _ []string, given config.Config) (err error) {
 	}()
 
 	cfg := demoConfig(given, dir, "http://"+listener.Addr().String())
-	// This browser is the demo's own, so it goes with the demo. One that is still starting could not be told to.
+	// This browser is the demo's own, so it closes with the demo. Open ignores Ctrl-C, because a browser that is still starting cannot be closed.
 	defer func() { err = errors.Join(err, browser.Quit(context.WithoutCancel(ctx), cfg)) }()
 	if _, err := browser.Open(context.WithoutCancel(ctx), cfg); err != nil || ctx.Err() != nil {
 		return err
@@ -99,7 +99,7 @@ func untilHangUp(ctx context.Context) (context.Context, context.CancelFunc) {
 	return signal.NotifyContext(ctx, syscall.SIGHUP)
 }
 
-// demoConfig keeps nothing of the person's own set-up that could reach their account.
+// demoConfig keeps none of the user's settings that could reach their account.
 func demoConfig(given config.Config, dir, siteURL string) config.Config {
 	cfg := config.Default()
 	cfg.StateDir, cfg.UserDataDir, cfg.SiteURL = dir, filepath.Join(dir, "chrome-profile"), siteURL
@@ -153,7 +153,7 @@ func quoted(path string) string {
 	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
 }
 
-// removeWhenFree outlasts what may hold a file open on Windows: the browser's crash reporter, or a virus scanner.
+// removeWhenFree retries, because on Windows the browser's crash reporter or a virus scanner may still have a file open.
 func removeWhenFree(dir string) error {
 	deadline := time.Now().Add(shutdownGrace)
 	for {

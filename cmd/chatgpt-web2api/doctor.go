@@ -34,13 +34,13 @@ type doctor struct {
 func doctorCommand() *cobra.Command {
 	var d doctor
 	command := configured(&cobra.Command{
-		Use: "doctor [function]", Short: "Find what is broken, and say how to mend it", Args: cobra.MaximumNArgs(1),
+		Use: "doctor [function]", Short: "Find what is broken, and how to fix it", Args: cobra.MaximumNArgs(1),
 		Long: "Check the browser, profile, sign-in, page and reads, and send nothing. With a function, such as list_projects,\n" +
-			"print its failed requests instead. Exit code: 0 nothing failed, 1 something did, 2 you must act in the browser.",
+			"print its failed requests instead. Exits with 0 if all is well, 1 if a check failed, and 2 if you must do something in the browser.",
 	}, d.run)
 	flags := command.Flags()
 	flags.BoolVar(&d.asJSON, "json", false, "print JSON")
-	flags.BoolVar(&d.checkup.Send, "send", false, "also send one prompt in a temporary chat, and check both directions byte for byte")
+	flags.BoolVar(&d.checkup.Send, "send", false, "also send one prompt in a temporary chat, and check that the prompt and the answer arrive unchanged")
 	flags.BoolVar(&d.report, "report", false, "also write a file for a public bug report, into the current folder")
 	flags.StringVar(&d.checkup.Verify, "verify", "", "check only the read of this `function`")
 	flags.BoolVar(&d.selectors, "selectors", false, "print the built-in selectors and labels, and check nothing")
@@ -51,12 +51,12 @@ func (d *doctor) run(command *cobra.Command, args []string, cfg config.Config) e
 	checking := d.report || d.checkup != diag.Checkup{}
 	switch {
 	case d.selectors && (checking || len(args) > 0):
-		return errcode.Invalid("", "--selectors goes alone")
+		return errcode.Invalid("", "--selectors cannot be combined with a function, --send, --verify or --report")
 	case d.selectors:
 		_, err := command.OutOrStdout().Write(browser.BuiltInSelectors())
 		return err
 	case len(args) > 0 && checking:
-		return errcode.Invalid("", "a function lists failed requests and checks nothing; to rerun its read, give --verify FUNCTION")
+		return errcode.Invalid("", "with a function name, doctor only lists failed requests; to test that function, use --verify FUNCTION")
 	case len(args) > 0:
 		return d.showFailures(command, cfg, args[0])
 	}
@@ -82,7 +82,7 @@ func (d *doctor) diagnose(command *cobra.Command, cfg config.Config) (diagnosis 
 		return checkWithoutDaemon(ctx, cfg, err)
 	}
 	if d.checkup.Verify == "" && cfg.PaceRead >= time.Second {
-		command.PrintErrf("Checking. The site is read about ten times, %s apart.\n", cfg.PaceRead)
+		command.PrintErrf("Checking. This reads from the site about ten times, %s apart.\n", cfg.PaceRead)
 	}
 	if err := daemon.Call(ctx, http.MethodPost, "/v1/doctor", d.checkup, &diagnosis); err != nil || d.checkup.Verify != "" {
 		return diagnosis, err
@@ -100,7 +100,7 @@ func verdict(checks []diag.Check) error {
 		if check.Status == diag.CheckFail {
 			failed = append(failed, check.Name)
 		}
-		if slices.Contains(needPerson, check.Code) {
+		if slices.Contains(needUser, check.Code) {
 			code = exitSignIn
 		}
 	}
@@ -187,7 +187,7 @@ func writeReport(command *cobra.Command, diagnosis diag.Diagnosis) error {
 	if err := errors.Join(writeIndented(file, report), file.Close()); err != nil {
 		return fmt.Errorf("writing the report: %w", err)
 	}
-	command.PrintErrf("Wrote %s. It holds structure only: no text, ids or tokens.\n", file.Name())
+	command.PrintErrf("Wrote %s. It has none of your text, ids or tokens, so you can share it.\n", file.Name())
 	return nil
 }
 

@@ -18,7 +18,7 @@ import (
 	"chatgpt-web2api/internal/store"
 )
 
-// everydayProfiles are how the paths of Chrome's own default profiles end.
+// everydayProfiles are the endings of the paths of Chrome's default profiles.
 var everydayProfiles = []string{"/.config/google-chrome", "/Application Support/Google/Chrome", "/Google/Chrome/User Data"}
 
 // checkWithoutDaemon does not reach the site: only the daemon can keep the account's pace.
@@ -26,7 +26,7 @@ func checkWithoutDaemon(ctx context.Context, cfg config.Config, cause error) (di
 	drift, err := browser.ReadOverride(cfg)
 	override := diag.CheckOverride(drift)
 	if drift.Overridden && drift.OverrideProblem == nil {
-		override.Detail = "its keys are right; only a running daemon can try its selectors"
+		override.Detail = "its keys are valid; start the daemon to test its selectors"
 	}
 	daemon := diag.Check{Name: "daemon", Status: diag.CheckFail, Detail: cause.Error(), Fix: "Start the daemon, then run doctor again."}
 	if errors.Is(cause, client.ErrNoAnswer) {

@@ -22,9 +22,9 @@ var pythonPortFlags = map[string]string{"rest-port": "port", "mcp-sse-port": "mc
 
 func ensureCommand() *cobra.Command {
 	command := configured(&cobra.Command{
-		Use: "ensure", Args: cobra.NoArgs, Short: "Start the daemon in the background unless it runs, and wait until it is ready",
-		Long: "Start the daemon in the background unless it runs, and wait until it is ready.\n" +
-			"Exits with 0 when it is ready, 2 when you must sign in or answer the site in the browser, and 1 otherwise.",
+		Use: "ensure", Args: cobra.NoArgs, Short: "Start the daemon in the background if it is not running, and wait until it is ready",
+		Long: "Start the daemon in the background if it is not running, and wait until it is ready.\n" +
+			"Exits with 0 when it is ready, 2 when you must sign in or do something else in the browser, and 1 otherwise.",
 	}, ensure)
 	for name, same := range pythonPortFlags {
 		command.Flags().Int(name, 0, "the same as --"+same)
@@ -57,9 +57,9 @@ func ensure(command *cobra.Command, _ []string, cfg config.Config) error {
 	return awaitReady(command, daemon, cfg.PageTimeout)
 }
 
-// awaitReady gives up at once on what only the person can mend.
-func awaitReady(command *cobra.Command, daemon *client.Client, patience time.Duration) error {
-	ctx, deadline := command.Context(), time.Now().Add(patience)
+// awaitReady returns at once if there is a problem that only the user can fix.
+func awaitReady(command *cobra.Command, daemon *client.Client, timeout time.Duration) error {
+	ctx, deadline := command.Context(), time.Now().Add(timeout)
 	for {
 		health, err := daemon.Health(ctx)
 		if err != nil {

@@ -17,8 +17,8 @@ import (
 // The exit codes. Scripts rely on them: never renumber one.
 const (
 	exitFailed      = 1
-	exitSignIn      = 2 // or anything else that waits for the person
-	exitUnfinished  = 3 // the wait ended, and the turn goes on
+	exitSignIn      = 2 // or anything else that the user must do
+	exitUnfinished  = 3 // the wait ended, and the turn continues
 	exitBadInput    = 4
 	exitLimited     = 5
 	exitUnanswered  = 6 // the prompt was sent, or may have been: do not send it again
@@ -26,7 +26,7 @@ const (
 	exitInterrupted = 130
 )
 
-var needPerson = []errcode.Code{
+var needUser = []errcode.Code{
 	errcode.SignedOut, errcode.Challenge, errcode.AccountWarning, errcode.BreakerOpen,
 	errcode.PermissionCard, errcode.ComparisonPending, errcode.DraftInComposer,
 }
@@ -50,7 +50,7 @@ func usageError(command *cobra.Command, err error) error {
 	return failure
 }
 
-// markUsageErrors gives cobra's own complaints their exit code, in every command.
+// markUsageErrors gives cobra's own usage errors the right exit code, in every command.
 func markUsageErrors(command *cobra.Command) {
 	command.SetFlagErrorFunc(usageError)
 	if !command.Runnable() {
@@ -95,7 +95,7 @@ func exitCode(command *cobra.Command, err error) int {
 		return exitFailed
 	case failure.Sent == errcode.SentYes || failure.Sent == errcode.SentUnknown:
 		return exitUnanswered
-	case slices.Contains(needPerson, failure.Code):
+	case slices.Contains(needUser, failure.Code):
 		return exitSignIn
 	case failure.Code != errcode.Cancelled && classExits[failure.Code.Class()] != 0:
 		return classExits[failure.Code.Class()]
@@ -114,20 +114,20 @@ func report(command *cobra.Command, err error) int {
 	failure.Message = strings.TrimSuffix(err.Error(), ". "+failure.Next)
 	failure.Next = nextCommand(&failure)
 	if wantsJSON(command) {
-		_ = json.NewEncoder(command.ErrOrStderr()).Encode(errorJSON(&failure, code)) // there is nowhere left to complain
+		_ = json.NewEncoder(command.ErrOrStderr()).Encode(errorJSON(&failure, code)) // there is nowhere to report a failed write
 		return code
 	}
-	command.PrintErrln("chatgpt-web2api:", harmless(failure.Message))
+	command.PrintErrln("chatgpt-web2api:", stripControls(failure.Message))
 	if failure.Next != "" {
-		command.PrintErrln(harmless(failure.Next))
+		command.PrintErrln(stripControls(failure.Next))
 	}
 	if !failure.RetryAt.IsZero() {
-		command.PrintErrf("Try again in %s.\n", spell(time.Until(failure.RetryAt)))
+		command.PrintErrf("Try again in %s.\n", formatDuration(time.Until(failure.RetryAt)))
 	}
 	return code
 }
 
-// errorJSON claims nothing, such as "sent", of a failure that is not the daemon's.
+// errorJSON leaves out "sent" and the other fields if the failure did not come from the daemon.
 func errorJSON(failure *errcode.Error, code int) map[string]any {
 	if failure.Code == "" {
 		return map[string]any{"error": map[string]string{"message": failure.Message}, "exit_code": code}
@@ -135,13 +135,13 @@ func errorJSON(failure *errcode.Error, code int) map[string]any {
 	return map[string]any{"error": failure, "exit_code": code}
 }
 
-// nextCommand puts the steps that name routes and tools in the command line's terms.
+// nextCommand replaces next steps that name routes and tools with ones that name commands.
 func nextCommand(failure *errcode.Error) string {
 	switch id := failure.OperationID; {
 	case failure.Code == errcode.OutcomeUnknown && id != "":
 		return fmt.Sprintf("Do not send it again. Run `chatgpt-web2api turns recheck %s`, or look at the chat and run `chatgpt-web2api turns dismiss %s`.", id, id)
 	case failure.Code == errcode.ConversationHeld:
-		return "Settle that turn with `chatgpt-web2api turns recheck ID`, or look at the chat and run `chatgpt-web2api turns dismiss ID`."
+		return "To unblock the conversation, run `chatgpt-web2api turns recheck ID`, or look at the chat and run `chatgpt-web2api turns dismiss ID`."
 	case failure.Code == errcode.Generating:
 		return "Wait for that answer to end, then ask again."
 	case failure.Code == errcode.Cancelled, failure.Next == errcode.Invalid("", "").Next:

@@ -14,7 +14,7 @@ import (
 	"chatgpt-web2api/internal/sleep"
 )
 
-const usualExportFolder = "chatgpt-export"
+const defaultExportFolder = "chatgpt-export"
 
 type exporter struct {
 	project, format, out string
@@ -28,19 +28,19 @@ func exportCommand() *cobra.Command {
 	var e exporter
 	command := withJSON(connected(&cobra.Command{
 		Use: "export [CONVERSATION]", Short: "Export one chat, a project or everything",
-		Long: "Export one chat (a title, id or address) to standard output, or a project or everything to a folder.\n\n" +
-			"A rate limit is waited out. Chats that the folder already has, unchanged, are skipped, so the same\n" +
-			"command resumes after an interruption, and later brings the folder up to date.",
+		Long: "Export one chat (a title, id or URL) to standard output, or a project or everything to a folder.\n\n" +
+			"If the site limits your account, the command waits. It skips chats that are already in the folder and unchanged,\n" +
+			"so you can run it again to resume after an interruption, or to update the folder.",
 		Example: `  chatgpt-web2api export "Trip plan" > trip.md
   chatgpt-web2api export --project Notes --out notes
   chatgpt-web2api export --all --format json`,
 		Args: e.checkArguments, ValidArgsFunction: cobra.NoFileCompletions,
 	}, e.run))
 	flags := command.Flags()
-	flags.StringVar(&e.project, "project", "", "export this project's chats: a name, id or address")
+	flags.StringVar(&e.project, "project", "", "export this project's chats: a name, id or URL")
 	flags.BoolVar(&e.all, "all", false, "export every chat, archived ones and those in projects included")
 	flags.StringVar(&e.format, "format", account.FormatMarkdown, "markdown or json")
-	flags.StringVarP(&e.out, "out", "o", "", "the `folder` for --project or --all (default \""+usualExportFolder+"\")")
+	flags.StringVarP(&e.out, "out", "o", "", "the `folder` for --project or --all (default \""+defaultExportFolder+"\")")
 	return command
 }
 
@@ -77,7 +77,7 @@ func (e *exporter) run(command *cobra.Command, args []string, daemon *client.Cli
 		e.line.clear()
 		return printText(command.OutOrStdout(), string(document))
 	}
-	result, err := chats.ToFolder(ctx, cmp.Or(e.out, usualExportFolder), e.project)
+	result, err := chats.ToFolder(ctx, cmp.Or(e.out, defaultExportFolder), e.project)
 	if result == nil {
 		return err
 	}
@@ -86,11 +86,11 @@ func (e *exporter) run(command *cobra.Command, args []string, daemon *client.Cli
 	printErr := printResult(command, result, summary)
 	switch {
 	case command.Context().Err() != nil:
-		return errors.New("interrupted; the same command resumes the export")
+		return errors.New("interrupted; run the same command to resume the export")
 	case err != nil && result.Listed > 0:
-		return fmt.Errorf("the export stopped, and the same command resumes it: %w", err)
+		return fmt.Errorf("the export stopped (run the same command to resume it): %w", err)
 	case err == nil && len(result.Failed) > 0:
-		return fmt.Errorf("%s could not be exported; the same command tries only those again", counted(len(result.Failed), "chat"))
+		return fmt.Errorf("%s could not be exported; run the same command to retry only those", counted(len(result.Failed), "chat"))
 	}
 	return cmp.Or(err, printErr)
 }
@@ -103,7 +103,7 @@ func (e *exporter) Warn(message string) { e.say("warning: " + message) }
 
 // WaitUntil implements export.Progress.
 func (e *exporter) WaitUntil(until time.Time, doing string) error {
-	e.say("The site has rate-limited the account. Waiting " + spell(time.Until(until)) + ", then going on.")
+	e.say("The site has rate-limited your account. Waiting " + formatDuration(time.Until(until)) + " before continuing.")
 	for time.Now().Before(until) {
 		e.line.show("Cooling down, %s left: %s", countdown(until), doing)
 		if err := sleep.For(e.command.Context(), min(time.Second, time.Until(until))); err != nil {

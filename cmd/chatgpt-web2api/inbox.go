@@ -19,15 +19,15 @@ import (
 )
 
 func inboxCommand() *cobra.Command {
-	command := &cobra.Command{Use: "inbox", Short: "Leave events for a chat to wait on"}
+	command := &cobra.Command{Use: "inbox", Short: "Add events to the inbox, where a chat can wait for them"}
 	command.AddCommand(configured(&cobra.Command{
-		Use: "push", Short: "Store a JSON object, or JSON Lines, from standard input; the daemon need not run", Args: cobra.NoArgs,
+		Use: "push", Short: "Store a JSON object, or JSON Lines, from standard input; works without a running daemon", Args: cobra.NoArgs,
 	}, pushEvents))
 	return command
 }
 
-// pushEvents writes to the store itself whether or not the daemon runs, so
-// there is no moment at which it could choose wrongly.
+// pushEvents always writes to the store itself, so that it works even while
+// the daemon is starting or stopping.
 func pushEvents(command *cobra.Command, _ []string, cfg config.Config) (err error) {
 	input, release := interruptible(command.Context(), command.InOrStdin())
 	defer release()
@@ -70,7 +70,7 @@ func listenForInbox(cfg config.Config, log zerolog.Logger) (net.Listener, error)
 		return nil, nil
 	}
 	if len(cfg.InboxAllowedHosts) > 0 && cfg.InboxKey == "" {
-		log.Warn().Msg("the inbox has no inbox_key: whoever reaches the tunnel can read and acknowledge events")
+		log.Warn().Msg("the inbox has no inbox_key: anyone who can reach your tunnel can read and acknowledge events; set inbox_key")
 	}
 	listener, err := guard.Listen("127.0.0.1", cfg.InboxPort)
 	if errors.Is(err, guard.ErrPortInUse) {

@@ -56,16 +56,16 @@ func printListing[T any](command *cobra.Command, daemon *client.Client, path, wh
 		return gap
 	case wantsJSON(command):
 	case page.Stale:
-		command.PrintErrf("warning: this copy is %s old, since the site cannot be read now (%s)\n", spellSeconds(page.AgeSeconds), page.Gap)
+		command.PrintErrf("warning: this cached list is %s old, because the site cannot be read now (%s)\n", formatSeconds(page.AgeSeconds), page.Gap)
 	case page.HasMore:
-		command.PrintErrln("There are more: raise --limit.")
+		command.PrintErrln("There are more. To see them, raise --limit.")
 	}
 	return nil
 }
 
 // accountListing is a command that lists something of the account.
 func accountListing(command *cobra.Command, run func(*cobra.Command, []string, *client.Client, url.Values) error) *cobra.Command {
-	fresh := command.Flags().Bool("fresh", false, "read the site now, not the daemon's recent copy")
+	fresh := command.Flags().Bool("fresh", false, "skip the cache and read from the site")
 	return withJSON(connected(command, func(command *cobra.Command, args []string, daemon *client.Client) error {
 		return run(command, args, daemon, url.Values{"fresh": {strconv.FormatBool(*fresh)}})
 	}))
@@ -76,7 +76,7 @@ func conversationsCommand() *cobra.Command {
 	var project string
 	var archived bool
 	command := accountListing(&cobra.Command{
-		Use: "conversations [SEARCH...]", Short: "List the account's chats, or search them", ValidArgsFunction: cobra.NoFileCompletions,
+		Use: "conversations [SEARCH...]", Short: "List your chats, or search them", ValidArgsFunction: cobra.NoFileCompletions,
 	}, func(command *cobra.Command, args []string, daemon *client.Client, query url.Values) error {
 		path, what := "/v1/conversations?", "conversations"
 		query.Set("limit", strconv.Itoa(limit))
@@ -100,13 +100,13 @@ func conversationsCommand() *cobra.Command {
 			})
 	})
 	command.Flags().IntVarP(&limit, "limit", "n", 20, "how many to list")
-	command.Flags().StringVar(&project, "project", "", "only this project's: a name, id or address")
+	command.Flags().StringVar(&project, "project", "", "list only this project's chats: a name, id or URL")
 	command.Flags().BoolVar(&archived, "archived", false, "list the archived chats")
 	return command
 }
 
 func projectsCommand() *cobra.Command {
-	return accountListing(&cobra.Command{Use: "projects", Short: "List the account's projects", Args: cobra.NoArgs},
+	return accountListing(&cobra.Command{Use: "projects", Short: "List your projects", Args: cobra.NoArgs},
 		func(command *cobra.Command, _ []string, daemon *client.Client, query url.Values) error {
 			return printListing(command, daemon, "/v1/projects?"+query.Encode(), "projects", []string{"ID", "NAME"},
 				func(project account.Project) []string { return []string{project.ID, project.Name} })
@@ -114,7 +114,7 @@ func projectsCommand() *cobra.Command {
 }
 
 func memoriesCommand() *cobra.Command {
-	return accountListing(&cobra.Command{Use: "memories", Short: "List the account's saved memories", Args: cobra.NoArgs},
+	return accountListing(&cobra.Command{Use: "memories", Short: "List your saved memories", Args: cobra.NoArgs},
 		func(command *cobra.Command, _ []string, daemon *client.Client, query url.Values) error {
 			return printListing(command, daemon, "/v1/memories?"+query.Encode(), "memories", []string{"ID", "MEMORY"},
 				func(memory account.Memory) []string { return []string{memory.ID, memory.Content} })

@@ -15,20 +15,20 @@ import (
 )
 
 func loginCommand() *cobra.Command {
-	var patience time.Duration
+	var timeout time.Duration
 	command := configured(&cobra.Command{Use: "login", Short: "Open ChatGPT in the daemon's browser, and wait until you have signed in", Args: cobra.NoArgs},
 		func(command *cobra.Command, _ []string, cfg config.Config) error {
-			return login(command, cfg, patience)
+			return login(command, cfg, timeout)
 		})
-	command.Flags().DurationVar(&patience, "timeout", 10*time.Minute, "how long to wait for the sign-in")
+	command.Flags().DurationVar(&timeout, "timeout", 10*time.Minute, "how long to wait for the sign-in")
 	return withJSON(command)
 }
 
-func login(command *cobra.Command, cfg config.Config, patience time.Duration) error {
-	if patience <= 0 {
+func login(command *cobra.Command, cfg config.Config, timeout time.Duration) error {
+	if timeout <= 0 {
 		return errcode.Invalid("", "--timeout must be more than 0, such as 10m")
 	}
-	ctx, cancel := context.WithTimeoutCause(command.Context(), patience, &exitError{fmt.Errorf("nobody signed in within %s", patience), exitSignIn})
+	ctx, cancel := context.WithTimeoutCause(command.Context(), timeout, &exitError{fmt.Errorf("you did not sign in within %s; run the command again, or raise --timeout", timeout), exitSignIn})
 	defer cancel()
 	_, err := browser.Open(ctx, cfg)
 	if err == nil {
@@ -43,5 +43,5 @@ func login(command *cobra.Command, cfg config.Config, patience time.Duration) er
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
-	return printResult(command, object{"signed_in": true}, "Signed in. The browser's profile keeps the sign-in, and a running daemon takes it up by itself.\n")
+	return printResult(command, object{"signed_in": true}, "Signed in. You stay signed in, and you do not need to restart the daemon.\n")
 }

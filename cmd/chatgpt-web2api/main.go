@@ -28,7 +28,7 @@ func rootCommand() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := startCommand()
 	root.Use, root.Version = "chatgpt-web2api", version.Number
-	root.Short = "Offer your own signed-in chatgpt.com to local programs, over REST and MCP"
+	root.Short = "Let local programs use your own signed-in chatgpt.com, over REST and MCP"
 	root.SilenceErrors, root.SilenceUsage = true, true
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
@@ -38,7 +38,7 @@ func rootCommand() *cobra.Command {
 		}
 	}
 	group("Running the daemon", startCommand(), ensureCommand(), demoCommand(), statusCommand(), stopCommand())
-	group("Using the account", askCommand(), turnsCommand(), waitCommand(), conversationsCommand(), projectsCommand(), memoriesCommand(), exportCommand())
+	group("Using your account", askCommand(), turnsCommand(), waitCommand(), conversationsCommand(), projectsCommand(), memoriesCommand(), exportCommand())
 	group("Connecting programs", setupCommand(), skillCommand(), inboxCommand())
 	group("When something is wrong", doctorCommand(), loginCommand(), browserCommand(), breakerCommand())
 	root.AddCommand(versionCommand())

@@ -57,8 +57,8 @@ func table(rows ...[]string) string {
 	return text.String()
 }
 
-// harmless drops the control characters by which an answer or a title could command a terminal.
-func harmless(text string) string {
+// stripControls removes control characters, with which an answer or a title could control a terminal.
+func stripControls(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return -1
@@ -67,19 +67,19 @@ func harmless(text string) string {
 	}, text)
 }
 
-func oneLine(text string) string { return strings.Join(strings.Fields(harmless(text)), " ") }
+func oneLine(text string) string { return strings.Join(strings.Fields(stripControls(text)), " ") }
 
-// printText gives a pipe or a file the exact bytes, and a terminal harmless ones.
+// printText gives a pipe or a file the exact bytes, and a terminal the text without control characters.
 func printText(out io.Writer, text string) error {
 	if isTerminal(out) {
-		text = harmless(text)
+		text = stripControls(text)
 	}
 	_, err := io.WriteString(out, text)
 	return err
 }
 
-// spell writes a duration for a person: 0.4 s, 12 s, 5 min, 1 h 20 min.
-func spell(d time.Duration) string {
+// formatDuration writes a duration for the user: 0.4 s, 12 s, 5 min, 1 h 20 min.
+func formatDuration(d time.Duration) string {
 	if d = max(0, d); d < 10*time.Second {
 		return fmt.Sprintf("%g s", float64(d.Round(100*time.Millisecond).Milliseconds())/1000)
 	}
@@ -93,12 +93,14 @@ func spell(d time.Duration) string {
 	return strings.TrimSuffix(fmt.Sprintf("%d h %d min", whole/3600, whole%3600/60), " 0 min")
 }
 
-func spellSeconds(seconds float64) string {
-	return spell(time.Duration(seconds * float64(time.Second)))
+func formatSeconds(seconds float64) string {
+	return formatDuration(time.Duration(seconds * float64(time.Second)))
 }
 
 // countdown never shows 0 before the moment has come.
-func countdown(to time.Time) string { return spell(time.Until(to).Truncate(time.Second) + time.Second) }
+func countdown(to time.Time) string {
+	return formatDuration(time.Until(to).Truncate(time.Second) + time.Second)
+}
 
 func localTime(at time.Time) string { return at.Local().Format("2006-01-02 15:04") }
 

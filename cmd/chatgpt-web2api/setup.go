@@ -19,7 +19,7 @@ import (
 const (
 	// serverName is short, since clients put it before each tool's name and limit the whole.
 	serverName = "chatgpt"
-	// keyVariable is what the settings name in place of the key, which they never hold.
+	// keyVariable is the variable that the printed settings refer to, so that they never contain the key.
 	keyVariable = "CHATGPT_WEB2API_KEY"
 )
 

@@ -46,7 +46,7 @@ func installSkill(dir string, force bool) (string, error) {
 	case err != nil:
 		return "", err
 	case !force && !bytes.Equal(installed, skill.Text):
-		return "", fmt.Errorf("%s is another version, or has been edited; --force replaces it", path)
+		return "", fmt.Errorf("%s is a different version, or has been edited; to replace it, add --force", path)
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err

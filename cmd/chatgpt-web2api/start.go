@@ -16,8 +16,8 @@ import (
 
 const (
 	installBrowserFlag = "install-browser"
-	// rivalTimeout outlasts an orderly shutdown.
-	rivalTimeout = 3 * shutdownGrace
+	// otherDaemonTimeout is longer than an orderly shutdown.
+	otherDaemonTimeout = 3 * shutdownGrace
 )
 
 type startResult struct {
@@ -39,16 +39,16 @@ func start(command *cobra.Command, _ []string, cfg config.Config) error {
 			command.PrintErrln("warning:", err)
 		}
 	}
-	for deadline, told := time.Now().Add(rivalTimeout), false; ; told = true {
+	for deadline, told := time.Now().Add(otherDaemonTimeout), false; ; told = true {
 		err := serve(ctx, cfg, command.ErrOrStderr(), func(address statedir.Address) error {
 			return printResult(command, startResult{address, true}, "")
 		})
 		if !errors.Is(err, statedir.ErrLocked) {
 			return err
 		}
-		if rival, err := client.Connect(ctx, cfg); err == nil {
-			text := fmt.Sprintf("Already running (pid %d): REST at %s, MCP at %s\n", rival.PID, rival.REST, rival.MCP)
-			return printResult(command, startResult{Address: rival.Address}, text)
+		if other, err := client.Connect(ctx, cfg); err == nil {
+			text := fmt.Sprintf("Already running (pid %d): REST at %s, MCP at %s\n", other.PID, other.REST, other.MCP)
+			return printResult(command, startResult{Address: other.Address}, text)
 		}
 		if time.Now().After(deadline) {
 			return fmt.Errorf("%w, and does not answer", err)
@@ -65,7 +65,7 @@ func start(command *cobra.Command, _ []string, cfg config.Config) error {
 func addServingFlags(command *cobra.Command) {
 	// Not withJSON: start is also the root, whose every command would inherit the flag.
 	command.Flags().Bool(jsonFlag, false, "print the addresses as JSON, once listening")
-	command.Flags().Bool(installBrowserFlag, false, "install a browser if there is none, where that needs no password")
+	command.Flags().Bool(installBrowserFlag, false, "install a browser if you have none, unless that needs a password")
 }
 
 func installBrowser(command *cobra.Command, cfg config.Config) error {

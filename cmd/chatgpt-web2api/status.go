@@ -19,7 +19,7 @@ import (
 
 func statusCommand() *cobra.Command {
 	return withJSON(connected(&cobra.Command{
-		Use: "status", Short: "Say whether the daemon can work, and if not what to do", Args: cobra.NoArgs,
+		Use: "status", Short: "Show whether the daemon is ready, and what to do if it is not", Args: cobra.NoArgs,
 	}, status))
 }
 
@@ -46,7 +46,7 @@ func statusRows(address statedir.Address, overview *view.Overview) [][]string {
 	health, pace := &overview.Health, overview.Health.Pacing
 	state, next := "ready", "now"
 	if pace.NextSendInSeconds > 0 {
-		next = "in " + spellSeconds(pace.NextSendInSeconds)
+		next = "in " + formatSeconds(pace.NextSendInSeconds)
 	}
 	if len(health.Problems) > 0 {
 		state = "not ready (" + string(health.Problems[0].Code) + ")"
@@ -64,11 +64,11 @@ func statusRows(address statedir.Address, overview *view.Overview) [][]string {
 		{"MCP", address.MCP},
 		{"Turns", fmt.Sprintf("%d queued, %d in progress", health.Queued, health.InProgress)},
 		{"Tabs", strconv.Itoa(len(overview.Tabs))},
-		{"Pace", fmt.Sprintf("sends %s apart, reads %s; the next send is %s", spellSeconds(pace.SendSeconds), spellSeconds(pace.ReadSeconds), next)},
+		{"Pace", fmt.Sprintf("sends %s apart, reads %s; the next send is %s", formatSeconds(pace.SendSeconds), formatSeconds(pace.ReadSeconds), next)},
 		{"Sent", usedOf(pace.SendsLastHour, pace.SendBudgetHour) + " in the last hour, " + usedOf(pace.SendsLastDay, pace.SendBudgetDay) + " in the last day"},
 	}
 	if left := cmp.Or(pace.CooldownRemainingSeconds, pace.ReadCooldownRemaining); left > 0 {
-		rows = append(rows, []string{"Cooldown", spellSeconds(left) + " left"})
+		rows = append(rows, []string{"Cooldown", formatSeconds(left) + " left"})
 	}
 	for _, allowance := range health.Allowances {
 		if allowance.UsedUp && allowance.ResetsAt.IsZero() {
@@ -81,7 +81,7 @@ func statusRows(address statedir.Address, overview *view.Overview) [][]string {
 		rows = append(rows, []string{"Warning", warning})
 	}
 	if health.Version != version.Number {
-		rows = append(rows, []string{"Warning", "this command is version " + version.Number + "; run stop, then ensure, to use it for the daemon too"})
+		rows = append(rows, []string{"Warning", "this command is version " + version.Number + "; to update the daemon too, run chatgpt-web2api stop, then chatgpt-web2api ensure"})
 	}
 	return rows
 }

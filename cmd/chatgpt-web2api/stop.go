@@ -45,16 +45,16 @@ func stopDaemon(command *cobra.Command, _ []string, cfg config.Config) error {
 		return err
 	}
 	if err := awaitExit(ctx, cfg.StateDir, daemon.PID); err != nil {
-		return fmt.Errorf("the daemon (pid %d) was told to stop, and has not yet: %w", daemon.PID, err)
+		return fmt.Errorf("the daemon (pid %d) was told to stop, but is still running: %w", daemon.PID, err)
 	}
 	text := fmt.Sprintf("Stopped (pid %d). The browser is left as it is.\n", daemon.PID)
 	if result.UnfinishedTurns > 0 {
-		text += counted(result.UnfinishedTurns, "unfinished turn") + " will go on at the next start.\n"
+		text += counted(result.UnfinishedTurns, "unfinished turn") + " will continue at the next start.\n"
 	}
 	return printResult(command, result, text)
 }
 
-// awaitExit watches the daemon's address, which it withdraws as it lets go of its folder.
+// awaitExit watches the daemon's address, which it deletes when it unlocks the state folder.
 func awaitExit(ctx context.Context, stateDir string, pid int) error {
 	for {
 		// Windows may refuse to read a file that is being deleted, so other errors are only "not yet".

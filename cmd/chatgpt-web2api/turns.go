@@ -27,10 +27,10 @@ func turnsCommand() *cobra.Command {
 	command.Flags().IntVarP(&limit, "limit", "n", 20, "how many to list, newest first")
 	command.Flags().StringVar(&status, "status", "", "only turns with this status")
 	command.AddCommand(
-		asClient(turnSubcommand("show", "Print a turn's answer, waiting for it if need be"), showTurn),
-		turnAction("cancel", "Withdraw a turn that is waiting, or stop its answer"),
-		turnAction("recheck", "Ask the site again about a turn of unknown outcome; nothing is sent"),
-		turnAction("dismiss", "Release the conversation that a turn of unknown outcome holds"),
+		asClient(turnSubcommand("show", "Print a turn's answer, waiting for it if necessary"), showTurn),
+		turnAction("cancel", "Cancel a queued prompt, or stop its answer"),
+		turnAction("recheck", "Check the site again for a turn whose outcome is unknown; this sends no prompt"),
+		turnAction("dismiss", "Dismiss a turn whose outcome is unknown, and unblock its conversation"),
 	)
 	return command
 }
@@ -41,13 +41,13 @@ func turnSubcommand(name, short string) *cobra.Command {
 
 func turnRow(t view.Turn) []string {
 	const resultColumns = 40
-	result := cmp.Or(t.Title, t.Content, waitWords[t.WaitingFor])
+	result := cmp.Or(t.Title, t.Content, waitLabels[t.WaitingFor])
 	if t.Error != nil {
 		result = string(t.Error.Code)
 	}
 	result, _ = fit(oneLine(result), resultColumns)
 	took := cmp.Or(t.Times.Ended, time.Now()).Sub(t.Times.Created)
-	return []string{t.OperationID, localTime(t.Times.Created), string(t.Status), string(t.Sent), spell(took), result}
+	return []string{t.OperationID, localTime(t.Times.Created), string(t.Status), string(t.Sent), formatDuration(took), result}
 }
 
 func showTurn(command *cobra.Command, args []string, cfg config.Config) error {
@@ -55,7 +55,7 @@ func showTurn(command *cobra.Command, args []string, cfg config.Config) error {
 	if err != nil {
 		return err
 	}
-	return newAttachment(command, cfg, args[0]).run(daemon)
+	return newTurnPrinter(command, cfg, args[0]).run(daemon)
 }
 
 func turnAction(action, short string) *cobra.Command {

@@ -25,8 +25,8 @@ import (
 
 const (
 	// Turns outlive a restart of the daemon, so a wait does too.
-	longestAbsence = 5 * time.Minute
-	reconnectEvery = 250 * time.Millisecond
+	reconnectTimeout = 5 * time.Minute
+	reconnectEvery   = 250 * time.Millisecond
 )
 
 type waitOptions struct {
@@ -39,11 +39,11 @@ func waitCommand() *cobra.Command {
 	command := asClient(&cobra.Command{
 		Use: "wait ID...", Short: "Wait for tasks or other turns to end, and print their statuses", Args: cobra.MinimumNArgs(1),
 		Long: "Wait for tasks or other turns to end, and print their statuses.\n\n" +
-			"Exits with 0 when they completed, 3 when the time ran out, and otherwise as ask would for the first that did not.",
+			"Exits with 0 when they completed, 3 when the time ran out, and otherwise with the code that ask gives for the first failed turn.",
 	}, options.run)
 	command.Flags().BoolVar(&options.anyOne, "any", false, "return when any one has ended")
 	command.Flags().BoolVar(&options.asJSON, "json", false, "print JSON")
-	command.Flags().Float64Var(&options.timeoutSeconds, "timeout", 0, "give up after this many seconds; 0 waits for ever")
+	command.Flags().Float64Var(&options.timeoutSeconds, "timeout", 0, "give up after this many seconds; 0 waits forever")
 	return command
 }
 
@@ -59,11 +59,11 @@ func (o *waitOptions) run(command *cobra.Command, ids []string, cfg config.Confi
 		return err
 	}
 	if !result.Done {
-		return &exitError{errors.New("the time ran out; the turns go on"), exitUnfinished}
+		return &exitError{errors.New("the time ran out; your turns continue, so you can wait again"), exitUnfinished}
 	}
 	for _, task := range result.Tasks {
 		if task.Status.Ended() && task.Status != turn.Completed {
-			cause := cmp.Or(task.Error, &errcode.Error{Message: "no cause is recorded"})
+			cause := cmp.Or(task.Error, &errcode.Error{Message: "the cause is unknown"})
 			return fmt.Errorf("%s is %s (sent: %s): %w", task.OperationID, task.Status, task.Sent, cause)
 		}
 	}
@@ -75,7 +75,7 @@ func (o *waitOptions) await(command *cobra.Command, ids []string, cfg config.Con
 	ctx, began := command.Context(), time.Now()
 	result, err := o.ask(ctx, ids, cfg, 0)
 	if err == nil && !result.Done {
-		command.PrintErrln("waiting; Ctrl-C ends the wait, never a turn")
+		command.PrintErrln("waiting; if you press Ctrl-C, your turns continue")
 	}
 	var goneSince time.Time
 	for err == nil && !result.Done {
@@ -94,7 +94,7 @@ func (o *waitOptions) await(command *cobra.Command, ids []string, cfg config.Con
 		if goneSince.IsZero() || !client.Unreachable(failure) {
 			goneSince = time.Now()
 		}
-		if refusal, ok := errors.AsType[*errcode.Error](failure); ok && refusal.Code != errcode.ShuttingDown || time.Since(goneSince) > longestAbsence {
+		if refusal, ok := errors.AsType[*errcode.Error](failure); ok && refusal.Code != errcode.ShuttingDown || time.Since(goneSince) > reconnectTimeout {
 			return result, failure
 		}
 		err = sleep.For(ctx, reconnectEvery)

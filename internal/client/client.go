@@ -1,5 +1,5 @@
 // Package client talks to the running daemon. The command line and the stdio
-// MCP entry go through it, which is what makes pacing hold across processes.
+// MCP entry go through it, so all processes share one pace.
 package client
 
 import (
@@ -32,7 +32,7 @@ var (
 	ErrNoAnswer = errors.New("the daemon does not answer")
 )
 
-// Unreachable reports whether err is a failure to reach the daemon, which waiting may mend.
+// Unreachable reports whether err is a failure to reach the daemon, which may pass if the caller waits.
 func Unreachable(err error) bool { return errors.Is(err, ErrNotRunning) || errors.Is(err, ErrNoAnswer) }
 
 // Client is a connection to the daemon of one state directory.
@@ -52,7 +52,7 @@ func Connect(ctx context.Context, cfg config.Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	// No proxy: the daemon is on this machine, and the key is for it alone.
+	// No proxy: the daemon is on this machine, and a proxy must not see the key.
 	c := &Client{Address: address, http: &http.Client{Transport: &http.Transport{}}}
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
@@ -78,7 +78,7 @@ func whyUnreachable(pid int, probeErr error) error {
 		return context.Canceled
 	case !detach.Running(pid):
 	case errors.Is(probeErr, context.DeadlineExceeded):
-		return fmt.Errorf("%w (pid %d). If it is suspended, resume it; if it is stuck, end that process, and its turns go on at the next start", ErrNoAnswer, pid)
+		return fmt.Errorf("%w (pid %d). If it is suspended, resume it. If it is stuck, end that process; your turns continue at the next start", ErrNoAnswer, pid)
 	case refused && refusal.Code == guard.CodeTooManyConnections:
 		return fmt.Errorf("%w (pid %d): %s", ErrNoAnswer, pid, refusal.Message)
 	}
@@ -92,7 +92,7 @@ func (c *Client) Health(ctx context.Context) (health view.Health, err error) {
 }
 
 // Call sends body as JSON, unless nil, and decodes the reply. The daemon's
-// refusal comes back as a *bridge.Error.
+// error comes back as an *errcode.Error.
 func (c *Client) Call(ctx context.Context, method, path string, body, reply any) error {
 	response, err := c.Open(ctx, method, path, body)
 	if err != nil {
@@ -132,11 +132,11 @@ func (c *Client) send(ctx context.Context, method, path, contentType string, con
 		return response, err
 	}
 	defer response.Body.Close()
-	return nil, refusalIn(response)
+	return nil, errorIn(response)
 }
 
-// refusalIn turns OpenAI's form of an error back into the core's.
-func refusalIn(response *http.Response) error {
+// errorIn converts an error in OpenAI's format to an *errcode.Error.
+func errorIn(response *http.Response) error {
 	var body struct {
 		Error struct {
 			errcode.Error

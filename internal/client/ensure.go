@@ -21,7 +21,7 @@ import (
 
 const (
 	startTimeout = time.Minute
-	lookEvery    = 20 * time.Millisecond
+	pollEvery    = 20 * time.Millisecond
 	retryEvery   = 250 * time.Millisecond
 	logLines     = 5
 )
@@ -39,12 +39,12 @@ func Ensure(ctx context.Context, cfg config.Config, program string, args []strin
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	// Several clients often start together, and one daemon is enough.
-	turn := flock.New(filepath.Join(cfg.StateDir, "ensure.lock"))
-	if _, err := turn.TryLockContext(ctx, lookEvery); err != nil {
+	lock := flock.New(filepath.Join(cfg.StateDir, "ensure.lock"))
+	if _, err := lock.TryLockContext(ctx, pollEvery); err != nil {
 		return nil, fmt.Errorf("waiting for another program to start the daemon: %w", err)
 	}
-	defer turn.Close()
-	if daemon, err = connectPatiently(ctx, cfg); !errors.Is(err, ErrNotRunning) {
+	defer lock.Close()
+	if daemon, err = connectOrWait(ctx, cfg); !errors.Is(err, ErrNotRunning) {
 		return daemon, err
 	}
 	logPath := filepath.Join(cfg.StateDir, "daemon.log")
@@ -53,26 +53,26 @@ func Ensure(ctx context.Context, cfg config.Config, program string, args []strin
 		return nil, err
 	}
 	for {
-		// It also exits when it finds another daemon answering, so one more look follows.
+		// The process also exits if another daemon is answering, so check once more after it exits.
 		ended := false
 		select {
-		case <-time.After(lookEvery):
+		case <-time.After(pollEvery):
 		case <-exited:
 			ended = true
 		case <-ctx.Done():
 			return nil, fmt.Errorf("the daemon has not answered (%w); see %s", ctx.Err(), logPath)
 		}
-		if daemon, err = connectPatiently(ctx, cfg); !errors.Is(err, ErrNotRunning) {
+		if daemon, err = connectOrWait(ctx, cfg); !errors.Is(err, ErrNotRunning) {
 			return daemon, err
 		}
 		if ended {
-			return nil, fmt.Errorf("the daemon did not start; %s ends:\n%s", logPath, lastLines(logPath))
+			return nil, fmt.Errorf("the daemon did not start. The last lines of %s are:\n%s", logPath, lastLines(logPath))
 		}
 	}
 }
 
-// connectPatiently waits for a daemon that is only slow, since no other could start beside it.
-func connectPatiently(ctx context.Context, cfg config.Config) (*Client, error) {
+// connectOrWait waits for a daemon that is only slow, because a second one could not start.
+func connectOrWait(ctx context.Context, cfg config.Config) (*Client, error) {
 	for {
 		daemon, err := Connect(ctx, cfg)
 		if !errors.Is(err, ErrNoAnswer) {
@@ -84,10 +84,10 @@ func connectPatiently(ctx context.Context, cfg config.Config) (*Client, error) {
 	}
 }
 
-// launch keeps the log of the run before, which may say why that one ended.
+// launch keeps the previous run's log, which may say why that run ended.
 func launch(command *exec.Cmd, logPath string) (exited <-chan struct{}, err error) {
 	if err := os.Rename(logPath, logPath+".1"); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("a daemon that does not answer may hold its log: %w", err)
+		return nil, fmt.Errorf("the log could not be renamed; if an old daemon is stuck, end that process: %w", err)
 	}
 	log, err := os.OpenFile(logPath, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	if err != nil {

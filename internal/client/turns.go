@@ -24,7 +24,7 @@ const lostConnection = "the connection to the daemon was lost: %w"
 // TurnPath is the route of one turn.
 func TurnPath(operationID string) string { return "/v1/turns/" + url.PathEscape(operationID) }
 
-// Watcher is told how a turn goes on.
+// Watcher receives a turn's progress and text.
 type Watcher interface {
 	Progress(view.Turn)
 	// Text gives the next piece of the answer. An error ends the watch.
@@ -74,7 +74,7 @@ func (c *Client) Upload(ctx context.Context, path string) (id string, err error)
 	}
 	defer file.Close()
 	if info, err := file.Stat(); err == nil && info.IsDir() {
-		return "", errcode.Invalid("file", "%s is a folder; name the files in it", path)
+		return "", errcode.Invalid("file", "%s is a folder; attach the files in it instead", path)
 	}
 	// The file streams between the form's head and its tail.
 	var frame bytes.Buffer

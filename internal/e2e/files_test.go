@@ -93,7 +93,7 @@ func TestFilesAreCheckedKeptAndPruned(t *testing.T) {
 	equal(t, "the mode", must(os.Stat(filepath.Join(r.stateDir, "files", id, "notes.txt"))).Mode().Perm(), 0o600)
 
 	a := r.agent()
-	a.ask("x", obj{"files": []string{r.siteURL + "/a.png"}}).refused("invalid_request", "fetches none")
+	a.ask("x", obj{"files": []string{r.siteURL + "/a.png"}}).refused("invalid_request", "does not download URLs")
 	a.ask("x", obj{"files": []string{filepath.Join(r.stateDir, "daemon.json")}}).refused("permission_denied")
 	a.ask("x", obj{"files": []string{t.TempDir()}}).refused("invalid_request")
 	r.do(http.MethodDelete, "/v1/files/"+large, nil).want(200, "deleted", true)

@@ -195,7 +195,7 @@ func clearTheBreaker(r *rig, v *viewer) {
 	eventually(r.t, "the cooldown ends", func() bool { return r.get("/health").count("problems") == 0 })
 	r.reply(sim.Reply{Refusal: sim.TooManyRequests(time.Hour)})
 	r.chat("limited again").fails(429, "rate_limit_exceeded", "no")
-	v.sees("#headline", "check the account")
+	v.sees("#headline", "check your account")
 	v.look("breaker", 1100, "dark")
 	v.tabTo("#confirmed")
 	v.press(" ", 32, " ", 0)

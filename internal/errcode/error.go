@@ -21,7 +21,7 @@ type Error struct {
 	Message string `json:"message"`
 	// Next says what the caller or the user should do.
 	Next string `json:"next_step,omitempty"`
-	// Param names the argument at fault.
+	// Param names the argument that is wrong.
 	Param          string    `json:"param,omitempty"`
 	Sent           Sent      `json:"sent"`
 	OperationID    string    `json:"operation_id,omitempty"`
@@ -132,9 +132,9 @@ func From(err error) *Error {
 // Binding says where an unconfirmed prompt would have gone.
 type Binding struct {
 	IsNewConversation bool   `json:"is_new_conversation"`
-	ConversationTitle string `json:"conversation_title" jsonschema:"Empty when it is not known without a read"`
+	ConversationTitle string `json:"conversation_title" jsonschema:"Empty if the daemon has not read the title yet"`
 	Project           string `json:"project"`
-	Occupied          bool   `json:"occupied" jsonschema:"Another caller has used it in the last 30 minutes"`
+	Occupied          bool   `json:"occupied" jsonschema:"Another caller has used this conversation in the last 30 minutes"`
 	OccupiedBy        string `json:"occupied_by" jsonschema:"The operation_id of that caller's last turn"`
 	Generating        bool   `json:"generating"`
 	Action            string `json:"action"`

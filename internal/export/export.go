@@ -92,8 +92,8 @@ type Failure struct {
 	Error *errcode.Error `json:"error"`
 }
 
-// chats lists what is to be exported. Projects are listed too, since the
-// account's own list need not hold their chats.
+// chats lists what is to be exported. Projects are listed too, because the
+// account's main list may leave out their chats.
 func (e *Exporter) chats(ctx context.Context, project string) (chats []account.ConversationSummary, err error) {
 	lists := []url.Values{{"project_id": {project}}}
 	if project == "" {
@@ -171,13 +171,13 @@ func concernsOneChat(failure *errcode.Error) bool {
 	return slices.Contains([]errcode.Class{errcode.ClassNotFound, errcode.ClassBadRequest, errcode.ClassSite}, failure.Code.Class())
 }
 
-// read returns a whole chat, and a moment at which the site had no more of it.
+// read returns a whole chat, and the time when it was read from the site.
 func (e *Exporter) read(ctx context.Context, doing, id string) (document []byte, readAt time.Time, err error) {
 	if err := turn.CheckConversationID(id); err != nil {
 		return nil, readAt, err
 	}
 	err = e.retryAfterCooldown(doing, func(again bool) error {
-		// Asked again, the daemon goes on from the pages that it has read.
+		// On a retry, the daemon keeps the pages that it has already read.
 		query := url.Values{"format": {e.Format}, "wait": {waitSeconds}, "fresh": {strconv.FormatBool(!again)}}
 		response, err := e.Daemon.Open(ctx, http.MethodGet, "/v1/conversations/"+id+"/export?"+query.Encode(), nil)
 		if err != nil {
@@ -186,7 +186,7 @@ func (e *Exporter) read(ctx context.Context, doing, id string) (document []byte,
 		defer response.Body.Close()
 		age, err := strconv.Atoi(response.Header.Get("Age"))
 		if err != nil {
-			return fmt.Errorf("the age of the daemon's copy: %w", err)
+			return fmt.Errorf("the daemon's reply has no valid Age header: %w", err)
 		}
 		readAt = time.Now().Add(-time.Duration(age) * time.Second)
 		document, err = io.ReadAll(response.Body)
@@ -196,7 +196,7 @@ func (e *Exporter) read(ctx context.Context, doing, id string) (document []byte,
 }
 
 // retryAfterCooldown repeats a read once a rate limit's cooldown has ended. It cannot
-// flood the site: a limit that returns opens the breaker, which is another error.
+// flood the site: a repeated limit opens the breaker, which is a different error.
 func (e *Exporter) retryAfterCooldown(doing string, read func(again bool) error) error {
 	for again := false; ; again = true {
 		e.Progress.Show(doing)

@@ -46,7 +46,7 @@ func (f *folder) isCurrent(chat account.ConversationSummary) bool {
 	if !exported || err != nil {
 		return false
 	}
-	// The site's time is cut to the second. With none at all, having the chat must do.
+	// The site's time is cut to the second. If it gives no time, any saved copy counts as current.
 	updated, err := time.Parse(time.RFC3339, chat.UpdateTime)
 	return err != nil || info.ModTime().After(updated.Add(time.Second))
 }

@@ -1,5 +1,5 @@
 // Package inbox keeps events that local programs leave for a chat, and hands
-// them out, oldest first, until each is acknowledged.
+// them out, oldest first, until each one is acknowledged.
 package inbox
 
 import (
@@ -28,7 +28,7 @@ type Event struct {
 	Body     json.RawMessage `json:"event"`
 }
 
-// Receipt says what became of a push.
+// Receipt is the result of a push.
 type Receipt struct {
 	Stored     int `json:"stored"`
 	Duplicates int `json:"duplicates"`
@@ -52,7 +52,7 @@ type Store interface {
 	SaveValue(name string, value any) error
 }
 
-// Inbox is the daemon's side of the stored events.
+// Inbox serves the stored events.
 type Inbox struct {
 	config config.Config
 	store  Store
@@ -96,12 +96,12 @@ func Start(cfg config.Config, store Store, core *bridge.Bridge, log zerolog.Logg
 // Close ends every wait and returns when the work has stopped.
 func (in *Inbox) Close() {
 	err := errcode.ShuttingDown.Errorf("the daemon is shutting down; no event is lost")
-	err.Next = "Wait again once the daemon is back."
+	err.Next = "Start the daemon, then wait again."
 	in.stop(err)
 	in.workers.Wait()
 }
 
-// Push stores events and wakes whoever waits.
+// Push stores events and wakes the waiting calls.
 func (in *Inbox) Push(events []Event) (Receipt, error) {
 	receipt, err := in.store.AddEvents(events)
 	if err == nil {
@@ -146,7 +146,7 @@ func (in *Inbox) await(ctx context.Context, after int64) (*Event, error) {
 	}
 }
 
-// Acknowledge marks one event as dealt with, and reports whether it already was.
+// Acknowledge marks one event as handled, and reports whether it already was.
 func (in *Inbox) Acknowledge(sequence int64) (already bool, err error) {
 	if changed, err := in.store.AcknowledgeEvents(sequence, sequence); err != nil || changed > 0 {
 		return false, err
@@ -165,12 +165,12 @@ func (in *Inbox) Acknowledge(sequence int64) (already bool, err error) {
 	return changed == 0, err
 }
 
-// Status is the inbox's state. It holds nothing of any event or of the account.
+// Status is the inbox's state. It has no event or account content.
 type Status struct {
 	Healthy        bool  `json:"healthy" jsonschema:"Whether the stored events can be read"`
 	LatestSequence int64 `json:"latest_sequence"`
-	Backlog        int64 `json:"backlog" jsonschema:"Events not yet acknowledged"`
-	Waiters        int64 `json:"waiters" jsonschema:"Calls that are waiting now"`
+	Backlog        int64 `json:"backlog" jsonschema:"How many events are not yet acknowledged"`
+	Waiters        int64 `json:"waiters" jsonschema:"How many calls are waiting now"`
 }
 
 // Status reports the inbox's state.

@@ -18,8 +18,8 @@ const (
 	maxEventBytes = 64 << 10
 	maxIDBytes    = 256
 	// An event that a client cannot decode would block every one behind it.
-	maxNesting     = 32
-	maxFaultsNamed = 10
+	maxNesting        = 32
+	maxProblemsListed = 10
 )
 
 // Read reads one JSON object, which may span lines, or JSON Lines. If any line
@@ -27,7 +27,7 @@ const (
 func Read(input io.Reader) ([]Event, error) {
 	data, err := io.ReadAll(io.LimitReader(plaintext.NewReader(input), maxInputBytes+1))
 	if err != nil {
-		return nil, errcode.Invalid("", "nothing was stored: the input broke off after %d bytes: %v", len(data), err)
+		return nil, errcode.Invalid("", "nothing was stored: the input ended early, after %d bytes: %v", len(data), err)
 	}
 	if len(data) > maxInputBytes {
 		return nil, errcode.Invalid("", "nothing was stored: the input is over the limit of %d bytes; push it in parts", maxInputBytes)
@@ -37,7 +37,7 @@ func Read(input io.Reader) ([]Event, error) {
 		lines = bytes.Split(data, []byte("\n"))
 	}
 	var events []Event
-	var faults []string
+	var problems []string
 	for i, line := range lines {
 		if len(bytes.TrimSpace(line)) == 0 {
 			continue
@@ -47,16 +47,16 @@ func Read(input io.Reader) ([]Event, error) {
 			events = append(events, event)
 			continue
 		}
-		if len(faults) == maxFaultsNamed {
-			faults = append(faults, "and more")
+		if len(problems) == maxProblemsListed {
+			problems = append(problems, "and more")
 			break
 		}
 		blankAbove := bytes.Count(line[:len(line)-len(bytes.TrimLeft(line, " \t\r\n"))], []byte("\n"))
-		faults = append(faults, fmt.Sprintf("line %d: %v", i+1+blankAbove, err))
+		problems = append(problems, fmt.Sprintf("line %d: %v", i+1+blankAbove, err))
 	}
 	switch {
-	case len(faults) > 0:
-		return nil, errcode.Invalid("", "nothing was stored: %s", strings.Join(faults, "; "))
+	case len(problems) > 0:
+		return nil, errcode.Invalid("", "nothing was stored: %s", strings.Join(problems, "; "))
 	case len(events) == 0:
 		return nil, errcode.Invalid("", "nothing was stored: the input is empty; give a JSON object, or one on each line")
 	}
@@ -79,7 +79,7 @@ func parseEvent(text []byte) (Event, error) {
 	}
 	var value any
 	if err := json.Unmarshal(body.Bytes(), &value); err != nil {
-		return Event{}, errors.New("it holds a number too large for most readers; write it as a string")
+		return Event{}, errors.New("it has a number that is too large for most JSON parsers; write it as a string")
 	}
 	if nesting(value) > maxNesting {
 		return Event{}, fmt.Errorf("it is nested more than %d deep", maxNesting)

@@ -32,7 +32,7 @@ func TestReadNamesEachBadLine(t *testing.T) {
 		{"{\"a\":\"\xff\"}", "line 1: it is not UTF-8"},
 		{`{"id":true}`, "a string or a number"},
 		{`{"id":""}`, "1 to 256 bytes"},
-		{`{"n":1e999}`, "number too large"},
+		{`{"n":1e999}`, "number that is too large"},
 		{`{"a":` + strings.Repeat("[", maxNesting) + strings.Repeat("]", maxNesting) + "}", "nested more than 32"},
 		{`{"a":"` + strings.Repeat("x", maxEventBytes) + `"}`, "the limit is 65536"},
 		{strings.Repeat("x\n", 50), "line 10: it is not valid JSON (invalid character 'x' looking for beginning of value); and more"},

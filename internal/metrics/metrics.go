@@ -26,7 +26,7 @@ func New(core *bridge.Bridge) http.Handler {
 		Name: "w2a_turn_errors_total", Help: "Turns that ended with an error, by its code and whether the prompt was sent.",
 	}, []string{"code", "sent"})
 	stages := prometheus.NewHistogramVec(prometheus.HistogramOpts{
-		Name: "w2a_turn_stage_seconds", Help: "Where the time of completed turns went.", Buckets: stageBuckets,
+		Name: "w2a_turn_stage_seconds", Help: "Time that completed turns spent in each stage.", Buckets: stageBuckets,
 	}, []string{"stage"})
 	// A series that starts at 0 lets rate() see its first turn.
 	for _, status := range []turn.Status{turn.Completed, turn.Failed, turn.Cancelled, turn.Unknown} {
@@ -61,11 +61,11 @@ func gauges(core *bridge.Bridge) func(chan<- prometheus.Metric) {
 		pace := health.Pacing
 		gauge("w2a_build_info", "The daemon's version.", 1, prometheus.Labels{"version": version.Number})
 		gauge("w2a_ready", "1 when the browser is attached and signed in.", oneIf(health.Ready), nil)
-		gauge("w2a_turns_queued", "Turns that wait to be sent.", float64(health.Queued), nil)
-		gauge("w2a_turns_in_progress", "Turns that wait for their answer.", float64(health.InProgress), nil)
+		gauge("w2a_turns_queued", "Turns that are waiting to be sent.", float64(health.Queued), nil)
+		gauge("w2a_turns_in_progress", "Turns that are waiting for their answer.", float64(health.InProgress), nil)
 		gauge("w2a_tabs", "The daemon's own tabs.", float64(len(core.Diag.Browser().Tabs)), nil)
 		gauge("w2a_cooldown_remaining_seconds", "What is left of the cooldown after a rate limit.", pace.CooldownRemainingSeconds, nil)
-		gauge("w2a_breaker_open", "1 while the breaker waits for the person.", oneIf(pace.BreakerOpen), nil)
+		gauge("w2a_breaker_open", "1 while the breaker is open, until you clear it.", oneIf(pace.BreakerOpen), nil)
 		gauge("w2a_site_warnings", "Signs that the site has changed.", float64(len(health.Warnings)), nil)
 		for window, use := range map[string]struct{ sends, budget int }{
 			"hour": {pace.SendsLastHour, pace.SendBudgetHour}, "day": {pace.SendsLastDay, pace.SendBudgetDay},

@@ -35,7 +35,7 @@ func FittingPrefix(text string, room int) int {
 	return len(text)
 }
 
-// FittingSuffix is fittingPrefix from the end.
+// FittingSuffix is FittingPrefix from the end.
 func FittingSuffix(text string, room int) (taken int) {
 	for taken < len(text) {
 		r, width := utf8.DecodeLastRuneInString(text[:len(text)-taken])

@@ -18,7 +18,7 @@ type Position struct {
 	Offset     int  `json:"offset"`
 	HasMore    bool `json:"has_more"`
 	NextOffset *int `json:"next_offset,omitempty" jsonschema:"The offset of the next page"`
-	Total      *int `json:"total,omitempty" jsonschema:"Absent until the list has been read to its end"`
+	Total      *int `json:"total,omitempty" jsonschema:"Missing until the whole list has been read"`
 	cache.Freshness
 }
 

@@ -6,7 +6,7 @@ import (
 )
 
 // Health is the daemon's state, in the form that every transport gives it. It
-// holds nothing of the account's content, since it is served without a key.
+// has no account content, because it is served without a key.
 type Health struct {
 	// Status is broken, degraded, starting (no request yet) or healthy.
 	Status string `json:"status"`
@@ -80,7 +80,7 @@ type Runtime struct {
 	PID                int      `json:"pid"`
 	StartedAt          *float64 `json:"started_at"`
 	StartupFingerprint string   `json:"startup_source_fingerprint"`
-	DiskFingerprint    string   `json:"disk_source_fingerprint" jsonschema:"Empty when the program's file is gone"`
+	DiskFingerprint    string   `json:"disk_source_fingerprint" jsonschema:"Empty if the program's file was deleted"`
 	RestartRequired    bool     `json:"restart_required" jsonschema:"The program's file has been replaced since the daemon started"`
-	Capabilities       []string `json:"capabilities" jsonschema:"read, and those of send, write, destructive and require_confirm that are on"`
+	Capabilities       []string `json:"capabilities" jsonschema:"What is enabled: always read, and any of send, write, destructive and require_confirm"`
 }

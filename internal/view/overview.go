@@ -14,19 +14,19 @@ const (
 	answerStartRunes = 1000
 )
 
-// Overview is what a person sees of the daemon at a glance. Unlike Health it
+// Overview is what the user sees of the daemon at a glance. Unlike Health it
 // holds some of the account's content.
 type Overview struct {
 	Health Health `json:"health"`
-	// Site is the origin that the browser works.
+	// Site is the origin that the browser has open.
 	Site string        `json:"site"`
 	User string        `json:"user"`
 	Tabs []OverviewTab `json:"tabs"`
-	// Turns are the latest few and all that are unsettled, newest first.
+	// Turns are the latest few and all that are unfinished or unresolved, newest first.
 	Turns []TurnSummary `json:"turns"`
 }
 
-// OverviewTab is a tab, with its conversation's title if a listed turn tells it.
+// OverviewTab is a tab, with its conversation's title if a listed turn has it.
 type OverviewTab struct {
 	engine.TabStatus
 	Title string `json:"title,omitempty"`

@@ -8,7 +8,7 @@ import (
 	"chatgpt-web2api/internal/turn"
 )
 
-// Receipt says how far a prompt got, and nothing of its answer. Its state and
+// Receipt is a prompt's progress, without its answer. Its state and
 // the fields after it are the Python tool's.
 type Receipt struct {
 	OperationID   string             `json:"operation_id"`
@@ -42,7 +42,7 @@ func ReceiptOf(t *turn.Turn) Receipt {
 		CreatedAt: Epoch(t.Times.Created), UpdatedAt: Epoch(cmp.Or(t.Times.Ended, t.Times.Sending, t.Times.Created)),
 		ErrorKind: errcode.Of(t.Error), ObservationCancelled: t.CancelRequested,
 		CanRetrySend: t.Status.Ended() && t.Sent == errcode.SentNo,
-		NextAction:   cmp.Or(NextStep(t), "Collect the answer with wait_reply, or GET /v1/turns/{operation_id}."),
+		NextAction:   cmp.Or(NextStep(t), "Get the answer with wait_reply, or GET /v1/turns/{operation_id}."),
 	}
 }
 

@@ -54,8 +54,8 @@ func flatten(found []written) (calls []written) {
 	return calls
 }
 
-// escapeBreaks mends line breaks and tabs written raw inside a string, which
-// is a common slip with only one meaning.
+// escapeBreaks fixes line breaks and tabs written raw inside a string, which
+// is a common mistake with only one meaning.
 func escapeBreaks(text string) string {
 	var mended strings.Builder
 	var d depth

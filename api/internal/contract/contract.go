@@ -1,6 +1,6 @@
-// Package contract is what a caller demands of an answer that the site has no
-// setting for: tool calls, JSON, stop sequences. It words those demands for
-// the model, and reads the answer against them. It executes nothing.
+// Package contract handles requirements that the site has no setting for: tool
+// calls, JSON and stop sequences. It describes them to the model, and validates
+// the answer against them. It executes nothing.
 package contract
 
 import (
@@ -31,7 +31,7 @@ const (
 	Always Choice = "required"
 )
 
-// Contract is one request's demands. Its JSON form is stored with a response.
+// Contract is one request's requirements. Its JSON form is stored with a response.
 type Contract struct {
 	Tools  []Tool `json:"tools,omitempty"`
 	Choice Choice `json:"choice,omitempty"`
@@ -93,7 +93,7 @@ func (c *Contract) Compile() (warnings []string, err error) {
 	case len(c.Stop) > maxStops || slices.ContainsFunc(c.Stop, func(stop string) bool { return len(stop) > maxStopBytes }):
 		return nil, errcode.Invalid("stop", "stop takes up to %d strings of up to %d bytes", maxStops, maxStopBytes)
 	case c.Choice == Always && len(c.Tools) == 0:
-		return nil, errcode.Invalid("tool_choice", "tool_choice demands a call, but there are no tools")
+		return nil, errcode.Invalid("tool_choice", "tool_choice requires a call, but you gave no tools")
 	}
 	for i := range c.Tools {
 		tool := &c.Tools[i]
@@ -131,5 +131,5 @@ func (c *Contract) tool(fullName string) *Tool {
 
 func (c *Contract) mayCall() bool { return len(c.Tools) > 0 && c.Choice != Never }
 
-// Withholds reports whether no text may go out before the whole answer is judged.
+// Withholds reports whether no text may go out before the whole answer is validated.
 func (c *Contract) Withholds() bool { return c.Format != nil || c.Choice == Always }

@@ -72,7 +72,7 @@ func (f *Filter) untilStop(text string) string {
 	return text[:safe]
 }
 
-// Read judges a whole answer.
+// Read parses and validates a whole answer.
 func (c *Contract) Read(answer string) Reading {
 	f := c.NewFilter()
 	answer = f.untilStop(answer)

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// scanner parts an answer into prose and call blocks as it arrives. Prose is
+// scanner splits an answer into prose and call blocks as it arrives. Prose is
 // given out once nothing that follows can make it part of a call.
 //
 // A block marked tool_call is a call wherever it stands. Other JSON is one
@@ -53,7 +53,7 @@ var (
 	intentCue  = regexp.MustCompile(`(?i)\b(let me|let's|I['’]ll|I will|I['’]m going to|I am going to)\b`)
 )
 
-// feed returns the prose that the text sets free.
+// feed adds text, and returns the prose that can now be given out.
 func (s *scanner) feed(text string) string {
 	for text != "" {
 		piece, rest, ended := strings.Cut(text, "\n")

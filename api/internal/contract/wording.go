@@ -48,7 +48,7 @@ func (c *Contract) DescribeTools() string {
 	return strings.Join(lines, "\n")
 }
 
-// Demands returns what holds for this one answer, to follow the message, or "".
+// Demands returns the instructions for this one answer, which go after the message, or "".
 func (c *Contract) Demands() string {
 	var demands []string
 	switch allowed := strings.Join(c.Allowed, ", "); {
@@ -89,7 +89,7 @@ func (f *Format) demand() string {
 	return demand + " It must fit this JSON Schema:\n" + oneLine(f.Schema)
 }
 
-// Complaint asks for a faulty answer to be written again.
+// Complaint asks the model to rewrite an invalid answer.
 func (c *Contract) Complaint(fault error) string {
 	complaint := "The program that reads your reply could not use it: " + oneLine(fault.Error()) + "."
 	if c.mayCall() {
@@ -110,7 +110,7 @@ func (c Call) Written() string {
 	}{FullName(c.Namespace, c.Name), arguments}) + callCloser
 }
 
-// Result words a tool's output as one line of JSON, so that nothing in it can
+// Result formats a tool's output as one line of JSON, so that nothing in it can
 // begin a line and pass for a label or a call. The model never sees call ids,
 // so number is the call's place in its reply, from 1.
 func Result(call Call, number int, output string) string {

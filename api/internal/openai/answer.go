@@ -16,7 +16,7 @@ import (
 	"chatgpt-web2api/internal/view"
 )
 
-// Answer is what a request has come to so far, for either API to show.
+// Answer is a request's result so far, for either API.
 type Answer struct {
 	// First is the request's own turn, and Last is that or the turn that repairs it.
 	First, Last turn.Turn
@@ -25,7 +25,7 @@ type Answer struct {
 	contract.Reading
 	InputTokens int
 	Warnings    []string
-	// Local marks an answer that the daemon made up itself.
+	// Local marks an answer that the daemon wrote itself, without the site.
 	Local bool
 }
 
@@ -45,7 +45,7 @@ func callNumber(id string) int {
 	if match == nil {
 		return 0
 	}
-	number, _ := strconv.Atoi(match[1]) // too many digits is no call of ours
+	number, _ := strconv.Atoi(match[1]) // an id with too many digits is not ours
 	return number
 }
 
@@ -55,7 +55,7 @@ func (a *Answer) hash() string {
 	return hex.EncodeToString(sum[:])
 }
 
-// Identity is how the answer is known when it comes back in a history.
+// Identity recognizes the answer when a client sends it back in a history.
 func (a *Answer) Identity() string {
 	m := message{role: roleAssistant, text: a.Text, calls: a.Calls}
 	return m.identity()

@@ -121,10 +121,10 @@ func (a *Ask) identify(request *turn.Request) error {
 	return err
 }
 
-// split parts what the site may have had from what is new.
+// split separates the messages that the site may already have from the new ones.
 func (a *Ask) split(said []message) (earlier, latest []message) {
 	if a.after != "" {
-		// All of the input is new, but for an echo of the previous answer.
+		// All of the input is new, except for an echo of the previous answer.
 		if len(said) > 0 && said[0].role == roleAssistant {
 			return nil, said[1:]
 		}
@@ -173,7 +173,7 @@ func (a *Ask) InputTokens() int {
 }
 
 func unsupported(param, what string) error {
-	return errcode.Invalid(param, "%s is not supported: the site cannot honour it, and ignoring it would change the meaning", what)
+	return errcode.Invalid(param, "%s is not supported: the site has no such option, and ignoring it would change your request; leave it out", what)
 }
 
 func isSet(raw json.RawMessage) bool { return len(raw) > 0 && string(raw) != "null" }

@@ -158,7 +158,7 @@ func (s ChatStream) Open() []Event {
 // Beat is the heartbeat that every measured client accepts.
 func (s ChatStream) Beat() []Event { return []Event{s.chunk(Delta{})} }
 
-// Add carries what is new of the answer.
+// Add returns the events for the new part of the answer.
 func (s ChatStream) Add(reasoning, text string) (events []Event) {
 	if reasoning != "" {
 		events = append(events, s.chunk(Delta{Reasoning: reasoning}))

@@ -51,7 +51,7 @@ func (a *Ask) Housekeeping() *Answer {
 }
 
 func (a *Ask) housekeepingText() string {
-	// A caller that names its turn will come back for it.
+	// A caller that gives a key may ask for the turn later, so the turn must exist.
 	if a.request.Key != "" || len(a.Contract.Tools) > 0 || a.request.ConversationID != "" || a.after != "" {
 		return ""
 	}

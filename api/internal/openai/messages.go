@@ -101,7 +101,7 @@ func identities(messages []message) (all []string) {
 	return all
 }
 
-// script words messages for the site. It knows each call by its id.
+// script formats messages for the site. It looks up each call by its id.
 type script map[string]numberedCall
 
 type numberedCall struct {
@@ -162,7 +162,7 @@ func (s script) exchanges(messages []message) (all []turn.Exchange) {
 	return all
 }
 
-// message words the new messages as one. Its speaker is "" when it is the user's alone.
+// message joins the new messages into one. Its speaker is "" if they are all the user's.
 func (s script) message(latest []message) (speaker, text string) {
 	all := s.exchanges(latest)
 	if len(all) == 1 && all[0].Speaker == userLabel {

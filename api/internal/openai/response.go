@@ -36,8 +36,8 @@ func NoResponse(operationID string) error {
 	return errcode.NotFound.Errorf("there is no stored response with the id %.160q", responseKind+"_"+operationID)
 }
 
-// Terms are what is kept of a request, to show its response again. This is a stored format.
-type Terms struct {
+// ResponseSpec is the part of a request that is needed to show its response again. This is a stored format.
+type ResponseSpec struct {
 	Contract    contract.Contract `json:"contract"`
 	Echo        Echo              `json:"echo"`
 	InputTokens int               `json:"input_tokens"`

@@ -82,7 +82,7 @@ func (s *ResponseStream) Beat() []Event {
 	return []Event{{name, object{"type": name, "sequence_number": max(s.numbered, s.Skip) - 1, "response": s.snapshot()}}}
 }
 
-// Add carries what is new of the answer. Reasoning is live only before the text begins.
+// Add returns the events for the new part of the answer. Reasoning is live only before the text begins.
 func (s *ResponseStream) Add(reasoning, text string) []Event {
 	if !s.Echo.Background {
 		if s.open != messageKind {
@@ -210,7 +210,7 @@ func (s *ResponseStream) Close() []Event {
 // Fail sends both forms: the SDKs raise only on error, and Codex sends the
 // prompt again unless response.failed has the code invalid_prompt.
 func (s *ResponseStream) Fail(failure *errcode.Error) []Event {
-	// However much a resumed caller has had, it must hear of the failure.
+	// A resumed stream must report the failure, however many events it skips.
 	s.numbered = max(s.numbered, s.Skip)
 	response := s.snapshot()
 	response.fail("invalid_prompt", failure)

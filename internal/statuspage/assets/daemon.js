@@ -4,7 +4,7 @@ import { explain } from "./words.js";
 // Session storage keeps the key for this tab alone, and sends it nowhere by itself.
 const keyName = "api-key";
 
-/** The daemon's own "no", as opposed to no answer. */
+/** An error reply from the daemon, as opposed to a failed connection. */
 export class Refusal extends Error {
   /** @param {Failure} failure */
   constructor(failure) {

@@ -10,7 +10,7 @@ const stages = ["queue", "prepare", "pace", "site"];
 const tones = { completed: "good", failed: "bad", unknown: "warn", cancelled: "idle", queued: "idle" };
 
 /** @type {Record<string, string>} */
-const tabNames = { utility: "Utility tab, for reads", spare: "Spare, for the next new chat" };
+const tabNames = { utility: "Utility tab, which reads your account", spare: "Spare tab, for your next new chat" };
 
 /** @param {Overview} overview */
 export function showLists({ turns, tabs, site }) {
@@ -29,7 +29,7 @@ export function showLists({ turns, tabs, site }) {
  * @param {string} site
  */
 function fillTurn(row, turn, site) {
-  const holds = turn.status === "unknown" && !turn.dismissed;
+  const unresolved = turn.status === "unknown" && !turn.dismissed;
   const total = stages.reduce((sum, stage) => sum + turn.seconds[stage], 0);
   row.dataset.tone = turn.dismissed ? "idle" : (tones[turn.status] ?? "busy");
   write({
@@ -38,7 +38,7 @@ function fillTurn(row, turn, site) {
     ".note": note(turn),
     ".took": duration(hasEnded(turn) ? total : Math.floor(total)),
     ".answer": turn.answer_start,
-    ".failure": [...failure(turn, holds), ...(turn.warnings ?? []).map(sentence)].join("\n"),
+    ".failure": [...failure(turn, unresolved), ...(turn.warnings ?? []).map(sentence)].join("\n"),
     ".spent": stages.map((stage) => `${stage} ${duration(turn.seconds[stage])}`).join(" · "),
     ".sent": turn.sent,
     ".operation": turn.operation_id,
@@ -51,7 +51,7 @@ function fillTurn(row, turn, site) {
     part.style.flexGrow = String((100 * turn.seconds[stage]) / (total || 1));
     part.title = `${stage} ${duration(turn.seconds[stage])}`;
   }
-  const offered = { cancel: !hasEnded(turn), recheck: holds, dismiss: holds };
+  const offered = { cancel: !hasEnded(turn), recheck: unresolved, dismiss: unresolved };
   for (const [action, shown] of Object.entries(offered)) {
     const button = find(`[data-action=${action}]`, row);
     if (!shown && button === document.activeElement) find("summary", row).focus();
@@ -70,11 +70,11 @@ function note(turn) {
 
 /**
  * @param {Turn} turn
- * @param {boolean} holds whether the buttons stand in for the error's next step
+ * @param {boolean} unresolved whether to point to the buttons instead of the error's next step
  */
-function failure({ error, status, dismissed }, holds) {
+function failure({ error, status, dismissed }, unresolved) {
   if (!error || dismissed || status === "cancelled") return [];
-  return [explain(holds ? { ...error, next_step: "Do not send it again. Recheck it, or look at the chat and dismiss it." } : error)];
+  return [explain(unresolved ? { ...error, next_step: "Do not send it again. Recheck it, or look at the chat and dismiss it." } : error)];
 }
 
 /**

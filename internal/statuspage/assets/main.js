@@ -70,7 +70,7 @@ function act(button, path, body) {
 
 find("#board").addEventListener("click", ({ target }) => {
   if (!(target instanceof HTMLElement) || !target.dataset.action) return;
-  // An answer that a recheck finds belongs to the turn's own caller.
+  // If a recheck finds the answer, do not mark it as delivered: its caller has not had it.
   act(target, `${turnPath(target.closest("li")?.dataset.key ?? "")}/${target.dataset.action}?collect=false`);
 });
 

@@ -12,7 +12,7 @@ const box = find("#prompt");
 // Until the daemon has taken a prompt, pressing Send again repeats its id, and so cannot send it twice.
 let unconfirmed = { text: "", id: "" };
 
-/** @param {() => void} changed is told when the turn begins and ends */
+/** @param {() => void} changed is called when the turn begins and ends */
 export function offerPrompt(changed) {
   box.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.isComposing) form.requestSubmit();
@@ -41,7 +41,7 @@ async function ask(text, accepted) {
     if (error) throw new Refusal(error);
     if (piece) answer.append(piece);
     if (turn?.error) {
-      // A prompt that never left is given back.
+      // If the prompt was not sent, put it back in the box.
       if (turn.error.sent === "no") box.value ||= text;
       throw new Refusal(turn.error);
     }
@@ -54,6 +54,6 @@ async function ask(text, accepted) {
 
 /** @param {unknown} error */
 function report(error) {
-  const lost = "The connection was lost. If the daemon has the prompt, it is in the queue or the recent turns.";
+  const lost = "The connection was lost. Before you send again, look for your prompt in the queue and the recent turns.";
   write({ "#try-state": error instanceof Refusal ? error.message : lost });
 }

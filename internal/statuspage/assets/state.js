@@ -10,11 +10,11 @@ const realSite = "https://chatgpt.com";
 const headlines = {
   browser_unavailable: ["bad", "No browser"],
   auth_expired: ["warn", "Sign in to ChatGPT"],
-  challenge_required: ["warn", "The site is asking for a check"],
+  challenge_required: ["warn", "Complete the site's human check"],
   account_warning: ["bad", "The site is showing a warning"],
   rate_limit_exceeded: ["warn", "Cooling down"],
-  send_budget_exceeded: ["warn", "The send budget is used up"],
-  circuit_open: ["bad", "Stopped until you check the account"],
+  send_budget_exceeded: ["warn", "Your send budget is used up"],
+  circuit_open: ["bad", "Stopped until you check your account"],
 };
 
 /**
@@ -37,7 +37,7 @@ export function showState({ health, site, user }) {
   const [problem, ...further] = health.problems;
   if (problem) {
     const [tone, headline] = headlines[problem.code] ?? ["bad", "Not ready"];
-    // The breaker's form stands in for its command.
+    // The page has a form to clear the breaker, so it does not show the command.
     showHeadline(tone, headline, sentence(problem.message), problem.code === "circuit_open" ? "" : problem.next_step);
   } else {
     showHeadline("good", "Ready", user ? `Signed in as ${user}.` : "Signed in.");
@@ -46,7 +46,7 @@ export function showState({ health, site, user }) {
     ...(site === realSite ? [] : [`This is not chatgpt.com: answers come from the simulated or other site at ${site}.`]),
     ...further.map(({ message }) => sentence(message)),
     ...health.allowances.filter((allowance) => allowance.used_up).map(({ name, resets_at: reset }) =>
-      `The allowance for ${name} is used up${reset ? ` until ${moment(reset)}` : ""}.`),
+      `Your allowance for ${name} is used up${reset ? ` until ${moment(reset)}` : ""}.`),
     ...health.warnings.map((warning) => `The site may have changed: ${warning}.`),
   ]);
   find("#breaker").hidden = !health.pacing.breaker_open;

@@ -39,11 +39,11 @@ const waits = {
   queue: "waiting in the queue",
   browser: "waiting for the browser",
   page: "preparing the page",
-  pace: "waiting for the pace",
+  pace: "waiting between sends",
   site: "waiting for the site",
   thinking: "thinking",
   person: "waiting for you",
-  hold: "held in the composer",
+  hold: "waiting for you to send it",
 };
 
 /**

@@ -1,0 +1,220 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"chatgpt-web2api/internal/client"
+	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/sleep"
+	"chatgpt-web2api/internal/turn"
+	"chatgpt-web2api/internal/view"
+)
+
+// replyTimeout bounds a call that the daemon answers without the site.
+const replyTimeout = 30 * time.Second
+
+// turnPrinter follows one turn until it ends, across lost connections and
+// restarts of the daemon, and prints its answer once.
+type turnPrinter struct {
+	command     *cobra.Command
+	config      config.Config
+	operationID string
+	line        *statusLine
+
+	// ours is set when this command made the turn.
+	ours bool
+	// request is submitted until the daemon confirms it. It carries the
+	// operation id, so a repeat joins the turn that the first one made.
+	request map[string]any
+
+	// Every connection gives the answer from its start: received counts the
+	// bytes of this one that agree with printed.
+	printed   strings.Builder
+	received  int
+	diverged  bool
+	midLine   bool
+	outputErr error
+	// obstacle is the last one that was announced.
+	obstacle errcode.Code
+}
+
+func newTurnPrinter(command *cobra.Command, cfg config.Config, operationID string) *turnPrinter {
+	return &turnPrinter{command: command, config: cfg, operationID: operationID, line: newStatusLine(command.ErrOrStderr())}
+}
+
+func (p *turnPrinter) run(daemon *client.Client) error {
+	ctx := p.command.Context()
+	for {
+		t, err := p.follow(ctx, daemon)
+		if err == nil {
+			return p.finish(t)
+		}
+		refusal, refused := errors.AsType[*errcode.Error](err)
+		if p.outputErr == nil && ctx.Err() == nil && (!refused || refusal.Code == errcode.ShuttingDown) {
+			if daemon, err = p.reconnect(ctx); err == nil {
+				continue
+			}
+		}
+		p.startLine()
+		switch {
+		case ctx.Err() != nil:
+			return p.interrupted()
+		case refused && refusal.Code != errcode.ShuttingDown && (p.request != nil || !p.ours):
+			return err
+		}
+		return &exitError{fmt.Errorf("%w\nYour turn may still be running: do not send it again. %s", err, howToCollect(p.operationID)), exitUnfinished}
+	}
+}
+
+func (p *turnPrinter) follow(ctx context.Context, daemon *client.Client) (view.Turn, error) {
+	if p.request != nil {
+		// Ctrl-C waits for this short call, so that we know whether the turn exists.
+		submitting, cancel := context.WithTimeout(context.WithoutCancel(ctx), replyTimeout)
+		defer cancel()
+		if err := daemon.Call(submitting, http.MethodPost, "/v1/chat/completions", p.request, &struct{}{}); err != nil {
+			return view.Turn{}, err
+		}
+		p.request = nil
+	}
+	p.received = 0
+	return daemon.Follow(ctx, p.operationID, p)
+}
+
+func (p *turnPrinter) reconnect(ctx context.Context) (*client.Client, error) {
+	announced := false
+	for deadline := time.Now().Add(reconnectTimeout); ; {
+		if err := sleep.For(ctx, reconnectEvery); err != nil {
+			return nil, err
+		}
+		daemon, err := client.Connect(ctx, p.config)
+		if !client.Unreachable(err) || time.Now().After(deadline) || ctx.Err() != nil {
+			return daemon, err
+		}
+		if !announced {
+			p.say("The daemon has stopped. Waiting up to %s for it to restart and continue your turn %s.", formatDuration(reconnectTimeout), p.operationID)
+			announced = true
+		}
+	}
+}
+
+var waitLabels = map[turn.Wait]string{
+	turn.WaitQueue: "Waiting in the queue", turn.WaitBrowser: "Waiting for the browser", turn.WaitPage: "Preparing the page",
+	turn.WaitPace: "Waiting between sends", turn.WaitSite: "Waiting for the site", turn.WaitThinking: "Thinking",
+	turn.WaitUser: "Waiting for you", turn.WaitHold: "Waiting for you to send it",
+}
+
+// Progress implements client.Watcher.
+func (p *turnPrinter) Progress(t view.Turn) {
+	if blocked := t.BlockedBy; blocked != nil && blocked.Code != p.obstacle {
+		p.obstacle = blocked.Code
+		p.say("Waiting: %s. %s", blocked.Message, blocked.Next)
+	}
+	if p.midLine {
+		return
+	}
+	words := cmp.Or(waitLabels[t.WaitingFor], "Waiting")
+	if t.QueuePosition > 1 {
+		words += fmt.Sprintf(", behind %s", counted(t.QueuePosition-1, "prompt"))
+	}
+	switch {
+	case t.Status == turn.Recovering:
+		words = "Reading the answer back from the site"
+	case time.Until(t.ExpectedStart) > 0:
+		words += ": sends in " + countdown(t.ExpectedStart)
+	case !t.Times.Sending.IsZero():
+		words += " (" + formatDuration(time.Since(t.Times.Sending).Truncate(time.Second)) + ")"
+	}
+	p.line.show("%s", words)
+}
+
+// Text implements client.Watcher. It prints what has not been printed yet.
+func (p *turnPrinter) Text(piece string) error {
+	if p.diverged || wantsJSON(p.command) {
+		return nil
+	}
+	known := p.printed.String()[p.received:]
+	overlap := min(len(known), len(piece))
+	if p.diverged = known[:overlap] != piece[:overlap]; p.diverged {
+		return nil
+	}
+	p.received += len(piece)
+	return p.print(piece[overlap:])
+}
+
+func (p *turnPrinter) print(text string) error {
+	if text == "" {
+		return nil
+	}
+	out := p.command.OutOrStdout()
+	p.line.clear()
+	p.printed.WriteString(text)
+	p.midLine = !strings.HasSuffix(text, "\n")
+	p.outputErr = printText(out, text)
+	return p.outputErr
+}
+
+// startLine moves to a new line for a message, without changing standard output.
+func (p *turnPrinter) startLine() {
+	p.line.clear()
+	if p.midLine && isTerminal(p.command.OutOrStdout()) {
+		p.command.PrintErrln()
+		p.midLine = false
+	}
+}
+
+func (p *turnPrinter) say(format string, args ...any) {
+	p.startLine()
+	p.command.PrintErrln(stripControls(fmt.Sprintf(format, args...)))
+}
+
+func (p *turnPrinter) finish(t view.Turn) error {
+	p.line.clear()
+	if wantsJSON(p.command) {
+		return cmp.Or(printResult(p.command, t, ""), turnFailure(t))
+	}
+	if err := p.printRest(cmp.Or(t.Content, t.PartialContent)); err != nil {
+		return err
+	}
+	for _, file := range t.Files {
+		p.say("file: %s: %s", file.Name, cmp.Or(file.Error, file.URL))
+	}
+	for _, warning := range append(t.Warnings, t.ModelSwap) {
+		if warning != "" {
+			p.say("warning: %s", warning)
+		}
+	}
+	if t.CutShort {
+		p.say("warning: the site ended the answer at its length limit")
+	}
+	return turnFailure(t)
+}
+
+func (p *turnPrinter) printRest(answer string) error {
+	rest, agrees := strings.CutPrefix(answer, p.printed.String())
+	if !agrees && answer != "" {
+		p.say("warning: the site rewrote the answer; all of it follows")
+		rest = "\n\n" + answer
+	}
+	if err := p.print(rest); err != nil || p.printed.Len() == 0 || strings.HasSuffix(p.printed.String(), "\n") {
+		return err
+	}
+	return p.print("\n")
+}
+
+// turnFailure is nil for a completed turn.
+func turnFailure(t view.Turn) error {
+	if t.Status == turn.Completed {
+		return nil
+	}
+	cause := cmp.Or(t.Error, &errcode.Error{Message: "the cause is unknown", Sent: t.Sent})
+	return fmt.Errorf("%w (turn %s, sent: %s)", cause, t.OperationID, t.Sent)
+}
