@@ -55,7 +55,7 @@ func benchmarkTurn(b *testing.B, events []string, onSocket bool) {
 	}
 	b.SetBytes(int64(size))
 	for b.Loop() {
-		turn := chatgpt.NewTurn(prompt, chat)
+		turn := chatgpt.NewDecoder(prompt, chat)
 		feed, taken := turn.OpenSend().Feed, 0
 		if onSocket {
 			feed = turn.Frame

@@ -93,7 +93,7 @@ func TestRecordedSends(t *testing.T) {
 			t.Fatal(err)
 		}
 		equal(t, send, want)
-		turn := chatgpt.NewTurn(send.MessageID, send.ConversationID)
+		turn := chatgpt.NewDecoder(send.MessageID, send.ConversationID)
 		turn.OpenSend().Feed(read(t, dir, name+".sse"))
 		if state := turn.State(); !state.PromptSeen || state.Phase != chatgpt.Finished || len(turn.Answer().Files) > 0 {
 			t.Errorf("%s: %+v, files %v", name, state, turn.Answer().Files)
@@ -119,7 +119,7 @@ func TestRecordedConversations(t *testing.T) {
 				equal(t, m.Role, []string{"user", "assistant"}[i%2])
 				all.WriteString(m.Text)
 			}
-			turn := chatgpt.NewTurn(c.LastPrompt(), c.ID)
+			turn := chatgpt.NewDecoder(c.LastPrompt(), c.ID)
 			turn.Saved(c)
 			if a := turn.Answer(); turn.State().Phase != chatgpt.Finished || a.Text == "" {
 				t.Errorf("%s: the last prompt is %v", c.Title, turn.State().Phase)

@@ -25,9 +25,9 @@ func (c *chain) mayHold(i item) bool {
 }
 
 // accept takes an item of the turn's own topic.
-func (t *Turn) accept(i item) {
-	c := &t.socket.chain
-	t.activity++
+func (d *Decoder) accept(i item) {
+	c := &d.socket.chain
+	d.activity++
 	switch {
 	case i.kind == "control":
 		c.announced = true
@@ -35,49 +35,49 @@ func (t *Turn) accept(i item) {
 		c.done = true
 	case c.seen[i.id]:
 	case i.encoded == "" && (c.body == nil || i.id == "" || i.parent == ""):
-		t.readChain(i) // a heartbeat
+		d.readChain(i) // a heartbeat
 	case c.body == nil:
-		t.openTopic(i)
+		d.openTopic(i)
 	case c.seen[i.parent], i.parent == "" && !i.hasBanner():
-		t.readChain(i)
+		d.readChain(i)
 	case i.hasBanner() && c.early != nil:
 		for _, early := range c.early {
 			c.orphans[early.parent] = early
 		}
 		clear(c.seen)
-		t.openTopic(i)
+		d.openTopic(i)
 	case i.hasBanner():
 		clear(c.orphans) // a new telling, which needs nothing of the old
-		t.readChain(i)
+		d.readChain(i)
 	case c.mayHold(i) || len(c.orphans) == 0:
 		c.orphans[i.parent] = i
 	}
 	switch {
 	case len(c.orphans) > 0:
-		t.problem = fmt.Errorf("%w: an item on the socket follows one that never came", ErrGap)
+		d.problem = fmt.Errorf("%w: an item on the socket follows one that never came", ErrGap)
 	case c.done && c.body != nil:
-		t.routeEnded(c.body.stream, true)
+		d.routeEnded(c.body.stream, true)
 	case c.done:
-		t.routeEnded(cmp.Or(t.leader, newStream()), true)
+		d.routeEnded(cmp.Or(d.leader, newStream()), true)
 	}
 }
 
 // openTopic starts on a topic's first item, which replays the turn or goes on from the send's body.
-func (t *Turn) openTopic(i item) {
-	c := &t.socket.chain
-	c.body, c.early = &Body{turn: t, stream: newStream()}, nil
+func (d *Decoder) openTopic(i item) {
+	c := &d.socket.chain
+	c.body, c.early = &Body{decoder: d, stream: newStream()}, nil
 	if !i.hasBanner() {
 		c.early = []item{}
-		if from := t.leader; from != nil && (from.handedOff || c.announced) {
+		if from := d.leader; from != nil && (from.handedOff || c.announced) {
 			c.body.stream.deltas, c.body.stream.broken = from.deltas, from.broken
 		}
 	}
-	t.readChain(i)
+	d.readChain(i)
 }
 
 // readChain reads an item and then those that were waiting for it.
-func (t *Turn) readChain(i item) {
-	c := &t.socket.chain
+func (d *Decoder) readChain(i item) {
+	c := &d.socket.chain
 	for waiting := true; waiting; {
 		id := i.id
 		if id != "" {

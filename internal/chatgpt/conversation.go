@@ -8,8 +8,12 @@ import (
 	"time"
 )
 
-// asyncFinished is the async_status of a conversation whose background job is done.
-const asyncFinished = 4
+// The values of a conversation's async_status that describe a background job.
+const (
+	asyncFinished = 4
+	asyncPending  = 5
+	asyncResearch = 7
+)
 
 // Conversation is a saved conversation, in either of the site's forms. But for
 // Prepend, its methods may be called from several goroutines at once.
@@ -20,10 +24,10 @@ type Conversation struct {
 	// OlderCursor asks for the page before this one. It is empty when there is none.
 	OlderCursor string
 
-	nodes   map[string]*node
-	leaf    string // where the current branch ends
-	oldest  string // where the paged form begins
-	jobDone bool
+	nodes       map[string]*node
+	leaf        string // where the current branch ends
+	oldest      string // where the paged form begins
+	asyncStatus int64
 }
 
 type node struct {
@@ -57,7 +61,7 @@ func ParseConversation(body []byte) (*Conversation, error) {
 		Updated:     timestamp(reply, "update_time"),
 		Archived:    flag(reply, "is_archived"),
 		nodes:       map[string]*node{},
-		jobDone:     integer(reply, "async_status") == asyncFinished,
+		asyncStatus: integer(reply, "async_status"),
 	}
 	if mapping := obj(reply, "mapping"); len(mapping) > 0 || (mapping != nil && !has(reply, "messages")) {
 		c.readTree(mapping)

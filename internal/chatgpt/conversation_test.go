@@ -92,7 +92,7 @@ func TestSyntheticOlderPages(t *testing.T) {
 		t.Fatalf("%v, cursor %q", err, c.OlderCursor)
 	}
 	equal(t, transcript(c), []string{"user question 0 true", "assistant hi 0 true", "user question 0 true"})
-	turn := chatgpt.NewTurn(prompt, chat)
+	turn := chatgpt.NewDecoder(prompt, chat)
 	turn.Saved(c)
 	equal(t, turn.Answer().Text, "hi")
 }

@@ -12,12 +12,12 @@ type kind int
 
 const (
 	kindContext  kind = iota // hidden, system and profile messages
-	kindPrompt               // what the person wrote
+	kindPrompt               // what the user wrote
 	kindThoughts             // a reasoning summary
 	kindWork                 // a preamble, recap, tool call or tool result
 	kindAnswer
 	kindImage // a tool's message that shows a picture
-	kindCard  // a request for the person's permission
+	kindCard  // a request for the user's permission
 	kindError
 )
 
@@ -103,6 +103,9 @@ func showsResearch(doc object) bool {
 	return strings.Contains(str(meta, "chatgpt_sdk", "widget_state"), `"report_message"`) ||
 		strings.HasPrefix(str(doc, "recipient"), "research_kickoff_tool.start")
 }
+
+// showsResearchJob reports whether the message proves that research has started. Asking for it does not.
+func (m *message) showsResearchJob() bool { return m.research && m.role() != "user" }
 
 func namesResearch(s string) bool {
 	return strings.Contains(s, "deep_research") || strings.Contains(s, "deep-research")

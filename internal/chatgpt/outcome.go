@@ -30,7 +30,7 @@ func conclude(messages []*message, research, over bool) outcome {
 	}
 	answers := chooseAnswers(messages, true)
 	stopped := last.ending() == FinishInterrupted
-	if research || slices.ContainsFunc(messages, func(m *message) bool { return m.research }) {
+	if research || slices.ContainsFunc(messages, (*message).showsResearchJob) {
 		if o := concludeResearch(messages); o.ended() || !stopped {
 			return o
 		}

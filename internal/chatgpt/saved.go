@@ -15,37 +15,40 @@ type branch struct {
 }
 
 // Saved takes a saved conversation, and follows our message to its answer. It does not change c.
-func (t *Turn) Saved(c *Conversation) {
-	if c == nil || !c.Has(t.promptID) || (t.conversationID != "" && c.ID != "" && !sameID(c.ID, t.conversationID)) {
+func (d *Decoder) Saved(c *Conversation) {
+	if c == nil || !c.Has(d.promptID) || (d.conversationID != "" && c.ID != "" && !sameID(c.ID, d.conversationID)) {
 		return
 	}
-	t.learnConversation(c.ID)
-	t.notePrompt(c.nodes[t.promptID].message)
-	t.title = cmp.Or(c.Title, t.title)
-	if t.outcome.ended() {
+	d.learnConversation(c.ID)
+	d.notePrompt(c.nodes[d.promptID].message)
+	d.title = cmp.Or(c.Title, d.title)
+	if d.outcome.ended() {
 		return
 	}
-	b, o := t.chooseBranch(c)
-	t.superseded = b.followed
-	before := t.progress()
-	t.merge(b.messages, o.ended())
-	if t.progress() != before {
-		t.activity++
+	b, o := d.chooseBranch(c)
+	d.superseded = b.followed
+	// The status belongs to the conversation's last prompt.
+	d.jobPending = !b.followed && c.asyncStatus == asyncPending
+	d.researchStarted = d.researchStarted || !b.followed && c.asyncStatus == asyncResearch
+	before := d.progress()
+	d.merge(b.messages, o.ended())
+	if d.progress() != before {
+		d.activity++
 	}
-	t.end(o)
+	d.end(o)
 }
 
 // chooseBranch prefers the branch that was streamed to us, then the first that ended well.
-func (t *Turn) chooseBranch(c *Conversation) (best branch, result outcome) {
+func (d *Decoder) chooseBranch(c *Conversation) (best branch, result outcome) {
 	bestScore := -1
-	for _, b := range c.branchesFrom(t.promptID) {
-		o := conclude(b.messages, t.research, b.followed || c.jobDone || t.endedBy != nil)
+	for _, b := range c.branchesFrom(d.promptID) {
+		o := conclude(b.messages, d.research, b.followed || c.asyncStatus == asyncFinished || d.endedBy != nil)
 		score := 0
 		if o.finish != "" {
 			score = 1
 		}
 		for _, m := range b.messages {
-			if t.byID[m.id] != nil && !t.savedOnly[m.id] {
+			if d.byID[m.id] != nil && !d.savedOnly[m.id] {
 				score += 2
 			}
 		}
@@ -58,12 +61,12 @@ func (t *Turn) chooseBranch(c *Conversation) (best branch, result outcome) {
 
 // merge joins saved messages to those held, in the saved order. A conclusive
 // branch replaces them; one that is another answer, and unfinished, is left alone.
-func (t *Turn) merge(saved []*message, conclusive bool) {
+func (d *Decoder) merge(saved []*message, conclusive bool) {
 	isSaved := map[string]bool{}
 	for _, m := range saved {
 		isSaved[m.id] = true
 	}
-	unsaved := slices.DeleteFunc(slices.Clone(t.messages), func(m *message) bool { return isSaved[m.id] || m.id == t.promptID })
+	unsaved := slices.DeleteFunc(slices.Clone(d.messages), func(m *message) bool { return isSaved[m.id] || m.id == d.promptID })
 	if conclusive {
 		unsaved = nil
 	} else if slices.ContainsFunc(unsaved, func(m *message) bool { return m.kind == kindAnswer }) {
@@ -71,19 +74,19 @@ func (t *Turn) merge(saved []*message, conclusive bool) {
 	}
 	ordered := make([]*message, 0, len(saved)+len(unsaved))
 	for _, m := range saved {
-		if t.byID[m.id] == nil {
-			t.savedOnly[m.id] = true
+		if d.byID[m.id] == nil {
+			d.savedOnly[m.id] = true
 		}
 		own := *m
-		t.put(&own, conclusive)
-		ordered = append(ordered, t.byID[m.id])
+		d.put(&own, conclusive)
+		ordered = append(ordered, d.byID[m.id])
 	}
-	t.messages, t.reshaped = append(ordered, unsaved...), true
+	d.messages, d.reshaped = append(ordered, unsaved...), true
 }
 
-func (t *Turn) progress() int {
-	n := len(t.messages)
-	for _, m := range t.messages {
+func (d *Decoder) progress() int {
+	n := len(d.messages)
+	for _, m := range d.messages {
 		n += m.progress() + len(str(m.meta("chatgpt_sdk", "widget_state")))
 	}
 	return n

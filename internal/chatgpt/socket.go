@@ -33,54 +33,54 @@ type item struct {
 func (i item) size() int { return len(i.encoded) + itemOverhead }
 
 // Frame takes any WebSocket frame that the page received. It does not keep payload.
-func (t *Turn) Frame(payload []byte) {
+func (d *Decoder) Frame(payload []byte) {
 	var frame any
 	if json.Unmarshal(payload, &frame) != nil {
 		return // not of this protocol; had it been ours, the next item would show the gap
 	}
 	if envelopes, ok := frame.([]any); ok {
 		for _, envelope := range envelopes {
-			t.envelope(envelope, "")
+			d.envelope(envelope, "")
 		}
 	} else {
-		t.envelope(frame, "")
+		d.envelope(frame, "")
 	}
-	t.release()
+	d.release()
 }
 
-func (t *Turn) envelope(e any, topic string) {
+func (d *Decoder) envelope(e any, topic string) {
 	topic = cmp.Or(str(e, "topic_id"), topic)
 	body := get(e, "payload")
 	switch str(e, "type") {
 	case "reply":
 		for _, catchup := range list(e, "reply", "catchups") {
-			t.envelope(catchup, str(e, "reply", "topic_id"))
+			d.envelope(catchup, str(e, "reply", "topic_id"))
 		}
 	case "message":
-		t.envelope(body, topic)
+		d.envelope(body, topic)
 	case "conversation-update":
-		t.conversationUpdate(body)
+		d.conversationUpdate(body)
 	case "conversation-turn-handoff-control":
-		t.offer(item{kind: "control", topic: str(body, "topic_id"), conversation: str(body, "conversation_id"), exchange: str(body, "turn_exchange_id")})
+		d.offer(item{kind: "control", topic: str(body, "topic_id"), conversation: str(body, "conversation_id"), exchange: str(body, "turn_exchange_id")})
 	case "conversation-turn-stream":
-		t.offer(item{
+		d.offer(item{
 			topic: topic, conversation: str(body, "conversation_id"), exchange: str(body, "turn_id"), kind: str(body, "type"),
 			id: token(body, "stream_item_id"), parent: token(body, "parent_stream_item_id"), encoded: str(body, "encoded_item"),
 		})
 	}
 }
 
-func (t *Turn) offer(i item) {
-	s := &t.socket
+func (d *Decoder) offer(i item) {
+	s := &d.socket
 	switch {
-	case i.topic == "", i.conversation != "" && t.conversationID != "" && !sameID(i.conversation, t.conversationID):
+	case i.topic == "", i.conversation != "" && d.conversationID != "" && !sameID(i.conversation, d.conversationID):
 	case i.topic == s.topic:
-		t.accept(i)
-	case t.outcome.ended():
-	case t.owns(i) || i.echoes(t.promptID):
-		t.learnConversation(i.conversation)
-		t.claim(i.topic)
-		t.accept(i)
+		d.accept(i)
+	case d.outcome.ended():
+	case d.owns(i) || i.echoes(d.promptID):
+		d.learnConversation(i.conversation)
+		d.claim(i.topic)
+		d.accept(i)
 	default:
 		s.unclaimed, s.unclaimedBytes = append(s.unclaimed, i), s.unclaimedBytes+i.size()
 		for s.unclaimedBytes > maxHeldBytes {
@@ -92,14 +92,14 @@ func (t *Turn) offer(i item) {
 }
 
 // owns reports whether the item's ids show its topic to be this turn's.
-func (t *Turn) owns(i item) bool {
-	if t.socket.topic != "" || !sameID(i.conversation, t.conversationID) {
+func (d *Decoder) owns(i item) bool {
+	if d.socket.topic != "" || !sameID(i.conversation, d.conversationID) {
 		return false
 	}
-	if t.exchangeID != "" {
-		return i.exchange == t.exchangeID
+	if d.exchangeID != "" {
+		return i.exchange == d.exchangeID
 	}
-	return i.kind == "control" && t.sends > 0
+	return i.kind == "control" && d.sends > 0
 }
 
 func (i item) events(emit func(event)) {
@@ -121,8 +121,8 @@ func (i item) hasBanner() bool {
 	return found
 }
 
-func (t *Turn) handOff(s *stream, e object) {
-	t.exchangeID = cmp.Or(str(e, "turn_exchange_id"), t.exchangeID)
+func (d *Decoder) handOff(s *stream, e object) {
+	d.exchangeID = cmp.Or(str(e, "turn_exchange_id"), d.exchangeID)
 	topic := ""
 	for _, option := range list(e, "options") {
 		if topic == "" || str(option, "type") == "subscribe_ws_topic" {
@@ -130,51 +130,51 @@ func (t *Turn) handOff(s *stream, e object) {
 		}
 	}
 	// A topic that replays its own hand-off must not be claimed from within itself.
-	if topic != "" && (t.socket.body == nil || t.socket.body.stream != s) {
-		t.claim(topic)
+	if topic != "" && (d.socket.body == nil || d.socket.body.stream != s) {
+		d.claim(topic)
 	}
 }
 
 // claim follows a topic, starting with what was buffered of it.
-func (t *Turn) claim(topic string) {
-	if topic == t.socket.topic {
+func (d *Decoder) claim(topic string) {
+	if topic == d.socket.topic {
 		return
 	}
-	buffered := t.socket.unclaimed
-	t.socket = socket{topic: topic, chain: chain{seen: map[string]bool{}, orphans: map[string]item{}}}
+	buffered := d.socket.unclaimed
+	d.socket = socket{topic: topic, chain: chain{seen: map[string]bool{}, orphans: map[string]item{}}}
 	for _, i := range buffered {
-		if i.topic == topic && t.socket.topic == topic {
-			t.accept(i)
+		if i.topic == topic && d.socket.topic == topic {
+			d.accept(i)
 		}
 	}
 }
 
 // claimBuffered searches the buffer again when the turn has learnt something new.
-func (t *Turn) claimBuffered() {
-	known := identity{t.conversationID, t.exchangeID, t.sends > 0}
-	if known == t.socket.checked {
+func (d *Decoder) claimBuffered() {
+	known := identity{d.conversationID, d.exchangeID, d.sends > 0}
+	if known == d.socket.checked {
 		return
 	}
-	t.socket.checked = known
-	if at := slices.IndexFunc(t.socket.unclaimed, t.owns); at >= 0 {
-		t.claim(t.socket.unclaimed[at].topic)
+	d.socket.checked = known
+	if at := slices.IndexFunc(d.socket.unclaimed, d.owns); at >= 0 {
+		d.claim(d.socket.unclaimed[at].topic)
 	}
 }
 
 // conversationUpdate takes the messages that a background job pushes.
-func (t *Turn) conversationUpdate(update any) {
-	if !sameID(str(update, "conversation_id"), t.conversationID) || t.outcome.ended() {
+func (d *Decoder) conversationUpdate(update any) {
+	if !sameID(str(update, "conversation_id"), d.conversationID) || d.outcome.ended() {
 		return
 	}
 	content := get(update, "update_content")
 	for _, doc := range slices.Concat(list(content, "messages"), []any{get(content, "message")}) {
 		m := newMessage(obj(doc))
-		exchange, parent := str(m.meta("turn_exchange_id")), t.byID[str(m.meta("parent_id"))]
-		ours := t.byID[m.id] != nil || sameID(exchange, t.exchangeID) || (exchange == "" && parent != nil && parent.kind != kindPrompt)
+		exchange, parent := str(m.meta("turn_exchange_id")), d.byID[str(m.meta("parent_id"))]
+		ours := d.byID[m.id] != nil || sameID(exchange, d.exchangeID) || (exchange == "" && parent != nil && parent.kind != kindPrompt)
 		if ours && m.id != "" && m.kind != kindPrompt {
-			t.activity++
-			t.put(m, false)
+			d.activity++
+			d.put(m, false)
 		}
 	}
-	t.settle()
+	d.settle()
 }

@@ -14,7 +14,7 @@ const (
 	// Pending means that the result must come from the saved conversation.
 	Pending
 	// Broken means that the live route cannot be followed. The saved conversation
-	// can finish the turn, and a replay may mend it.
+	// can finish the turn, and a replay may repair it.
 	Broken
 	// Finished means that the answer is whole.
 	Finished
@@ -29,14 +29,15 @@ func (p Phase) String() string {
 // State is a turn's progress.
 type State struct {
 	Phase          Phase
-	PromptID       string // as given to NewTurn, or else as the site echoed it
+	PromptID       string // as given to NewDecoder, or else as the site echoed it
 	ConversationID string // a bare UUID, or empty
 	Activity       int    // grows with every event or heartbeat of this turn
 	Thinking       bool
-	AwaitingPerson bool     // a permission or sign-in card is showing
+	AwaitingUser   bool     // a permission or sign-in card is showing
 	PromptSeen     bool     // the site echoed or saved our message
-	Job            bool     // an image or a research report is being made apart from the stream
-	Rivals         bool     // the site offered more than one answer, for the person to choose from
+	Job            bool     // the site was seen to start an image or a research report, which comes apart from the stream
+	NoResearchYet  bool     // deep research got a whole answer in words, and no sign that it has started
+	Rivals         bool     // the site offered more than one answer, for the user to choose from
 	Superseded     bool     // the saved conversation has a later prompt, yet our answer is unfinished
 	Failure        *Failure // when Failed
 	Problem        error    // when Broken: wraps ErrGap, ErrEncoding or ErrDelta

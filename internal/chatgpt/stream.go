@@ -30,41 +30,41 @@ func newStream() *stream {
 	return s
 }
 
-func (t *Turn) decode(s *stream, e event) {
-	if s.isSend && t.attempt == nil {
-		t.attempt = s
+func (d *Decoder) decode(s *stream, e event) {
+	if s.isSend && d.attempt == nil {
+		d.attempt = s
 	}
-	if t.leader == nil || (len(t.leader.docs) == 0 && !s.foreign) {
-		t.leader = s
+	if d.leader == nil || (len(d.leader.docs) == 0 && !s.foreign) {
+		d.leader = s
 	}
 	if e.isBanner() {
-		t.banner(s, e)
+		d.banner(s, e)
 		return
 	}
 	var fields object
 	if json.Unmarshal(e.data, &fields) != nil {
-		t.breakStream(s, fmt.Errorf("%w: an event is not a JSON object", ErrEncoding))
+		d.breakStream(s, fmt.Errorf("%w: an event is not a JSON object", ErrEncoding))
 		return
 	}
 	switch {
 	case e.name != "delta" && str(fields, "type") != "":
-		t.typedEvent(s, fields)
+		d.typedEvent(s, fields)
 	case s.broken:
 	case e.name == "delta" || has(fields, "v") || has(fields, "o"):
 		doc, err := s.deltas.apply(fields)
 		if err != nil {
-			t.breakStream(s, err)
+			d.breakStream(s, err)
 			return
 		}
-		t.document(s, doc)
+		d.document(s, doc)
 	case has(fields, "message") || reportsError(fields):
-		t.document(s, fields)
+		d.document(s, fields)
 	}
 }
 
-func (t *Turn) banner(s *stream, e event) {
+func (d *Decoder) banner(s *stream, e event) {
 	if name := string(e.data); name != `"v1"` && name != "v1" {
-		t.breakStream(s, fmt.Errorf("%w: %.20s", ErrEncoding, name))
+		d.breakStream(s, fmt.Errorf("%w: %.20s", ErrEncoding, name))
 		return
 	}
 	s.deltas.resetCarried()
@@ -74,40 +74,40 @@ func (t *Turn) banner(s *stream, e event) {
 	}
 }
 
-func (t *Turn) breakStream(s *stream, problem error) {
+func (d *Decoder) breakStream(s *stream, problem error) {
 	if !s.broken && !s.foreign {
-		t.problem = problem
+		d.problem = problem
 	}
 	s.broken = true
 }
 
 // document takes a slot's document after a delta, or a legacy whole-message event.
-func (t *Turn) document(s *stream, doc object) {
+func (d *Decoder) document(s *stream, doc object) {
 	var m *message
 	if fields := obj(doc, "message"); fields != nil {
 		m = newMessage(fields)
-		t.identify(s, m)
+		d.identify(s, m)
 	}
-	if s.foreign || t.outcome.ended() {
+	if s.foreign || d.outcome.ended() {
 		return
 	}
-	t.learnConversation(str(doc, "conversation_id"))
+	d.learnConversation(str(doc, "conversation_id"))
 	if m != nil {
-		t.lead(s)
-		delete(t.savedOnly, m.id)
-		if known := t.byID[m.id]; known != nil && sameObject(known.doc, m.doc) {
-			t.put(m, true)
+		d.lead(s)
+		delete(d.savedOnly, m.id)
+		if known := d.byID[m.id]; known != nil && sameObject(known.doc, m.doc) {
+			d.put(m, true)
 		} else {
 			if known == nil || len(s.docs) == 0 {
 				s.docs = append(s.docs, m.doc)
 			}
-			t.put(m, false)
+			d.put(m, false)
 		}
 	}
 	if reportsError(doc) {
-		t.end(outcome{failure: failureIn(doc, FailTurn)})
+		d.end(outcome{failure: failureIn(doc, FailTurn)})
 	}
-	t.settle()
+	d.settle()
 }
 
 func sameObject(a, b object) bool {
@@ -116,107 +116,109 @@ func sameObject(a, b object) bool {
 
 // identify checks whose turn a stream tells. The send's own body needs no proof,
 // but a resume or a topic could be that of a later prompt in the conversation.
-func (t *Turn) identify(s *stream, m *message) {
+func (d *Decoder) identify(s *stream, m *message) {
 	exchange := str(m.meta("turn_exchange_id"))
-	if t.promptID == "" && m.kind == kindPrompt && (s.isSend || (t.socket.body != nil && s == t.socket.body.stream)) {
-		t.promptID = m.id
+	if d.promptID == "" && m.kind == kindPrompt && (s.isSend || (d.socket.body != nil && s == d.socket.body.stream)) {
+		d.promptID = m.id
 	}
 	switch {
-	case sameID(m.id, t.promptID):
+	case sameID(m.id, d.promptID):
 		s.echoed, s.foreign = true, false
-		t.notePrompt(m)
-	case sameID(str(m.meta("parent_id")), t.promptID) && m.kind != kindPrompt:
-		s.echoed, s.foreign, t.promptSeen = true, false, true
-		t.exchangeID = cmp.Or(t.exchangeID, exchange)
+		d.notePrompt(m)
+	case sameID(str(m.meta("parent_id")), d.promptID) && m.kind != kindPrompt:
+		s.echoed, s.foreign, d.promptSeen = true, false, true
+		d.exchangeID = cmp.Or(d.exchangeID, exchange)
 	case s.isSend || s.echoed:
 		if m.role() == "assistant" {
-			t.exchangeID = cmp.Or(t.exchangeID, exchange)
+			d.exchangeID = cmp.Or(d.exchangeID, exchange)
 		}
 	case m.kind == kindPrompt:
 		s.foreign = true
 	case !s.isReplay || m.kind == kindContext:
-	case t.exchangeID != "" && exchange != "":
-		s.foreign = s.foreign || exchange != t.exchangeID
-	case t.sends == 0:
+	case d.exchangeID != "" && exchange != "":
+		s.foreign = s.foreign || exchange != d.exchangeID
+	case d.sends == 0:
 		s.foreign = true // nothing ties it to our prompt
 	}
 }
 
 // lead makes s the stream followed. It has missed nothing, so it mends a break.
-func (t *Turn) lead(s *stream) {
-	t.followAttempt(s)
-	if t.endedBy != s {
-		t.endedBy = nil
+func (d *Decoder) lead(s *stream) {
+	d.followAttempt(s)
+	if d.endedBy != s {
+		d.endedBy = nil
 	}
-	t.leader, t.problem, s.handedOff = s, nil, false
+	d.leader, d.problem, s.handedOff = s, nil, false
 }
 
 // followAttempt drops what another attempt at the send had told, which may be another answer.
-func (t *Turn) followAttempt(s *stream) {
-	if !s.isSend || t.attempt == s {
+func (d *Decoder) followAttempt(s *stream) {
+	if !s.isSend || d.attempt == s {
 		return
 	}
-	if len(t.attempt.docs) > 0 {
-		t.leader, t.endedBy = s, nil
-		t.forgetMessages()
+	if len(d.attempt.docs) > 0 {
+		d.leader, d.endedBy = s, nil
+		d.forgetMessages()
 	}
-	t.attempt = s
+	d.attempt = s
 	for _, doc := range s.docs {
-		t.put(newMessage(doc), false)
+		d.put(newMessage(doc), false)
 	}
 }
 
 // routeEnded notes that a stream has no more to tell. certain overrides a hand-off.
-func (t *Turn) routeEnded(s *stream, certain bool) {
-	elsewhere := s.handedOff || (s.isSend && t.socket.topic != "" && len(s.docs) == 0)
+func (d *Decoder) routeEnded(s *stream, certain bool) {
+	elsewhere := s.handedOff || (s.isSend && d.socket.topic != "" && len(s.docs) == 0)
 	if !elsewhere && len(s.docs) == 0 && s.events > maxEventsWithoutMessage {
-		t.breakStream(s, fmt.Errorf("%w: none of its %d events holds a message", ErrEncoding, s.events))
+		d.breakStream(s, fmt.Errorf("%w: none of its %d events holds a message", ErrEncoding, s.events))
 	}
-	behind := t.leader != nil && t.leader != s && len(s.docs) == 0 && t.endedBy != nil
-	if s.broken || s.foreign || behind || (s.isSend && t.attempt != nil && t.attempt != s && len(t.messages) > 0) || (elsewhere && !certain) {
+	behind := d.leader != nil && d.leader != s && len(s.docs) == 0 && d.endedBy != nil
+	if s.broken || s.foreign || behind || (s.isSend && d.attempt != nil && d.attempt != s && len(d.messages) > 0) || (elsewhere && !certain) {
 		return
 	}
-	if s == t.leader && len(s.docs) > 0 {
-		t.problem = nil // another route broke, but this one told everything
+	if s == d.leader && len(s.docs) > 0 {
+		d.problem = nil // another route broke, but this one told everything
 	}
-	t.endedBy = s
-	t.settle()
+	d.endedBy = s
+	d.settle()
 }
 
-func (t *Turn) typedEvent(s *stream, e object) {
+func (d *Decoder) typedEvent(s *stream, e object) {
 	kind := str(e, "type")
 	if echo := obj(e, "input_message"); kind == "input_message" && echo != nil {
-		t.identify(s, newMessage(echo))
+		d.identify(s, newMessage(echo))
 	}
 	if s.foreign {
 		return
 	}
-	t.learnConversation(str(e, "conversation_id"))
+	d.learnConversation(str(e, "conversation_id"))
 	switch kind {
 	case "stream_handoff":
 		s.handedOff = true
-		if !t.outcome.ended() {
-			t.followAttempt(s)
+		if !d.outcome.ended() {
+			d.followAttempt(s)
 		}
-		t.handOff(s, e)
+		d.handOff(s, e)
 	case "message_stream_complete":
-		t.routeEnded(s, false)
+		d.routeEnded(s, false)
 	case "message_marker":
-		t.thinking = t.thinking || str(e, "marker") == "cot_token"
+		d.thinking = d.thinking || str(e, "marker") == "cot_token"
+	case "conversation_async_status":
+		d.researchStarted = d.researchStarted || integer(e, "async_status") == asyncResearch
 	case "title_generation":
-		t.title = cmp.Or(str(e, "title"), t.title)
+		d.title = cmp.Or(str(e, "title"), d.title)
 	case "server_ste_metadata":
-		t.model = cmp.Or(str(e, "metadata", "model_slug"), t.model)
+		d.model = cmp.Or(str(e, "metadata", "model_slug"), d.model)
 	case "conversation_detail_metadata":
 		if announced := allowancesIn(e); announced != nil {
-			t.allowances = announced
+			d.allowances = announced
 		}
 	case "moderation":
 		if flag(e, "moderation_response", "blocked") {
-			t.end(outcome{failure: &Failure{Kind: FailModeration, Message: "the site's moderation blocked the turn"}})
+			d.end(outcome{failure: &Failure{Kind: FailModeration, Message: "the site's moderation blocked the turn"}})
 		}
 	case "error", "conversation_error":
-		t.end(outcome{failure: failureIn(e, FailTurn)})
+		d.end(outcome{failure: failureIn(e, FailTurn)})
 	}
 }
 

@@ -164,13 +164,13 @@ func parse(t *testing.T, body []byte) *chatgpt.Conversation {
 
 // watcher feeds a turn and takes its pieces after every step, as a streaming caller does.
 type watcher struct {
-	*chatgpt.Turn
+	*chatgpt.Decoder
 	t               *testing.T
 	text, reasoning string
 }
 
 func watch(t *testing.T, conversation string) *watcher {
-	return &watcher{Turn: chatgpt.NewTurn(prompt, conversation), t: t}
+	return &watcher{Decoder: chatgpt.NewDecoder(prompt, conversation), t: t}
 }
 
 func (w *watcher) take() {

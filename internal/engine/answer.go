@@ -17,8 +17,8 @@ import (
 const maxFilesPerAnswer = 20
 
 // newDecoder follows one prompt of the turn's.
-func newDecoder(options turn.Options, promptID, conversationID string) *chatgpt.Turn {
-	decoder := chatgpt.NewTurn(promptID, conversationID)
+func newDecoder(options turn.Options, promptID, conversationID string) *chatgpt.Decoder {
+	decoder := chatgpt.NewDecoder(promptID, conversationID)
 	if options.DeepResearch {
 		decoder.ExpectResearch()
 	}
@@ -69,7 +69,12 @@ func (r *runner) completeAnswer(result outcome) outcome {
 		// The next start reads the answer back, and fetches its files.
 		return outcome{}
 	}
-	r.active.update(func(t *turn.Turn) { setFiles(t, refs, files) })
+	r.active.update(func(t *turn.Turn) {
+		setFiles(t, refs, files)
+		if t.Options.Image && len(refs) == 0 {
+			t.Warn("no image was generated: ChatGPT answered in words instead. If it asked you a question, reply in this conversation")
+		}
+	})
 	if err := checkServed(&t, decoded); err != nil {
 		return outcome{status: turn.Failed, sent: errcode.SentYes, err: err}
 	}

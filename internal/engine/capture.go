@@ -19,7 +19,7 @@ type capture struct {
 
 	mu sync.Mutex
 	// decoder is nil until the prompt's id is known or its request has passed.
-	decoder *chatgpt.Turn
+	decoder *chatgpt.Decoder
 	// passed: our request left. sealed: none may leave from now on.
 	passed, sealed bool
 	blocked        error

@@ -37,6 +37,8 @@ type receiver struct {
 	// doubtSince is when the site last showed the turn alive, if we are polling.
 	lastProgress, pollingSince, nextPoll time.Time
 	emptyPolls                           int
+	// answeredInWordsAt is when a request for deep research was first seen answered with no job.
+	answeredInWordsAt time.Time
 	// nextSave delays the next write after one has failed.
 	nextSave time.Time
 }
@@ -153,8 +155,10 @@ func (r *receiver) checkPage(ctx context.Context, s captureState) {
 func (r *receiver) mustPoll(s captureState) bool {
 	timeout := r.options.StallAfter
 	switch {
-	case r.tab == nil || s.lost != nil:
+	case r.researchOverdue(s) || r.tab == nil || s.lost != nil:
 		return true
+	case s.NoResearchYet:
+		return false
 	case r.pageFailure != nil || s.Phase == chatgpt.Broken:
 		// Routes can arrive out of order, so a gap gets a moment to mend itself.
 		timeout = min(timeout, pageCheckEvery)
@@ -218,7 +222,7 @@ func (r *receiver) pendingDecision(s captureState) error {
 	switch {
 	case errcode.PermissionCard.Is(r.obstacle) || errcode.ComparisonPending.Is(r.obstacle):
 		return r.obstacle
-	case s.AwaitingPerson:
+	case s.AwaitingUser:
 		return errcode.PermissionCard.Errorf("an app is polling the person for permission")
 	}
 	return nil

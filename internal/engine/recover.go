@@ -194,6 +194,9 @@ func (r *receiver) applyPoll(found pollResult) (outcome, bool) {
 	if found.conversation != nil {
 		r.capture.readSaved(found.conversation)
 	}
+	if r.researchOverdue(r.capture.state()) && found.conversation != nil && !found.streaming {
+		r.endWithoutResearch()
+	}
 	s := r.capture.state()
 	if result, ended := r.checkFinished(s); ended {
 		return result, true
@@ -202,7 +205,7 @@ func (r *receiver) applyPoll(found pollResult) (outcome, bool) {
 		return outcome{status: turn.Failed, sent: errcode.SentYes, err: errcode.TurnFailed.Errorf("the conversation went on, and this prompt's answer was never finished")}, true
 	}
 	t := r.active.snapshot()
-	if found.streaming || t.Answer.Text != before || !r.mustPoll(s) {
+	if found.streaming || s.NoResearchYet && found.conversation != nil || t.Answer.Text != before || !r.mustPoll(s) {
 		r.lastProgress, r.emptyPolls = now, 0
 		return outcome{}, false
 	}

@@ -51,7 +51,7 @@ func TestSyntheticH6PreambleIsNotTheAnswer(t *testing.T) {
 }
 
 func TestSyntheticUnknownPromptIDIsTakenFromTheEcho(t *testing.T) {
-	w := &watcher{Turn: chatgpt.NewTurn("", ""), t: t}
+	w := &watcher{Decoder: chatgpt.NewDecoder("", ""), t: t}
 	w.frames(items("conversation-turn-U", banner, add(0, user(other)))...).send(handOffBody).frames(replay()[:3]...)
 	equal(t, w.State().PromptID, prompt)
 	w.saved(paged(user(prompt), answer("a", "one two"))).is(chatgpt.Finished, "one two")
@@ -156,8 +156,8 @@ func TestSyntheticH8Failures(t *testing.T) {
 func TestSyntheticPermissionCard(t *testing.T) {
 	card := meta(as("tool", closed(begun("c", ""))), js{"jit_plugin_data": js{"from_server": js{"type": "oauth_required"}}})
 	w := watch(t, "").send(opening+add(0, card)+complete).is(chatgpt.Pending, "")
-	equal(t, w.State().AwaitingPerson, true)
-	equal(t, w.saved(paged(user(prompt), card, begun("a", "hi"))).State().AwaitingPerson, false)
+	equal(t, w.State().AwaitingUser, true)
+	equal(t, w.saved(paged(user(prompt), card, begun("a", "hi"))).State().AwaitingUser, false)
 }
 
 func TestSyntheticAllowancesFollowTheEnd(t *testing.T) {
@@ -206,4 +206,45 @@ func TestSyntheticDeepResearch(t *testing.T) {
 		w.saved(paged(user(prompt), widget("completed", "# Report"), ack)).is(chatgpt.Finished, "# Report")
 	}
 	watch(t, chat).saved(paged(user(prompt), widget("failed", ""), ack)).is(chatgpt.Failed, "")
+}
+
+func TestDeepResearchEndsInWordsOnlyIfNoJobWasSeen(t *testing.T) {
+	words := answer("a", "Which years?")
+	withStatus := func(status any) []byte {
+		return encode(js{"conversation_id": chat, "messages": []js{user(prompt), words}, "async_status": status})
+	}
+	const started = "data: {\"type\": \"conversation_async_status\", \"async_status\": 7}\n\n"
+	for name, c := range map[string]struct {
+		stream string
+		saved  [][]byte
+		job    bool
+	}{
+		"the stream alone":             {stream: add(0, words)},
+		"no saved status":              {saved: [][]byte{withStatus(nil)}},
+		"a finished status":            {saved: [][]byte{withStatus(4)}},
+		"a pending status that clears": {saved: [][]byte{withStatus(5), withStatus(nil)}},
+		"a pending status":             {saved: [][]byte{withStatus(5)}, job: true},
+		"a research status, once":      {saved: [][]byte{withStatus(7), withStatus(nil)}, job: true},
+		"a status in the stream":       {stream: add(0, words) + started, job: true},
+		"a widget":                     {stream: add(0, widget("in_progress", "")) + add(1, words), job: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := watch(t, "")
+			w.ExpectResearch()
+			if c.stream != "" {
+				w.send(opening + c.stream + complete)
+			}
+			for _, body := range c.saved {
+				w.saved(body)
+			}
+			w.is(chatgpt.Pending, "")
+			equal(t, []bool{w.State().Job, w.State().NoResearchYet}, []bool{c.job, !c.job})
+			if w.EndWithoutResearch(); c.job {
+				w.is(chatgpt.Pending, "")
+			} else {
+				equal(t, w.State().Phase, chatgpt.Finished)
+				equal(t, w.Answer().Text, "Which years?")
+			}
+		})
+	}
 }
