@@ -1,193 +1,161 @@
-// Package browser works the site in the person's own Chrome: the connection,
+// Package browser controls the site in the user's own Chrome: the connection,
 // a background tab for each conversation, a utility tab for reads, and the
 // send gate. It never closes the browser, takes the focus, or touches a tab
 // that it did not open.
+//
+// To follow a turn, read lease.go, then steps.go and the steps that it runs
+// (open.go, mode.go, model.go, text.go, send.go), then gate.go and traffic.go.
 package browser
 
 import (
 	"context"
 	"sync"
-	"sync/atomic"
-	"time"
 
-	"github.com/go-rod/rod/lib/proto"
 	"github.com/rs/zerolog"
-	"golang.org/x/sync/semaphore"
 
 	"chatgpt-web2api/browser/internal/page"
 	"chatgpt-web2api/internal/bridge"
-	"chatgpt-web2api/internal/chatgpt"
 	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/engine"
+	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/site"
 	"chatgpt-web2api/pacing"
 )
 
 // Browser keeps itself attached and signed in, and implements bridge.Browser.
 type Browser struct {
+	env        *environment
+	supervisor *supervisor
+	pool       *pool
+	utility    *utility
+	spare      *spareKeeper
+
+	stop    context.CancelCauseFunc
+	workers sync.WaitGroup
+}
+
+// environment is what all tabs share. Each part that changes has its own lock.
+type environment struct {
 	config  config.Config
 	journal bridge.Journal
 	pacer   *pacing.Pacer
 	log     zerolog.Logger
 	kit     *page.Kit
 
-	guesses  guesses
-	failures failureLog
-	choice   accountChoice
-	// hasSwitch: the last plain new chat had a Chat/Work switch.
-	hasSwitch atomic.Bool
+	guesses    guesses
+	failures   failureLog
+	readPauses readPauses
+	learned    learned
+	sleep      sleepWatch
+	userChoice userChoice
 
-	ctx                                 context.Context
-	stop                                context.CancelCauseFunc
-	workers                             sync.WaitGroup
-	leases                              *semaphore.Weighted
-	checkWanted, upkeepWanted, sendMade chan struct{}
-	saving                              sync.Mutex
-	// launchedAt belongs to the supervisor.
-	launchedAt time.Time
+	// upkeepWanted asks the spareKeeper to look at the tabs.
+	upkeepWanted chan struct{}
+	// markUnhealthy stops new work until the supervisor has found that all is well.
+	markUnhealthy func(*errcode.Error)
+}
 
-	mu      sync.Mutex
-	conn    *connection
-	running bool
-	// problem is nil exactly when work may go on. doubts counts the times
-	// that it was set from outside a check.
-	problem *bridge.Error
-	doubts  int
-	user    string
-	// nextCheck closes when the next check to begin has ended, and
-	// thisCheck when the one under way has.
-	nextCheck, thisCheck chan struct{}
-	// Somebody waits for the browser, which is what justifies launching one.
-	demanded    bool
-	spareWanted bool
-	utility     *tab
-	tabs        []*tab
+func newEnvironment(cfg config.Config, log zerolog.Logger) (*environment, error) {
+	kit, err := page.Load(cfg.StateDir)
+	return &environment{config: cfg, log: log, kit: kit, upkeepWanted: make(chan struct{}, 1), markUnhealthy: func(*errcode.Error) {}}, err
 }
 
 // Start returns at once, and attaches in the background.
 func Start(cfg config.Config, journal bridge.Journal, pacer *pacing.Pacer, log zerolog.Logger) (*Browser, error) {
-	kit, err := page.Load(cfg.StateDir)
+	env, err := newEnvironment(cfg, log)
 	if err != nil {
 		return nil, err
 	}
-	b := &Browser{
-		config: cfg, journal: journal, pacer: pacer, log: log, kit: kit,
-		leases:      semaphore.NewWeighted(int64(cfg.MaxTabs)),
-		checkWanted: make(chan struct{}, 1), upkeepWanted: make(chan struct{}, 1), sendMade: make(chan struct{}, 1),
-		problem: errAttaching, nextCheck: make(chan struct{}), demanded: true,
+	env.journal, env.pacer = journal, pacer
+	if err := env.userChoice.load(journal); err != nil {
+		return nil, err
 	}
-	b.ctx, b.stop = context.WithCancelCause(context.Background())
-	b.workers.Go(b.supervise)
-	b.workers.Go(b.keepUp)
+	ctx, stop := context.WithCancelCause(context.Background())
+	b := &Browser{env: env, pool: newPool(env), stop: stop}
+	b.utility = &utility{env: env, pool: b.pool}
+	b.supervisor = newSupervisor(ctx, env, b.pool, b.utility)
+	b.spare = newSpareKeeper(env, b.pool, b.supervisor)
+	env.markUnhealthy = b.supervisor.markUnhealthy
+	b.workers.Go(b.supervisor.run)
+	b.workers.Go(func() { b.spare.run(ctx) })
+	b.workers.Go(func() { env.sleep.run(ctx) })
 	return b, nil
 }
 
 // Close detaches. The browser and its tabs stay for the next start.
 func (b *Browser) Close() {
-	b.stop(bridge.CodeShuttingDown.Errorf("the daemon is shutting down"))
+	b.stop(errcode.ShuttingDown.Errorf("the daemon is shutting down"))
 	b.workers.Wait()
-	if b.conn != nil {
-		b.conn.close()
+	if conn, _ := b.supervisor.connection(); conn != nil {
+		conn.close()
 	}
 }
 
 // Ready implements bridge.Browser.
-func (b *Browser) Ready(ctx context.Context) error {
-	b.mu.Lock()
-	checks := []chan struct{}{b.thisCheck, b.nextCheck}
-	ready := b.currentProblem() == nil
-	b.demanded = b.demanded || !ready
-	b.mu.Unlock()
-	if ready {
-		return nil
-	}
-	b.requestCheck()
-	var problem *bridge.Error
-	for _, check := range checks {
-		if check == nil {
-			continue
-		}
-		select {
-		case <-check:
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-b.ctx.Done():
-			return context.Cause(b.ctx)
-		}
-		if problem = b.Status().Problem; problem == nil {
-			return nil
-		}
-	}
-	return problem
-}
-
-// currentProblem needs the lock.
-func (b *Browser) currentProblem() *bridge.Error {
-	if b.problem == nil && b.conn.ctx.Err() != nil {
-		return errDisconnected
-	}
-	return b.problem
-}
+func (b *Browser) Ready(ctx context.Context) error { return b.supervisor.ready(ctx) }
 
 // Status implements bridge.Browser.
-func (b *Browser) Status() bridge.BrowserStatus {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	status := bridge.BrowserStatus{
-		Running: b.running, Attached: b.conn != nil && b.conn.ctx.Err() == nil,
-		Problem: b.currentProblem(), User: b.user,
-	}
-	if b.utility != nil && b.utility.ctx.Err() == nil {
-		status.Tabs = append(status.Tabs, bridge.TabStatus{Role: "utility"})
-	}
-	for _, t := range b.tabs {
-		role := "conversation"
-		if t.spare {
-			role = "spare"
-		}
-		if t.ctx.Err() == nil {
-			status.Tabs = append(status.Tabs, bridge.TabStatus{Role: role, ConversationID: t.conversationID, Busy: t.busy})
-		}
-	}
+func (b *Browser) Status() engine.BrowserStatus {
+	status := b.supervisor.status()
+	status.Tabs, status.Warnings = b.pool.status(), b.env.readPauses.warnings()
 	return status
 }
 
-// suspect stops new work until a check has shown that all is well.
-func (b *Browser) suspect(problem *bridge.Error) {
-	b.mu.Lock()
-	if b.problem == nil {
-		b.problem = problem
-		b.doubts++
+// Lease implements bridge.Browser.
+func (b *Browser) Lease(ctx context.Context, place engine.Destination) (engine.Tab, error) {
+	if err := b.pool.leases.Acquire(ctx, 1); err != nil {
+		return nil, context.Cause(ctx)
 	}
-	b.mu.Unlock()
-	b.requestCheck()
+	entry, err := b.takeTab(place)
+	if err != nil {
+		b.pool.leases.Release(1)
+		return nil, err
+	}
+	return newLease(b.pool, b.spare, entry, place), nil
 }
 
-// doubt has the sign-in checked after a refusal that puts it in question.
-func (b *Browser) doubt(failure *chatgpt.Failure) {
-	if failure.Kind == chatgpt.FailSignedOut || failure.Kind == chatgpt.FailChallenge {
-		b.suspect(bridge.AsError(withoutWords(failure)))
+func (b *Browser) takeTab(place engine.Destination) (*poolEntry, error) {
+	// The wait for a tab may have been long, and a limit may have come meanwhile.
+	if err := b.env.pacer.Check(pacing.Send); err != nil {
+		return nil, err
+	}
+	conn, problem := b.supervisor.connection()
+	if problem != nil {
+		return nil, problem
+	}
+	if entry := b.pool.take(place); entry != nil {
+		return entry, nil
+	}
+	return b.pool.open(conn, place.ConversationID)
+}
+
+// Locate implements bridge.Browser.
+func (b *Browser) Locate(tabID string) string { return b.pool.locate(tabID) }
+
+// Free implements bridge.Browser.
+func (b *Browser) Free(conversationID string) { b.pool.free(conversationID) }
+
+// Saw implements bridge.Browser.
+func (b *Browser) Saw(conversationID, lastMessageID string) {
+	if t := b.pool.findTab(func(e *poolEntry) bool { return e.conversationID == conversationID }); t != nil {
+		t.with(func(doc *document) { doc.lastMessageID = lastMessageID })
 	}
 }
 
-// park leaves a tab untouched, and stops all work, until the person has dealt with it.
-func (b *Browser) park(t *tab, problem *bridge.Error) {
-	b.mu.Lock()
-	t.parked = true
-	b.mu.Unlock()
-	b.suspect(problem)
+// Fetch implements bridge.Browser.
+func (b *Browser) Fetch(ctx context.Context, request site.Request) (site.Response, error) {
+	return b.utility.fetch(ctx, b.supervisor.ready, request)
 }
-
-// checkAlive gives up a connection whose browser has stopped answering.
-func (b *Browser) checkAlive(c *connection) {
-	if err := c.ask(proto.BrowserGetVersion{}, nil); err != nil {
-		b.log.Debug().Err(err).Msg("the browser does not answer")
-	}
-}
-
-func (b *Browser) requestCheck() { signal(b.checkWanted) }
 
 func signal(wanted chan struct{}) {
 	select {
 	case wanted <- struct{}{}:
 	default:
 	}
+}
+
+// withNext gives an error a next step of its own.
+func withNext(err *errcode.Error, next string) *errcode.Error {
+	err.Next = next
+	return err
 }

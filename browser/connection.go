@@ -14,16 +14,16 @@ import (
 	"github.com/go-rod/rod/lib/proto"
 	"github.com/go-rod/rod/lib/utils"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/errcode"
 )
 
 // callTimeout bounds a call that the browser process answers by itself.
 const callTimeout = 10 * time.Second
 
-var errDisconnected = bridge.CodeBrowserUnavailable.Errorf("the connection to the browser was lost")
+var errDisconnected = errcode.BrowserUnavailable.Errorf("the connection to the browser was lost")
 
 // connection is one debugging socket. It uses rod's client and protocol types
-// but not rod.Browser, which restyles the person's tabs, keeps every call's
+// but not rod.Browser, which restyles the user's tabs, keeps every call's
 // arguments, and hangs all tabs behind one tab's dialog.
 type connection struct {
 	client *cdp.Client
@@ -81,6 +81,22 @@ func (c *connection) close() {
 	c.workers.Wait()
 }
 
+// add starts a tab's event loop.
+func (c *connection) add(t *tab) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.ctx.Err() == nil {
+		c.tabs[t.session] = t
+		c.workers.Go(t.handleEvents)
+	}
+}
+
+func (c *connection) remove(t *tab) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.tabs, t.session)
+}
+
 // dispatch never blocks: replies to calls arrive behind the events.
 func (c *connection) dispatch(event *cdp.Event) {
 	session := proto.TargetSessionID(event.SessionID)
@@ -101,7 +117,6 @@ func (c *connection) call(ctx context.Context, session proto.TargetSessionID, re
 	ctx, cancel := joined(ctx, c.ctx)
 	defer cancel()
 	reply, err := c.client.Call(ctx, string(session), request.ProtoReq(), request)
-	_, refused := errors.AsType[*cdp.Error](err)
 	switch {
 	case err == nil && result == nil:
 		return nil
@@ -109,7 +124,7 @@ func (c *connection) call(ctx context.Context, session proto.TargetSessionID, re
 		return json.Unmarshal(reply, result)
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case refused:
+	case isRefusal(err):
 		return fmt.Errorf("%s: %w", request.ProtoReq(), err)
 	}
 	c.cancel(errDisconnected)
@@ -127,6 +142,9 @@ func (c *connection) ask(request proto.Request, result any) error {
 	}
 	return err
 }
+
+// checkAlive gives up the connection if the browser has stopped answering, and then returns an error.
+func (c *connection) checkAlive() error { return c.ask(proto.BrowserGetVersion{}, nil) }
 
 // joined returns a context that also ends, with the same cause, when other does.
 func joined(ctx, other context.Context) (context.Context, context.CancelFunc) {

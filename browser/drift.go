@@ -8,39 +8,40 @@ import (
 	"github.com/go-rod/rod/lib/proto"
 
 	"chatgpt-web2api/browser/internal/page"
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/diag"
+	"chatgpt-web2api/internal/engine"
 )
 
-// guesses are the composer's parts that only their structure showed, when each was last seen.
+// guesses are the composer's parts that no selector found, so that they were found by their structure.
 type guesses struct {
 	mu    sync.Mutex
 	parts []string
 }
 
-func (b *Browser) noteGuesses(facts *page.Facts) {
-	if facts.Editors != 1 {
+func (env *environment) noteGuesses(snapshot *page.Snapshot) {
+	if snapshot.Editors != 1 {
 		return
 	}
-	g := &b.guesses
+	g := &env.guesses
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	parts := slices.Clone(facts.Guessed)
+	parts := slices.Clone(snapshot.Guessed)
 	for _, part := range g.parts {
 		// These two show only some of the time.
-		unseen := part == "send" && !facts.SendEnabled || part == "stop" && !facts.Generating
+		unseen := part == "send" && !snapshot.SendEnabled || part == "stop" && !snapshot.Generating
 		if unseen && !slices.Contains(parts, part) {
 			parts = append(parts, part)
 		}
 	}
 	if len(parts) > 0 && len(g.parts) == 0 {
-		b.log.Warn().Strs("parts", parts).Msg("the selectors do not fit the page, so it is worked by its structure; run: chatgpt-web2api doctor")
+		env.log.Warn().Strs("parts", parts).Msg("the selectors do not fit the page, so its controls are found by their structure; run: chatgpt-web2api doctor")
 	}
 	g.parts = parts
 }
 
 // keepConfigured gives the page's scripts the data in force, if they have other.
 func (t *tab) keepConfigured(ctx context.Context, library proto.RuntimeRemoteObjectID) error {
-	data, err := t.browser.kit.Refresh(func(selectors []string) (invalid []string, err error) {
+	data, err := t.env.kit.Refresh(func(selectors []string) (invalid []string, err error) {
 		err = t.invoke(ctx, library, &invalid, "invalidSelectors", []any{selectors})
 		return invalid, err
 	})
@@ -61,37 +62,35 @@ type configuration struct {
 }
 
 // Drift implements bridge.Diagnostics.
-func (b *Browser) Drift() (drift bridge.Drift) {
-	drift.Overridden, drift.OverrideProblem = b.kit.Override()
-	b.guesses.mu.Lock()
-	defer b.guesses.mu.Unlock()
-	drift.Guessed = b.guesses.parts
+func (b *Browser) Drift() (drift engine.Drift) {
+	drift.Overridden, drift.OverrideProblem = b.env.kit.Override()
+	b.env.guesses.mu.Lock()
+	defer b.env.guesses.mu.Unlock()
+	drift.Guessed = b.env.guesses.parts
 	return drift
 }
 
 // Survey implements bridge.Diagnostics.
-func (b *Browser) Survey(ctx context.Context, tabID string) (bridge.PageSurvey, error) {
-	b.mu.Lock()
-	t := b.findTab(func(t *tab) bool { return t.target == proto.TargetTargetID(tabID) })
-	b.mu.Unlock()
+func (b *Browser) Survey(ctx context.Context, tabID string) (diag.PageSurvey, error) {
+	t := b.pool.tabWithID(tabID)
 	if t == nil {
-		return bridge.PageSurvey{}, errTabClosed
+		return diag.PageSurvey{}, errTabClosed
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, callTimeout, bridge.CodeTabLost.Errorf("the tab does not answer"))
+	ctx, cancel := context.WithTimeoutCause(ctx, callTimeout, errNoAnswer)
 	defer cancel()
-	facts, err := t.inspect(ctx)
+	snapshot, err := t.inspect(ctx)
 	if err != nil {
-		return bridge.PageSurvey{}, err
+		return diag.PageSurvey{}, err
 	}
 	var survey page.Survey
 	if err := t.run(ctx, &survey, "survey"); err != nil {
-		return bridge.PageSurvey{}, err
+		return diag.PageSurvey{}, err
 	}
 	var version proto.BrowserGetVersionResult
 	err = t.conn.ask(proto.BrowserGetVersion{}, &version)
-	return bridge.PageSurvey{
-		Browser: version.Product, Layout: facts.Layout, Guessed: facts.Guessed, Mode: facts.Mode, Editors: facts.Editors,
+	return diag.PageSurvey{
+		Browser: version.Product, Layout: snapshot.Layout, Guessed: snapshot.Guessed, Mode: snapshot.Mode, Editors: snapshot.Editors,
 		Turns: survey.Turns, Matches: survey.Matches, Outline: survey.Outline, DataAttributes: survey.DataAttributes,
-		PromptID: facts.LastPromptID, AnswerIDs: facts.LastAnswerIDs, Answer: survey.Answer, Finished: survey.Finished,
+		PromptID: snapshot.LastPromptID, AnswerIDs: snapshot.LastAnswerIDs, Answer: survey.Answer, Finished: survey.Finished,
 	}, err
 }

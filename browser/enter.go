@@ -4,35 +4,71 @@ import (
 	"context"
 
 	"chatgpt-web2api/browser/internal/page"
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/engine"
+	"chatgpt-web2api/internal/errcode"
 )
 
-// errColdLoad means that a project's or a GPT's home came up as the app's error
-// screen. On some accounts it always does, and only a way in from another page works.
-var errColdLoad = bridge.CodeNavigation.Errorf("the site shows its error screen in place of the project or GPT")
-
-// enterFromHome reaches the leased project or GPT by way of the site's home page.
-func (h *hand) enterFromHome(ctx context.Context, query string) error {
-	if err := h.load(ctx, page.Path("", "")); err != nil {
+// enterFromWithin reaches a new chat by the app's own navigation, where loading its address does not.
+func (o pageOpener) enterFromWithin(ctx context.Context) error {
+	c := o.c
+	if c.place.GizmoID != "" {
+		return o.enterGizmo(ctx)
+	}
+	enter := func(act func(context.Context) (bool, error)) func(context.Context) (bool, error) {
+		return func(ctx context.Context) (bool, error) {
+			if acted, err := act(ctx); !acted || err != nil {
+				return false, err
+			}
+			// An app that only changed the address would still show the old chat's turns.
+			return c.waitFor(ctx, menuWait, func() bool { return c.isAtPlace() && c.snap.LastPromptID == "" })
+		}
+	}
+	if _, err := c.waitFor(ctx, c.env.scaled(reloadAfter), func() bool { return c.snap.Editors == 1 || c.snap.StandIn }); err != nil {
 		return err
 	}
-	h.with(func(doc *document) { doc.query = query })
-	path := page.Path("", h.place.GizmoID)
-	// The picker mounts last. Until then the page can still change as an arrival would change it.
-	_, err := h.until(ctx, h.mountGrace(), func() (bool, error) { return h.facts.Editors == 1 && h.picker().Trigger.Ready, nil })
+	return c.reach(ctx, step{
+		goal: "open a new chat", code: errcode.NavigationFailed,
+		methods: []method{{"its New chat button", enter(func(ctx context.Context) (bool, error) {
+			// That button leaves a temporary chat, and drops the choice of model.
+			if c.query() != "" {
+				return false, nil
+			}
+			return c.tab.clickFound(ctx, "locate", "newChat")
+		})}, {"changing the address", enter(func(ctx context.Context) (bool, error) {
+			return true, c.tab.run(ctx, nil, "pushAddress", page.Path("", "")+c.query())
+		})}},
+		problem: func() string { return "the home page opens an earlier chat" },
+	})
+}
+
+// enterGizmo reaches a project or a GPT by way of the home page. On some accounts only that works.
+func (o pageOpener) enterGizmo(ctx context.Context) error {
+	c, path := o.c, page.Path("", o.c.place.GizmoID)
+	home := newComposer(c.tab, engine.Destination{}, c.cookies)
+	if err := home.load(ctx); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, 2*c.env.config.PageTimeout, errcode.NavigationFailed.Errorf("the site shows an error for %s", path))
+	defer cancel()
+	if err := (pageOpener{home}).awaitEditor(ctx); err != nil {
+		return err
+	}
+	c.tab.with(func(doc *document) { doc.query = c.query() })
+	// The picker mounts last. Until then the page can still change in the way that entering would change it.
+	_, err := c.waitFor(ctx, c.controlsWait(), func() bool { return c.snap.Controls.Picker.Trigger.Ready })
 	if err == nil {
-		err = h.run(ctx, nil, "enterFromWithin", h.place.GizmoID, path+query)
+		err = c.tab.run(ctx, nil, "enterFromWithin", c.place.GizmoID, path+c.query())
 	}
 	if err != nil {
 		return err
 	}
-	entered, err := h.until(ctx, h.mountGrace(), func() (entered bool, err error) {
-		err = h.run(ctx, &entered, "hasEntered")
-		return entered && h.isAt(h.routeOf(h.facts)), err
+	entered, err := c.until(ctx, c.controlsWait(), func() (entered bool, err error) {
+		err = c.tab.run(ctx, &entered, "hasEntered")
+		return entered && c.isAtPlace(), err
 	})
 	if err == nil && !entered {
-		h.close()
-		return bridge.CodeNavigation.Errorf("the site shows an error for %s, and would not go there from its home page either", path)
+		c.tab.close()
+		return errcode.NavigationFailed.Errorf("the site shows an error for %s, and would not go there from its home page either", path)
 	}
 	return err
 }

@@ -2,7 +2,6 @@ package browser
 
 import (
 	"cmp"
-	"encoding/json"
 	"net/http"
 	"regexp"
 	"slices"
@@ -10,12 +9,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-rod/rod/lib/cdp"
 	"github.com/go-rod/rod/lib/proto"
 
 	"chatgpt-web2api/browser/internal/page"
-	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/chatgpt"
+	"chatgpt-web2api/internal/diag"
 )
 
 const maxFailedRequests = 100
@@ -28,16 +26,16 @@ var (
 // failureLog holds the latest kinds of failure, newest first. Nothing enters it unredacted.
 type failureLog struct {
 	mu       sync.Mutex
-	requests []bridge.FailedRequest
+	requests []diag.FailedRequest
 }
 
 // add counts a repeat on its earlier entry, so that a page's polling cannot push out the rest.
-func (l *failureLog) add(failed bridge.FailedRequest) {
+func (l *failureLog) add(failed diag.FailedRequest) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	entry := failed
 	entry.FirstAt = time.Now()
-	if at := slices.IndexFunc(l.requests, func(r bridge.FailedRequest) bool {
+	if at := slices.IndexFunc(l.requests, func(r diag.FailedRequest) bool {
 		r.Count, r.FirstAt, r.LastAt = 0, time.Time{}, time.Time{}
 		return r == failed
 	}); at >= 0 {
@@ -49,14 +47,14 @@ func (l *failureLog) add(failed bridge.FailedRequest) {
 }
 
 // FailedRequests implements bridge.Diagnostics.
-func (b *Browser) FailedRequests() []bridge.FailedRequest {
-	b.failures.mu.Lock()
-	defer b.failures.mu.Unlock()
-	return slices.Clone(b.failures.requests)
+func (b *Browser) FailedRequests() []diag.FailedRequest {
+	b.env.failures.mu.Lock()
+	defer b.env.failures.mu.Unlock()
+	return slices.Clone(b.env.failures.requests)
 }
 
-// withoutWords fits a refusal to be the browser's problem, which is logged and
-// served without a key. The site's own words can echo anything.
+// withoutWords removes the site's own words from a refusal, since they can echo anything.
+// The browser's problem is logged, and is served without a key.
 func withoutWords(failure *chatgpt.Failure) *chatgpt.Failure {
 	bare := *failure
 	bare.Code, bare.Message = "", ""
@@ -64,12 +62,12 @@ func withoutWords(failure *chatgpt.Failure) *chatgpt.Failure {
 }
 
 // describeRequest redacts an address, which may be relative to the site.
-func (b *Browser) describeRequest(by, method, address string) (request bridge.FailedRequest, onSite bool) {
-	request = bridge.FailedRequest{By: by, Method: "*", Path: "(another host)"}
+func (env *environment) describeRequest(by, method, address string) (request diag.FailedRequest, onSite bool) {
+	request = diag.FailedRequest{By: by, Method: "*", Path: "(another host)"}
 	if slices.Contains(plainMethods, method) {
 		request.Method = method
 	}
-	path := strings.TrimPrefix(address, b.config.SiteURL)
+	path := strings.TrimPrefix(address, env.config.SiteURL)
 	if onSite = strings.HasPrefix(path, "/"); onSite {
 		request.Path = page.PathPattern(path)
 	}
@@ -77,57 +75,55 @@ func (b *Browser) describeRequest(by, method, address string) (request bridge.Fa
 }
 
 // noteOwnRequest logs a request of ours if it failed. Status 0 is no response.
-func (b *Browser) noteOwnRequest(method, address string, status int) {
+func (env *environment) noteOwnRequest(method, address string, status int) {
 	if status == 0 || status >= http.StatusBadRequest {
-		request, _ := b.describeRequest("daemon", cmp.Or(method, http.MethodGet), address)
+		request, _ := env.describeRequest("daemon", cmp.Or(method, http.MethodGet), address)
 		request.Status = status
-		b.failures.add(request)
+		env.failures.add(request)
 	}
 }
 
-// notePageRequest follows the page's own requests for their failures. It runs on the event loop.
-func (t *tab) notePageRequest(event *cdp.Event) error {
-	switch event.Method {
-	case "Network.requestWillBeSent", "Network.responseReceived", "Network.loadingFinished", "Network.loadingFailed":
-	default:
-		return nil
+// requestLog follows one tab's own requests, to log those that fail. It belongs to the event loop.
+type requestLog struct {
+	env  *environment
+	open map[proto.NetworkRequestID]diag.FailedRequest
+}
+
+// forgetPage bounds the log: a page that is left ends its requests with no event.
+func (l *requestLog) forgetPage() { clear(l.open) }
+
+func (l *requestLog) onRequest(event *networkEvent) {
+	if l.open == nil {
+		l.open = map[proto.NetworkRequestID]diag.FailedRequest{}
 	}
-	var e struct {
-		RequestID proto.NetworkRequestID
-		Request   struct{ URL, Method string }
-		Response  struct{ Status int }
-		Type      proto.NetworkResourceType
-		ErrorText string
-		Canceled  bool
+	// Of the requests to other hosts, only an upload is the site's work.
+	request, onSite := l.env.describeRequest("page", event.Request.Method, event.Request.URL)
+	if onSite || event.Request.Method == http.MethodPut {
+		l.open[event.RequestID] = request
 	}
-	if err := json.Unmarshal(event.Params, &e); err != nil {
-		return err
-	}
-	request, followed := t.inFlight[e.RequestID]
+}
+
+// onResponse returns the request's method, or "" for a request that is not followed.
+func (l *requestLog) onResponse(event *networkEvent) (method string) {
+	request, followed := l.open[event.RequestID]
+	request.Status = event.Response.Status
 	switch {
-	case e.Request.URL != "":
-		if t.inFlight == nil || e.Type == proto.NetworkResourceTypeDocument && len(t.inFlight) > maxFailedRequests {
-			// A page that is left ends its requests with no event.
-			t.inFlight = map[proto.NetworkRequestID]bridge.FailedRequest{}
-		}
-		// Of the requests to other hosts, only an upload is the site's work.
-		if request, onSite := t.browser.describeRequest("page", e.Request.Method, e.Request.URL); onSite || e.Request.Method == http.MethodPut {
-			t.inFlight[e.RequestID] = request
-		}
-		return nil
 	case !followed:
-		return nil
-	case e.Response.Status != 0:
-		request.Status = e.Response.Status
-		if request.Status < http.StatusBadRequest {
-			t.inFlight[e.RequestID] = request
-			return nil
-		}
-		t.browser.failures.add(request)
-	case e.ErrorText != "" && !e.Canceled:
-		request.Error = networkErrorName.FindString(e.ErrorText)
-		t.browser.failures.add(request)
+	case request.Status < http.StatusBadRequest:
+		l.open[event.RequestID] = request
+	default:
+		l.env.failures.add(request)
+		delete(l.open, event.RequestID)
 	}
-	delete(t.inFlight, e.RequestID)
-	return nil
+	return request.Method
+}
+
+func (l *requestLog) onEnd(event *networkEvent) (followed bool) {
+	request, followed := l.open[event.RequestID]
+	if followed && event.ErrorText != "" && !event.Canceled {
+		request.Error = networkErrorName.FindString(event.ErrorText)
+		l.env.failures.add(request)
+	}
+	delete(l.open, event.RequestID)
+	return followed
 }

@@ -5,112 +5,108 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/engine"
+	"chatgpt-web2api/internal/errcode"
 )
 
-// watcher stands at the gate while a prompt is held for the person to look at.
+// watcher stands at the gate while a prompt is held for the user to look at.
 type watcher struct {
-	sending *sending
+	attempt *sendAttempt
 	claim   func(body []byte) (bool, error)
-
-	// mu makes a claim and the watch's end exclude each other.
-	mu            sync.Mutex
-	over, claimed bool
 }
 
-// Watch implements bridge.Tab.
-func (t *tab) Watch(ctx context.Context, wire bridge.Wire, claim func(body []byte) (bool, error)) error {
-	w := &watcher{sending: &sending{wire: wire, ruled: make(chan error, 1)}, claim: claim}
-	t.watcher.Store(w)
-	defer t.watcher.Store(nil)
-	t.browser.exempt(t)
-	reason := t.awaitPress(ctx, w)
-	w.mu.Lock()
-	w.over = true
-	claimed := w.claimed
-	w.mu.Unlock()
-	if claimed {
-		// The gate rules on the request that it is holding, whatever else happens.
-		return <-w.sending.ruled
+// Watch implements engine.Tab.
+func (l *lease) Watch(ctx context.Context, sink engine.TrafficSink, claim func(body []byte) (bool, error)) error {
+	g := l.tab.gate
+	w := &watcher{attempt: newSendAttempt(sink, l.tab.document().typed), claim: claim}
+	w.attempt.byUser = true
+	g.setWatcher(w)
+	l.freeSlot()
+	l.setHeld(true)
+	reason := l.awaitUserPress(ctx, w)
+	g.setWatcher(nil)
+	if g.currentSend() == w.attempt {
+		// The gate decides on the request that it is holding, whatever else happens.
+		<-w.attempt.finished.Done()
+		l.afterSend()
+		return w.attempt.result
+	}
+	// At a shutdown the prompt stays on show. The turn knows that the user may send it.
+	if !errors.Is(reason, engine.ErrSendUnseen) {
+		l.setHeld(false)
 	}
 	return reason
 }
 
-// awaitPress returns nil once the press is claimed, or else why the watch ended.
-func (t *tab) awaitPress(ctx context.Context, w *watcher) error {
+func (l *lease) setHeld(held bool) {
+	ctx, cancel := context.WithTimeout(l.tab.ctx, callTimeout)
+	defer cancel()
+	// A page that does not answer is found out by the next step.
+	if err := l.tab.run(ctx, nil, "setPromptHeld", held); err != nil {
+		l.env.log.Debug().Err(err).Msg("the page was not told of a held prompt")
+	}
+}
+
+// awaitUserPress returns nil once the press is claimed, or else why the watch ended.
+func (l *lease) awaitUserPress(ctx context.Context, w *watcher) error {
+	t := l.tab
 	look := time.NewTicker(relookAfter)
 	defer look.Stop()
-	for t.currentSending() != w.sending {
-		if t.document().typed == "" {
+	for t.gate.currentSend() != w.attempt {
+		if t.document().typed.text == "" {
 			return errTabLeft
 		}
 		select {
 		case <-look.C:
 		case <-ctx.Done():
-			return cmp.Or(t.checkUnedited(), context.Cause(ctx))
+			return cmp.Or(l.checkUnedited(), context.Cause(ctx))
 		case <-t.ctx.Done():
 			cause := context.Cause(t.ctx)
 			if errors.Is(cause, errTabClosed) || errors.Is(cause, errTabCrashed) || errors.Is(cause, errTabGone) {
 				return cause
 			}
 			// The page may live on, with no gate before it.
-			return fmt.Errorf("%w: %w", bridge.ErrSendUnseen, cause)
+			return fmt.Errorf("%w: %w", engine.ErrSendUnseen, cause)
 		}
 	}
 	return nil
 }
 
-// checkUnedited hands a prompt that the person has changed over to them.
-func (t *tab) checkUnedited() error {
-	ctx, cancel := context.WithTimeout(t.ctx, callTimeout)
+// checkUnedited leaves a prompt that the user has changed to them.
+func (l *lease) checkUnedited() error {
+	ctx, cancel := context.WithTimeout(l.tab.ctx, callTimeout)
 	defer cancel()
-	facts, err := t.inspect(ctx)
+	snapshot, err := l.tab.inspect(ctx)
 	// A page that does not answer is found out by the next step.
-	if edited := err == nil && facts.HasDraft() && facts.Draft != t.document().shown; !edited {
+	if err != nil || !snapshot.HasDraft() {
 		return nil
 	}
-	t.with(func(doc *document) { doc.typed, doc.shown = "", "" })
-	return bridge.CodeDraft.Errorf("the person changed the held prompt, so it is their draft now")
+	if _, whole := ownText(l.tab.document(), snapshot); whole {
+		return nil
+	}
+	l.tab.with(func(doc *document) { doc.typed = prompt{} })
+	l.c.text.files = nil
+	return errcode.DraftInComposer.Errorf("you changed the held prompt, so it is your draft now")
 }
 
-// offerPress asks the watcher, if there is one, whether a send is its turn's.
-func (t *tab) offerPress(ctx context.Context, paused *pausedRequest) *sending {
-	w := t.watcher.Load()
-	if w == nil {
-		return nil
-	}
-	body, err := t.requestBody(ctx, paused)
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.over {
-		return nil
-	}
-	ours, claimErr := w.claim(body)
-	if err = errors.Join(err, claimErr); err != nil {
-		t.browser.log.Warn().Err(err).Msg("the person's send of a held prompt met a fault")
-	}
-	if claimErr != nil {
-		return nil
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if ours {
-		w.claimed, t.sending, t.doc.lastMessageID = true, w.sending, ""
-	} else {
-		t.doc.typed, t.doc.shown = "", ""
-	}
-	return t.sending
+func (g *gate) setWatcher(w *watcher) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.watcher = w
 }
 
-// exempt gives a held tab's place among the leases to another turn.
-func (b *Browser) exempt(t *tab) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if !t.exempt {
-		t.exempt = true
-		b.leases.Release(1)
+// offerToWatcher asks the held turn whether the user's send is its own. It needs the lock.
+func (g *gate) offerToWatcher(body []byte) *sendAttempt {
+	ours, err := g.watcher.claim(body)
+	switch {
+	case err != nil:
+		g.tab.env.log.Warn().Err(err).Msg("the user's send of a held prompt was not stored, so it is blocked")
+	case ours:
+		g.send.Store(g.watcher.attempt)
+	default:
+		g.tab.with(func(doc *document) { doc.typed = prompt{} })
 	}
+	return g.currentSend()
 }

@@ -5,103 +5,96 @@ import (
 	"time"
 
 	"chatgpt-web2api/browser/internal/page"
-	"chatgpt-web2api/internal/bridge"
-	"chatgpt-web2api/pacing"
+	"chatgpt-web2api/internal/errcode"
 )
 
-var errSignedOut = bridge.CodeSignedOut.Errorf("nobody is signed in to ChatGPT in the browser")
+// A human check often clears by itself. It is waited for this long, and never touched.
+const challengeWait = 20 * time.Second
 
-// obstacle returns what the page shows that stands in a prompt's way.
-func (t *tab) obstacle(ctx context.Context, facts *page.Facts) error {
-	if err := t.accountObstacle(facts); err != nil {
+// What stops all work. Their words stay out of the messages, which are logged and served without a key.
+var (
+	errSignedOut      = errcode.SignedOut.Errorf("nobody is signed in to ChatGPT in the browser")
+	errChallenge      = errcode.Challenge.Errorf("the site is asking for a human check")
+	errAccountWarning = errcode.AccountWarning.Errorf("the site shows a warning about the account")
+	errLimitDialog    = errcode.RateLimited.Errorf("the site shows its too-many-requests dialog")
+)
+
+// clearWay deals with what stands between us and the composer. It reports false
+// when the page must be looked at again, and fails when only the user can help.
+func clearWay(ctx context.Context, c *composer) (bool, error) {
+	if c.tab.waitsOutChallenge(c.snap) {
+		return false, nil
+	}
+	if err := findObstacle(ctx, c.tab, c.snap); err != nil {
+		return false, err
+	}
+	return c.dialogs.closeOne(ctx, c)
+}
+
+// waitsOutChallenge reports whether the page shows a human check that may still clear by itself.
+func (t *tab) waitsOutChallenge(snapshot *page.Snapshot) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch {
+	case snapshot.Challenge && t.challengeSince.IsZero():
+		t.challengeSince = time.Now()
+	case !snapshot.Challenge && (snapshot.Loaded || snapshot.Editors > 0):
+		t.challengeSince = time.Time{}
+	}
+	return snapshot.Challenge && time.Since(t.challengeSince) < min(challengeWait, t.env.scaled(challengeWait))
+}
+
+// userNeeded returns what only the user may clear from the page, and what stops all work until they do.
+func userNeeded(kit *page.Kit, snapshot *page.Snapshot) *errcode.Error {
+	if snapshot.Challenge {
+		return errChallenge
+	}
+	if _, open := kit.Find(snapshot, page.AccountWarning); open {
+		return errAccountWarning
+	}
+	return nil
+}
+
+// findObstacle returns what the page shows that no prompt can get past.
+func findObstacle(ctx context.Context, t *tab, snapshot *page.Snapshot) error {
+	if err := accountObstacle(t, snapshot); err != nil {
 		return err
 	}
-	if facts.LogIn && !t.document().signedIn {
-		// Such buttons can show while signed in; only the session tells.
-		if _, err := t.readSession(ctx); bridge.CodeSignedOut.Is(err) {
-			return t.signedOut()
+	if snapshot.LogIn && !t.document().signedIn {
+		// Such buttons can show while signed in. Only the session tells.
+		if _, err := t.readSession(ctx); errcode.SignedOut.Is(err) {
+			return errSignedOut
 		} else if err != nil {
 			return err
 		}
 		t.with(func(doc *document) { doc.signedIn = true })
 	}
-	return t.conversationObstacle(facts)
+	return conversationObstacle(t.env.kit, snapshot)
 }
 
-// personNeeded returns what only the person may clear from the page.
-func (b *Browser) personNeeded(facts *page.Facts) *bridge.Error {
-	if facts.Challenge {
-		return bridge.CodeChallenge.Errorf("the site is asking for a human check")
+func accountObstacle(t *tab, snapshot *page.Snapshot) error {
+	kit := t.env.kit
+	if err := userNeeded(kit, snapshot); err != nil {
+		return err
 	}
-	if _, open := b.kit.Find(facts, page.AccountWarning); open {
-		// Its words stay out: a problem is logged, and served without a key.
-		return bridge.CodeAccountWarning.Errorf("the site shows a warning about the account")
+	if _, expired := kit.Find(snapshot, page.SessionExpired); expired || snapshot.LightPage || t.routeOf(snapshot).SignIn {
+		return errSignedOut
+	}
+	if _, limited := kit.Find(snapshot, page.RateLimit); limited {
+		return errLimitDialog
 	}
 	return nil
 }
 
-// accountObstacle returns what stops all work, and has the Browser stop it.
-func (t *tab) accountObstacle(facts *page.Facts) error {
-	b := t.browser
-	if err := b.personNeeded(facts); err != nil {
-		b.park(t, err)
-		return err
+func conversationObstacle(kit *page.Kit, snapshot *page.Snapshot) error {
+	if text, full := kit.Find(snapshot, page.ConversationFull); full {
+		return errcode.ConversationFull.Errorf("the site says: %s", text)
 	}
-	if _, expired := b.kit.Find(facts, page.SessionExpired); expired || facts.LightPage || t.routeOf(facts).SignIn {
-		return t.signedOut()
+	if snapshot.PermissionCard {
+		return errcode.PermissionCard.Errorf("an app is asking for your permission in this conversation")
 	}
-	if _, limited := b.kit.Find(facts, page.RateLimit); !limited {
-		return nil
-	}
-	// The dialog stays until somebody closes it, and is one limit however long that takes.
-	if !t.document().limitReported {
-		t.with(func(doc *document) { doc.limitReported = true })
-		if err := b.pacer.Limited(pacing.Send, 0); err != nil {
-			return err
-		}
-	}
-	err := bridge.CodeRateLimited.Errorf("the site shows its too-many-requests dialog")
-	err.RetryAt = b.pacer.Status().CooldownUntil
-	return err
-}
-
-func (t *tab) signedOut() error {
-	t.outdate()
-	t.browser.suspect(errSignedOut)
-	return errSignedOut
-}
-
-func (t *tab) conversationObstacle(facts *page.Facts) error {
-	if text, full := t.browser.kit.Find(facts, page.ConversationFull); full {
-		return bridge.CodeConversationFull.Errorf("the site says: %s", text)
-	}
-	if facts.PermissionCard {
-		return bridge.CodePermissionCard.Errorf("an app is asking the person for permission in this conversation")
-	}
-	if facts.Comparison {
-		return bridge.CodeComparison.Errorf("the site offers two answers and asks the person to choose")
-	}
-	return nil
-}
-
-// Interruption implements bridge.Tab.
-func (t *tab) Interruption(ctx context.Context) error {
-	const busyPage = 3 * time.Second
-	ctx, cancel := context.WithTimeoutCause(ctx, busyPage, errPageTimeout)
-	defer cancel()
-	facts, err := t.inspect(ctx)
-	if err != nil {
-		t.browser.checkAlive(t.conn)
-		return err
-	}
-	if err := t.accountObstacle(facts); err != nil {
-		return err
-	}
-	if err := t.conversationObstacle(facts); err != nil {
-		return err
-	}
-	if text, failed := t.browser.kit.Find(facts, page.FailedTurn); failed {
-		return bridge.CodeTurnFailed.Errorf("the site shows an error in place of the answer: %s", text)
+	if snapshot.Comparison {
+		return errcode.ComparisonPending.Errorf("the site offers two answers and asks you to choose")
 	}
 	return nil
 }

@@ -7,290 +7,289 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"chatgpt-web2api/browser/internal/page"
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/models"
+	"chatgpt-web2api/internal/turn"
 )
 
 // The site sometimes takes a choice back as the menu closes.
 const pickRounds = 3
 
-// accountChoice orders the tabs' use of the picker, whose state the site keeps for the whole account.
-type accountChoice struct {
-	sync.Mutex
+// modelPicker is one visit to the picker, to set it to a choice.
+type modelPicker struct {
+	c      *composer
+	m      *menu
+	choice models.Choice
+	// inAddress: the address has asked for the model, so only the effort is set here.
+	inAddress bool
+
+	// family is the checked row's, and bars are what the picker shows against its stops.
+	family *models.Family
+	bars   map[int]models.Restriction
+	// seen are the labels that the picker has shown, for the error.
+	seen    []string
 	changes int
-	last    string
 }
 
-// picked is what a page's picker was last seen to hold.
-type picked struct {
-	name    string
-	trigger page.Trigger
-	changes int
-}
-
-// picking is one visit to the picker.
-type picking struct {
-	*hand
-	choice bridge.Choice
-	// family is the checked row's, and bars are what shows against its stops.
-	family *bridge.Family
-	bars   map[int]bridge.Bar
-	// wasRow and wasAt are the person's choice, to put back after a failure.
-	wasRow             string
-	wasAt              int
-	hasSlider, changed bool
-	seen               []string
-}
-
-// pick sets the picker, and opens it only if the page is not known to be right.
-// It needs the lock on the account's choice.
-func (h *hand) pick(ctx context.Context, draft bridge.Draft) error {
-	choice, account := draft.Choice, &h.browser.choice
-	was, trigger := h.document().picked, h.picker().Trigger
-	undisturbed := was.changes == account.changes || account.last == choice.Name
-	showsTier := func(s bridge.Setting) bool { return len(s.Family.Names) == 0 && s.Stop().Tier == triggerTier(trigger) }
-	if was.name == choice.Name && was.trigger == trigger && undisturbed || undisturbed && slices.ContainsFunc(choice.Settings, showsTier) {
-		return nil
+func (p *modelPicker) pick(ctx context.Context) error {
+	was, err := p.m.position(ctx)
+	if err != nil {
+		return err
 	}
-	p := &picking{hand: h, choice: choice, wasAt: unknownStop}
-	err := p.settle(ctx)
-	if p.changed {
-		account.changes++
-		account.last = ""
-	}
-	if p.family != nil && len(p.family.Names) > 0 {
-		draft.SawPicker(p.family, p.bars)
-	}
-	if bridge.CodeModelUnavailable.Is(err) || bridge.CodeModelAllowance.Is(err) {
-		if undoErr := errors.Join(p.putBack(ctx), h.closePicker(ctx)); undoErr != nil {
-			h.browser.log.Warn().Err(undoErr).Msg("the picker could not be put back as it was")
-			h.outdate()
+	account := &p.c.env.userChoice
+	p.m.beforeChange = func(ctx context.Context) error {
+		if p.changes++; p.changes > 1 {
+			return nil
 		}
-	} else if err != nil && h.picker().Open {
-		h.outdate()
+		return account.beforeChange(ctx, p.c, &was)
+	}
+	err = p.settle(ctx)
+	if p.family != nil && len(p.family.Names) > 0 {
+		p.c.draft.SawPicker(p.family, p.bars)
+	}
+	if p.changes == 0 && !p.inAddress {
+		return err
+	}
+	_, missing := errors.AsType[*notInPicker](err)
+	if missing || errcode.ModelUnavailable.Is(err) || errcode.ModelAllowance.Is(err) {
+		// The conversation must keep its model.
+		if undoErr := errors.Join(p.m.moveTo(ctx, was), p.m.close(ctx)); undoErr != nil {
+			p.c.env.log.Warn().Err(undoErr).Msg("the picker could not be put back as it was")
+			p.c.tab.outdate()
+		}
+		return errors.Join(err, account.afterChange(was, ""))
 	}
 	if err != nil {
 		return err
 	}
-	if p.changed {
-		account.last = choice.Name
+	now, err := p.m.position(ctx)
+	if err != nil {
+		return err
 	}
-	h.with(func(doc *document) { doc.picked = picked{choice.Name, h.picker().Trigger, account.changes} })
-	return nil
+	return account.afterChange(now, p.choice.Name)
 }
 
 // settle ends with a round that finds the picker right and leaves it so.
-func (p *picking) settle(ctx context.Context) error {
-	if p.picker().Trigger.Pressed != "" {
+func (p *modelPicker) settle(ctx context.Context) error {
+	if len(p.choice.Settings) == 0 {
+		return nil
+	}
+	if p.m.picker().Trigger.Pressed != "" {
 		return p.setThinkPill(ctx)
 	}
-	changed := false
-	defer func() { p.changed = p.changed || changed }()
 	for range pickRounds {
-		p.changed = false
-		settings, err := p.setFamily(ctx)
-		if err == nil {
-			err = p.setStop(ctx, settings)
-		}
-		if err == nil {
-			err = p.closePicker(ctx)
-		}
-		if err != nil || !p.changed {
+		before := p.changes
+		if err := p.setModelAndEffort(ctx); err != nil || p.changes == before {
 			return err
 		}
-		changed = true
+		if err := p.m.close(ctx); err != nil {
+			return err
+		}
+		p.m.models = nil
 	}
 	return p.unavailable("the site took the choice back each time that the picker closed")
 }
 
 // setThinkPill is for the accounts whose only choice is to think or not. The gate confirms the rest.
-func (p *picking) setThinkPill(ctx context.Context) error {
-	want := fmt.Sprint(p.choice.Settings[0].Stop().Tier != bridge.TierInstant)
-	if p.choice.Settings[0].Stop().Tier == bridge.TierPro {
-		p.seen = []string{p.picker().Trigger.Text}
+func (p *modelPicker) setThinkPill(ctx context.Context) error {
+	tier := p.choice.Settings[0].Stop().Tier
+	if tier == turn.TierPro {
+		p.seen = []string{p.m.picker().Trigger.Text}
 		return p.unavailable("the page has no picker")
 	}
-	if p.picker().Trigger.Pressed == want {
-		return nil
-	}
-	if err := p.press(ctx, "picker", ""); err != nil {
-		return err
-	}
-	return p.expect(ctx, menuGrace, "did not switch its Think pill", func() bool { return p.picker().Trigger.Pressed == want })
+	return p.m.togglePill(ctx, fmt.Sprint(tier != turn.TierInstant))
 }
 
-// setFamily checks a row that has the choice, and returns the settings in it.
-func (p *picking) setFamily(ctx context.Context) ([]bridge.Setting, error) {
-	if err := p.openPicker(ctx); err != nil {
-		return nil, err
-	}
-	if slider := p.picker().Slider; slider != nil && !p.hasSlider {
-		p.hasSlider, p.wasAt = true, slider.At
-	}
-	if _, err := p.reveal(ctx, hasModelRows); err != nil {
-		return nil, err
-	}
-	rows := modelRows(p.picker())
-	for _, row := range rows {
-		p.see(row.Label)
-		if row.Checked {
-			p.wasRow = cmp.Or(p.wasRow, row.Label)
+// setModelAndEffort tries each row that may have the choice, since one version can have two rows with different efforts.
+func (p *modelPicker) setModelAndEffort(ctx context.Context) error {
+	var lacking []string
+	var lastErr error
+	for {
+		family, row, err := p.findRow(ctx, lacking)
+		switch {
+		case err != nil:
+			return err
+		case family == nil && lastErr != nil:
+			return lastErr
+		case family == nil:
+			return &notInPicker{p.unavailable("the picker has no row for it")}
+		case row.Label != "" && !row.Checked:
+			if err := p.m.chooseRow(ctx, row.Label); err != nil {
+				return err
+			}
 		}
-	}
-	best, row, found := p.bestRow(rows)
-	if !found {
-		return nil, p.unavailable("the picker has no row for it")
-	}
-	if row.Label != "" && !row.Checked {
-		p.changed = true
-		if err := p.pressRow(ctx, row.Label); err != nil {
-			return nil, err
+		if p.c.model.row = row.Label; family != p.family || len(lacking) > 0 {
+			p.family, p.bars = family, map[int]models.Restriction{}
 		}
+		lastErr = p.setEffort(ctx, slices.DeleteFunc(slices.Clone(p.choice.Settings), func(s models.Setting) bool { return s.Family != family }))
+		if _, missing := errors.AsType[*notInPicker](lastErr); !missing || row.Label == "" {
+			return lastErr
+		}
+		lacking = append(lacking, row.Label)
+		p.c.model.wrongRows = append(p.c.model.wrongRows, row.Label)
 	}
-	if best != p.family {
-		p.family, p.bars = best, map[int]bridge.Bar{}
-	}
-	return slices.DeleteFunc(slices.Clone(p.choice.Settings), func(s bridge.Setting) bool { return s.Family != best }), nil
 }
 
-// bestRow prefers the row that is checked. With no row, the model is left as it is for the gate to judge.
-func (p *picking) bestRow(rows []page.Row) (*bridge.Family, page.Row, bool) {
-	for _, mustBeChecked := range []bool{true, p.choice.AnyModel} {
-		for _, setting := range p.choice.Settings {
-			if row, found := rowOf(setting.Family, rows); found && !row.Disabled && (row.Checked || !mustBeChecked) {
-				return setting.Family, row, true
+// findRow returns the best row that has not been ruled out. An empty row means that the checked one stays.
+func (p *modelPicker) findRow(ctx context.Context, lacking []string) (*models.Family, page.Row, error) {
+	if _, err := p.m.checkedModel(ctx); err != nil {
+		return nil, page.Row{}, err
+	}
+	var family *models.Family
+	var row page.Row
+	_, err := p.m.search(ctx, func(*page.Picker) bool {
+		var sure bool
+		family, row, sure = p.bestRow()
+		return sure || p.choice.AnyModel || p.inAddress || len(p.m.models) == 0
+	})
+	for _, model := range p.m.models {
+		p.see(model.Label)
+	}
+	first := p.choice.Settings[0].Family
+	if len(lacking) == 0 && (p.inAddress && !row.Checked || family == nil && (len(p.m.models) == 0 || len(first.Names) == 0)) {
+		if len(p.m.models) == 0 && p.c.model.retries > 1 && !p.inAddress {
+			return nil, page.Row{}, err
+		}
+		return first, page.Row{}, err
+	}
+	return family, row, err
+}
+
+// bestRow prefers the row that worked last time, then one that is checked already.
+func (p *modelPicker) bestRow() (family *models.Family, best page.Row, sure bool) {
+	learned := p.c.env.learned.recall(modelGoal(p.choice))
+	bestRank := 0
+	for _, setting := range p.choice.Settings {
+		rows, isSure := rowsOf(setting.Family, p.m.models)
+		for i, row := range rows {
+			rank := 1
+			switch {
+			case row.Disabled || p.choice.AnyModel && !row.Checked || slices.Contains(p.c.model.wrongRows, row.Label):
+				continue
+			case row.Label == learned:
+				rank = 5
+			case row.Checked:
+				rank = 4
+			case isSure && i == 0:
+				rank = 3
+			}
+			if rank > bestRank {
+				family, best, bestRank = setting.Family, row, rank
 			}
 		}
 	}
-	first := p.choice.Settings[0].Family
-	return first, page.Row{}, len(rows) == 0 || len(first.Names) == 0
+	return family, best, bestRank > 1
 }
 
-func (p *picking) setStop(ctx context.Context, settings []bridge.Setting) error {
-	if err := p.showStops(ctx); err != nil {
+// setEffort tries the slider, and then the rows of efforts in any submenu.
+func (p *modelPicker) setEffort(ctx context.Context, settings []models.Setting) error {
+	if err := p.m.showEfforts(ctx); err != nil {
 		return err
 	}
-	noteBars(p.family, p.picker(), p.bars)
-	if now := p.current(); slices.ContainsFunc(settings, func(s bridge.Setting) bool { return s.At == now }) {
+	noteBars(p.family, p.m.picker(), p.bars)
+	now := p.current()
+	if slices.ContainsFunc(settings, func(s models.Setting) bool { return s.At == now }) {
 		return nil
 	}
-	if open := slices.IndexFunc(settings, func(s bridge.Setting) bool { return p.bars[s.At].Status == "" }); open >= 0 {
-		move := p.pressStop
-		if p.hasSlider {
-			move = p.slideTo
+	open := slices.IndexFunc(settings, func(s models.Setting) bool { return p.bars[s.At].Status == "" })
+	if open < 0 {
+		return p.explainBar(ctx, settings[0].At)
+	}
+	want := settings[open].At
+	if p.m.picker().Slider != nil {
+		ways := []int{-1, 1}
+		if now != unknownStop {
+			ways = []int{cmp.Compare(want, now)}
 		}
-		if there, err := move(ctx, settings[open].At); there || err != nil {
+		if there, err := p.m.slideUntil(ctx, ways, func() bool { return p.current() == want }); there || err != nil {
 			return err
 		}
 	}
-	return p.explainBar(ctx, settings[0].At)
+	var row page.Row
+	if _, err := p.m.search(ctx, func(*page.Picker) bool { row = p.rowOfStop(want); return row.Label != "" }); err != nil {
+		return err
+	}
+	switch {
+	case row.Checked:
+		return nil
+	case row.Label != "" && !row.Disabled:
+		return p.m.chooseRow(ctx, row.Label)
+	case row.Label == "" && now == unknownStop && p.inAddress:
+		// The picker cannot be read, so the request is the judge.
+		return nil
+	}
+	return p.explainBar(ctx, want)
 }
 
-// showStops brings up the slider, which layout B drops on the way to its
-// models, or else the rows that stand for it.
-func (p *picking) showStops(ctx context.Context) error {
-	if p.hasSlider && p.picker().Slider == nil {
-		if err := p.closePicker(ctx); err != nil {
-			return err
+// rowOfStop returns the row of efforts that names a stop, or an empty one.
+func (p *modelPicker) rowOfStop(want int) page.Row {
+	rows := tierRows(p.m.picker())
+	for index, row := range rows {
+		if p.see(row.Label); stopOfRow(p.family, rows, index) == want {
+			return row
 		}
 	}
-	_, err := p.reveal(ctx, func(picker *page.Picker) bool { return picker.Slider != nil || len(tierRows(picker)) > 0 })
-	return err
+	return page.Row{}
 }
 
-func (p *picking) current() int {
-	if slider := p.picker().Slider; slider != nil {
+func (p *modelPicker) current() int {
+	if slider := p.m.picker().Slider; slider != nil {
 		p.see(slider.Label)
 	}
-	return currentStop(p.family, p.picker(), p.bars)
+	return currentStop(p.family, p.m.picker(), p.bars)
 }
 
-func (p *picking) see(label string) {
+func (p *modelPicker) see(label string) {
 	if label != "" && !slices.Contains(p.seen, label) {
 		p.seen = append(p.seen, label)
 	}
 }
 
-// slideTo reads the slider after every step, since a position does not name a tier.
-func (p *picking) slideTo(ctx context.Context, want int) (bool, error) {
-	steps := []int{-1, 1}
-	if now := p.current(); now != unknownStop {
-		steps = []int{cmp.Compare(want, now)}
-	}
-	for _, step := range steps {
-		for {
-			moved, err := p.slide(ctx, step)
-			if err != nil {
-				return false, err
-			}
-			if !moved {
-				break
-			}
-			p.changed = true
-			if p.current() == want {
-				return true, nil
-			}
-		}
-	}
-	return false, nil
-}
-
-func (p *picking) pressStop(ctx context.Context, want int) (bool, error) {
-	rows := tierRows(p.picker())
-	for index, row := range rows {
-		p.see(row.Label)
-		if stopOfRow(p.family, rows, index) == want && !row.Disabled {
-			p.changed = true
-			return true, p.pressRow(ctx, row.Label)
-		}
-	}
-	return false, nil
-}
-
 // explainBar says why a stop could not be reached.
-func (p *picking) explainBar(ctx context.Context, want int) error {
-	if p.bars[want].Status == bridge.Locked {
-		return p.unavailable("it is locked on this account's plan")
+func (p *modelPicker) explainBar(ctx context.Context, want int) error {
+	if p.bars[want].Status == models.Locked {
+		return p.unavailable("it is locked on your plan")
 	}
-	slider := p.picker().Slider
-	if _, err := p.reveal(ctx, func(picker *page.Picker) bool { return len(tierRows(picker)) > 0 }); err != nil {
+	if err := p.m.showEfforts(ctx); err != nil {
 		return err
 	}
-	rows := tierRows(p.picker())
-	for index, row := range rows {
-		if !row.Disabled || stopOfRow(p.family, rows, index) != want {
-			continue
-		}
+	slider := p.m.picker().Slider
+	hasLocked := slider != nil && len(slider.Locked) > 0
+	var row page.Row
+	if _, err := p.m.search(ctx, func(*page.Picker) bool { row = p.rowOfStop(want); return row.Label != "" }); err != nil {
+		return err
+	}
+	if row.Disabled {
 		notice, err := p.resetNotice(ctx, row.Label)
 		if err != nil {
 			return err
 		}
-		// Layout B disables a locked tier's row too.
-		if notice != "" || slider == nil || len(slider.Locked) == 0 {
-			p.bars[want] = bridge.Bar{Status: bridge.UsedUp, Notice: notice}
-			return bridge.CodeModelAllowance.Errorf("%s is used up; the site says: %s", p.choice.Name, cmp.Or(notice, "nothing of when it resets"))
+		// Layout B disables a locked effort's row too.
+		if notice != "" || !hasLocked {
+			p.bars[want] = models.Restriction{Status: models.UsedUp, Notice: notice}
+			return errcode.ModelAllowance.Errorf("%s is used up; the site says: %s", p.choice.Name, cmp.Or(notice, "nothing of when it resets"))
 		}
 	}
-	if slider != nil && len(slider.Locked) > 0 {
-		return p.unavailable("it is not among the efforts that this account's plan unlocks")
+	if hasLocked {
+		return p.unavailable("it is not among the efforts that your plan unlocks")
 	}
-	return p.unavailable("its effort could not be found in the picker")
+	return &notInPicker{p.unavailable("its effort could not be found in the picker")}
 }
 
-func (p *picking) resetNotice(ctx context.Context, label string) (string, error) {
-	if _, err := p.revealRow(ctx, label); err != nil {
+func (p *modelPicker) resetNotice(ctx context.Context, label string) (string, error) {
+	if _, err := p.m.findRow(ctx, label); err != nil {
 		return "", err
 	}
-	if err := p.run(ctx, nil, "pointAtRow", label); err != nil {
+	if err := p.c.tab.run(ctx, nil, "pointAtRow", label); err != nil {
 		return "", err
 	}
-	_, err := p.until(ctx, menuGrace, func() (bool, error) { return p.picker().Tooltip != "", nil })
-	return p.picker().Tooltip, err
+	_, err := p.c.waitFor(ctx, menuWait, func() bool { return p.m.picker().Tooltip != "" })
+	return p.m.picker().Tooltip, err
 }
 
-func (p *picking) unavailable(reason string) error {
+func (p *modelPicker) unavailable(reason string) *errcode.Error {
 	message := fmt.Sprintf("%s cannot be had: %s; the picker showed %s", p.choice.Name, reason, strings.Join(p.seen, ", "))
 	if p.family != nil && len(p.family.Names) > 0 {
 		var tiers []string
@@ -301,27 +300,7 @@ func (p *picking) unavailable(reason string) error {
 		}
 		message += "; the account lists the efforts " + strings.Join(tiers, ", ")
 	}
-	err := bridge.CodeModelUnavailable.Errorf("%s", message)
+	err := errcode.ModelUnavailable.Errorf("%s", message)
 	err.Param = "model"
-	return err
-}
-
-// putBack undoes a failed visit, since the site would keep it as the person's choice.
-func (p *picking) putBack(ctx context.Context) error {
-	if !p.changed {
-		return nil
-	}
-	if _, err := p.reveal(ctx, hasModelRows); err != nil {
-		return err
-	}
-	if slices.ContainsFunc(p.picker().Rows, func(row page.Row) bool { return row.Label == p.wasRow && !row.Checked }) {
-		if err := p.pressRow(ctx, p.wasRow); err != nil {
-			return err
-		}
-	}
-	err := p.showStops(ctx)
-	for moved := err == nil; moved && p.picker().Slider != nil && p.picker().Slider.At != p.wasAt; {
-		moved, err = p.slide(ctx, cmp.Compare(p.wasAt, p.picker().Slider.At))
-	}
 	return err
 }

@@ -13,6 +13,7 @@ import (
 	"chatgpt-web2api/internal/chrome"
 	"chatgpt-web2api/internal/config"
 	"chatgpt-web2api/internal/detach"
+	"chatgpt-web2api/internal/sleep"
 )
 
 // quitTimeout is long because a browser on a busy machine is slow to save its profile.
@@ -21,7 +22,7 @@ const quitTimeout = 45 * time.Second
 var errQuitTimeout = fmt.Errorf("the browser has not closed in %s", quitTimeout)
 
 // Quit closes the whole browser, if it is running, and waits until its profile
-// is free. The daemon never calls it: only the person's own command does.
+// is free. The daemon never calls it: only the user's own command does.
 func Quit(ctx context.Context, cfg config.Config) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, quitTimeout, errQuitTimeout)
 	defer cancel()
@@ -61,10 +62,8 @@ func quitAt(ctx context.Context, address string) error {
 		if left, err := running(); !left || err != nil {
 			return cmp.Or(err, ctx.Err())
 		}
-		select {
-		case <-time.After(launchPoll):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := sleep.For(ctx, launchPoll); err != nil {
+			return err
 		}
 	}
 }

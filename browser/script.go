@@ -7,19 +7,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-rod/rod/lib/cdp"
 	"github.com/go-rod/rod/lib/proto"
 
 	"chatgpt-web2api/browser/internal/page"
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/engine"
+	"chatgpt-web2api/internal/errcode"
 )
 
-const (
-	// A change that touches no node, as of the address, is noticed after this long.
-	relookAfter = 250 * time.Millisecond
-	// About what one look at the page takes.
-	justNow = 2 * time.Millisecond
-)
+// A change that touches no node, such as one of the address, is noticed after this long.
+const relookAfter = 250 * time.Millisecond
 
 // callFunction is Runtime.callFunctionOn with plain JSON for values.
 type callFunction struct {
@@ -48,10 +44,10 @@ func (e *evaluation) failure(step string) error {
 		return nil
 	}
 	if e.ExceptionDetails.Exception.ClassName == "PageChanged" {
-		return bridge.ErrPageChanged
+		return engine.ErrPageChanged
 	}
 	reason, _, _ := strings.Cut(e.ExceptionDetails.Exception.Description, "\n")
-	return bridge.CodePageUnusable.Errorf("the page script %s failed: %s %s", step, e.ExceptionDetails.Text, reason)
+	return errcode.PageUnusable.Errorf("the page script %s failed: %s %s", step, e.ExceptionDetails.Text, reason)
 }
 
 // run calls a function that the page's scripts export. Values travel as
@@ -64,8 +60,8 @@ func (t *tab) run(ctx context.Context, result any, name string, args ...any) err
 	if err == nil {
 		err = t.invoke(ctx, library, result, name, args)
 	}
-	if _, refused := errors.AsType[*cdp.Error](err); refused {
-		t.browser.log.Debug().Err(err).Str("script", name).Msg("the page went away under a script")
+	if isRefusal(err) {
+		t.env.log.Debug().Err(err).Str("script", name).Msg("the page went away under a script")
 		t.with(func(doc *document) { doc.library = "" })
 		return errTabLeft
 	}
@@ -100,7 +96,7 @@ func (t *tab) library(ctx context.Context) (proto.RuntimeRemoteObjectID, error) 
 		return "", err
 	}
 	var reply evaluation
-	if err := t.call(ctx, proto.RuntimeEvaluate{Expression: t.browser.kit.Script, ContextID: world.ExecutionContextID}, &reply); err != nil {
+	if err := t.call(ctx, proto.RuntimeEvaluate{Expression: t.env.kit.Script, ContextID: world.ExecutionContextID}, &reply); err != nil {
 		return "", err
 	}
 	if err := reply.failure("bundle"); err != nil {
@@ -112,24 +108,15 @@ func (t *tab) library(ctx context.Context) (proto.RuntimeRemoteObjectID, error) 
 }
 
 // inspect reports on the page, or on the one that has just replaced it.
-func (t *tab) inspect(ctx context.Context) (*page.Facts, error) {
-	facts, err := t.readFacts(ctx, "inspect")
+func (t *tab) inspect(ctx context.Context) (*page.Snapshot, error) {
+	snapshot, err := t.readSnapshot(ctx, "inspect")
 	if errors.Is(err, errTabLeft) {
-		return t.readFacts(ctx, "inspect")
+		return t.readSnapshot(ctx, "inspect")
 	}
-	return facts, err
+	return snapshot, err
 }
 
-// glance is inspect, unless the page was looked at a moment ago and we have not
-// touched it since. A second look would be no newer by the time it was acted on.
-func (t *tab) glance(ctx context.Context) (*page.Facts, error) {
-	if doc := t.document(); doc.seen != nil && time.Since(doc.seenAt) < justNow {
-		return doc.seen, nil
-	}
-	return t.inspect(ctx)
-}
-
-func (t *tab) readFacts(ctx context.Context, script string, args ...any) (*page.Facts, error) {
+func (t *tab) readSnapshot(ctx context.Context, script string, args ...any) (*page.Snapshot, error) {
 	var encoded string
 	if err := t.run(ctx, &encoded, script, args...); err != nil {
 		return nil, err
@@ -138,54 +125,39 @@ func (t *tab) readFacts(ctx context.Context, script string, args ...any) (*page.
 	if err := t.catchUp(ctx); err != nil {
 		return nil, err
 	}
-	facts := new(page.Facts)
-	if err := json.Unmarshal([]byte(encoded), facts); err != nil {
+	snapshot := new(page.Snapshot)
+	if err := json.Unmarshal([]byte(encoded), snapshot); err != nil {
 		return nil, err
 	}
-	if t.routeOf(facts).Chat {
-		t.browser.noteGuesses(facts)
+	if t.routeOf(snapshot).Chat {
+		t.env.noteGuesses(snapshot)
 	}
-	t.with(func(doc *document) { doc.seen, doc.seenAt = facts, time.Now() })
-	return facts, nil
+	return snapshot, nil
 }
 
-// await shows the page to check at every change, until check is content or
-// fails, or ctx ends. It sees a redirect through. The facts are the last seen.
-func (t *tab) await(ctx context.Context, check func(*page.Facts) (bool, error)) (*page.Facts, error) {
-	last := new(page.Facts)
-	facts, err := t.glance(ctx)
+// await calls check with a snapshot at every change of the page, until check
+// is done or fails, or ctx ends. It goes on after a redirect.
+func (t *tab) await(ctx context.Context, check func(*page.Snapshot) (done bool, err error)) error {
+	snapshot, err := t.inspect(ctx)
 	for {
 		switch {
 		case errors.Is(err, errTabLeft):
 			if _, err := t.route(); err != nil {
-				return last, err
+				return err
 			}
 		case err != nil:
-			return last, err
+			return err
 		default:
-			last = facts
-			if done, err := check(facts); done || err != nil {
-				return last, err
+			if done, err := check(snapshot); done || err != nil {
+				return err
 			}
 		}
-		facts, err = t.readFacts(ctx, "inspectOnChange", relookAfter.Milliseconds())
+		snapshot, err = t.readSnapshot(ctx, "inspectOnChange", relookAfter.Milliseconds())
 	}
 }
 
-var errGraceOver = errors.New("the wait for the page is over")
-
-// awaitAtMost is await for something that may never come. It reports whether it did.
-func (t *tab) awaitAtMost(ctx context.Context, grace time.Duration, check func(*page.Facts) (bool, error)) (*page.Facts, bool, error) {
-	deadline := time.Now().Add(grace)
-	facts, err := t.await(ctx, func(facts *page.Facts) (bool, error) {
-		done, err := check(facts)
-		if !done && err == nil && !time.Now().Before(deadline) {
-			return false, errGraceOver
-		}
-		return done, err
-	})
-	if errors.Is(err, errGraceOver) {
-		return facts, false, nil
-	}
-	return facts, err == nil, err
+// answers reports whether the page's thread runs. A page that is being replaced counts as running.
+func (t *tab) answers() bool {
+	err := t.callBriefly(proto.RuntimeEvaluate{Expression: "0"}, nil)
+	return err == nil || isRefusal(err)
 }

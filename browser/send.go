@@ -6,196 +6,263 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/go-rod/rod/lib/proto"
-	"golang.org/x/sync/errgroup"
-
 	"chatgpt-web2api/browser/internal/page"
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/chatgpt"
+	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/engine"
+	"chatgpt-web2api/internal/errcode"
 )
 
+// These waits scale with page_timeout, except promptReaction.
 const (
-	// A page that takes a click empties its composer within half a second.
-	quickReaction = 600 * time.Millisecond
-	reactionTime  = 4 * time.Second
-	// The socket announces our own turn's end this soon after the answer.
-	ownEndEcho = 5 * time.Second
+	// A page may send this long after a press.
+	sendWait = 30 * time.Second
+	// Send is pressed again only after the page has done nothing for this long. A delay of 6 s has been reported.
+	quietWait = 8500 * time.Millisecond
+	// It is shorter after a prepare request, on an account whose pages are known to need a second press.
+	knownQuietWait = 1500 * time.Millisecond
+	// A request that comes this soon after a press is taken to come from that press.
+	promptReaction = 1500 * time.Millisecond
+
+	sendGoal = "get the page to send"
 )
 
-// ID implements bridge.Tab.
-func (t *tab) ID() string { return string(t.target) }
+// presser presses Send until the page makes its request. A press is repeated only on
+// evidence that nothing was sent, and the gate lets one request through whatever the page makes of them.
+type presser struct {
+	c    *composer
+	sink engine.TrafficSink
+	// textRetried: a request with other text has been stopped, and the page prepared again.
+	textRetried bool
 
-// Send implements bridge.Tab.
-func (t *tab) Send(ctx context.Context, wire bridge.Wire, commit func(lastPromptID string) error) error {
-	ctx, cancel := t.browser.withPageTimeout(ctx)
+	// The rest is about the page that the tab has now.
+	attempt *sendAttempt
+	// before is the page at the first press.
+	before *page.Snapshot
+	// presses counts those that may have reached the page.
+	presses             int
+	firstAt, lastAt     time.Time
+	lastMethod, earlier string
+}
+
+// mayBePending reports whether the tab still has a page that got a press.
+func (p *presser) mayBePending() bool {
+	return p.presses > 0 && (p.c.tab.gone() || p.c.tab.document().loadedAt.Before(p.firstAt))
+}
+
+// send returns nil once the gate has decided on the page's request. With any error but ErrSendUnseen, none has left.
+func (p *presser) send(ctx context.Context) error {
+	c := p.c
+	p.begin()
+	s := p.attempt
+	pressing, cancel := joined(ctx, s.finished)
 	defer cancel()
-	release, err := t.confirmChoice(ctx)
-	if err != nil {
-		return err
-	}
-	defer release()
-	facts, err := t.glance(ctx)
-	if err != nil {
-		return t.explain(err, new(page.Facts))
-	}
-	if err := t.checkPrepared(ctx, facts); err != nil {
-		return err
-	}
-	if facts.SendAt == nil || t.outdatedSincePrepared(facts) {
-		return bridge.ErrPageChanged
-	}
-	// The page is made ready for the press while the disk is written to.
-	var guarding errgroup.Group
-	guarding.Go(func() error { return t.guardPress(ctx, *facts.SendAt) })
-	err = commit(facts.LastPromptID)
-	guardErr := guarding.Wait()
-	if err != nil {
-		return err
-	}
-	s := &sending{wire: wire, ruled: make(chan error, 1)}
-	t.mu.Lock()
-	t.sending, t.doc.lastMessageID = s, ""
-	t.mu.Unlock()
-	if t.ctx.Err() != nil {
-		wire.Lost(context.Cause(t.ctx))
-	}
-	// Closing a surplus tab any earlier would slow the send.
-	defer signal(t.browser.sendMade)
-	if guardErr != nil {
-		return t.notClicked(guardErr, facts)
-	}
-	for presses := 1; ; presses++ {
-		if err := t.pressSend(ctx, s, facts); !errors.Is(err, errMissed) {
-			return err
-		}
-		if presses == maxPresses {
-			return bridge.CodeSendIgnored.Errorf("%d presses did not reach the page's Send button", presses)
-		}
-		if facts, err = t.aimAgain(ctx, facts); err != nil {
-			return err
-		}
-	}
-}
-
-// errMissed means that the page, by its own word, got nothing of a press.
-var errMissed = errors.New("the press did not reach Send")
-
-func (t *tab) pressSend(ctx context.Context, s *sending, facts *page.Facts) error {
-	if err := t.mouse(ctx, proto.InputDispatchMouseEventTypeMousePressed, *facts.SendAt); err != nil {
-		return t.notClicked(err, facts)
-	}
-	if err := t.mouse(ctx, proto.InputDispatchMouseEventTypeMouseReleased, *facts.SendAt); err != nil {
-		return fmt.Errorf("%w: %w", bridge.ErrSendUnseen, err)
-	}
-	return t.awaitRuling(ctx, s, facts)
-}
-
-func (t *tab) notClicked(cause error, facts *page.Facts) error {
-	return fmt.Errorf("%w: %w", bridge.ErrNotClicked, t.explain(cause, facts))
-}
-
-// aimAgain finds Send on a page that must be otherwise as it was.
-func (t *tab) aimAgain(ctx context.Context, before *page.Facts) (*page.Facts, error) {
-	h := &hand{tab: t, facts: before}
-	err := h.awaitSend(ctx)
-	if errors.Is(err, bridge.ErrPageChanged) || err == nil && h.facts.LastPromptID != before.LastPromptID {
-		err = bridge.CodeSendIgnored.Errorf("the page changed just as Send was to be pressed")
-	}
-	if err == nil {
-		err = t.guardPress(ctx, *h.facts.SendAt)
-	}
-	if err != nil {
-		return nil, t.notClicked(err, h.facts)
-	}
-	return h.facts, nil
-}
-
-// outdatedSincePrepared leaves out a page that was just loaded and still does
-// not end as a read did: another load would not change that.
-func (t *tab) outdatedSincePrepared(facts *page.Facts) bool {
-	return !t.isCurrent(facts) && facts.LastPromptID != "" || t.document().loadedAt.IsZero()
-}
-
-// awaitRuling waits for the page's request. A press that landed is never made
-// again: the page may have sent by a route that the gate does not know.
-func (t *tab) awaitRuling(ctx context.Context, s *sending, before *page.Facts) error {
-	soon, late := time.After(quickReaction), time.After(reactionTime)
-	for {
-		missed := false
-		select {
-		case err := <-s.ruled:
-			return err
-		case <-ctx.Done():
-			return fmt.Errorf("%w: %w", bridge.ErrSendUnseen, context.Cause(ctx))
-		case <-soon:
-			if missed = t.pressMissed(ctx); !missed {
-				continue
+	err := c.reach(pressing, step{
+		goal: sendGoal, code: errcode.SendIgnored, timeout: 3 * c.env.config.PageTimeout,
+		methods: []method{
+			p.method("clicking Send", p.click), p.method("clicking it again", p.click),
+			p.method("pressing Enter", p.pressEnter), {"waiting", p.awaitLateRequest},
+		},
+		problem: func() string {
+			if p.presses == 0 {
+				return "no press reached the Send button"
 			}
-		case <-late:
+			return "it made no request"
+		},
+	})
+	if !s.isFinished() && p.presses > 0 && !p.looksUnsent() {
+		// The page acts as if it had sent, so its request may still come.
+		p.awaitFinish(ctx)
+	}
+	if !s.isFinished() && p.presses > 0 && (!p.looksUnsent() || ctx.Err() != nil || c.tab.gone() || errors.Is(err, errNoAnswer)) {
+		return fmt.Errorf("%w: %w", engine.ErrSendUnseen, err)
+	}
+	if !c.tab.gate.withdraw(s, p.presses > 0) {
+		// The request was put to the turn, whose verdict is being carried out.
+		<-s.finished.Done()
+	}
+	switch {
+	case !s.isFinished():
+		return err
+	case errors.Is(s.result, errWrongText):
+		p.textRetried = true
+		return errLoadAgain
+	case errors.Is(s.result, errWrongModel):
+		c.model.rejectRow()
+		return errLoadAgain
+	case errors.Is(s.result, engine.ErrSendUnseen) && p.presses == 0:
+		return errTabLeft
+	case s.result == nil:
+		p.learn()
+	}
+	return s.result
+}
+
+// begin opens the gate for one request from this page.
+func (p *presser) begin() {
+	c := p.c
+	if !p.mayBePending() {
+		p.presses, p.before, p.lastMethod = 0, c.snap, ""
+	}
+	p.attempt = newSendAttempt(p.sink, c.tab.document().typed)
+	// The gate calls retryReason on its own goroutine, so that gets copies.
+	s, choice, search, textRetried := p.attempt, c.draft.Choice, c.model, p.textRetried
+	if c.canReload() && c.env.config.SendGate != config.GateWarn {
+		s.retryReason = func(send chatgpt.Send) error {
+			// The site can restore a draft into the composer after our last look.
+			wrongText := send.Text != "" && !s.prompt.matches(send.Text)
+			switch {
+			case wrongText && !textRetried:
+				return errWrongText
+			case !wrongText && search.isWrong(choice, send):
+				return errWrongModel
+			}
+			return nil
 		}
-		after, err := t.inspect(ctx)
-		if err != nil || len(s.ruled) > 0 || s.strayStream.Load() || after.Draft != before.Draft || after.Generating || after.LastPromptID != before.LastPromptID {
-			continue
-		}
-		if err := t.obstacle(ctx, after); err != nil {
-			return err
-		}
-		if missed {
-			return errMissed
-		}
-		return bridge.CodeSendIgnored.Errorf("the page did nothing when Send was pressed")
+	}
+	c.tab.gate.send.Store(s)
+}
+
+// learn remembers the press that worked, if the request plainly came from it.
+func (p *presser) learn() {
+	if time.Since(p.lastAt) > promptReaction {
+		return
+	}
+	if p.presses == 2 && !p.attempt.lastProgress().IsZero() {
+		p.c.env.learned.secondPress.Store(true)
+	} else if p.earlier != "" {
+		p.c.env.learned.remember(sendGoal, p.lastMethod)
 	}
 }
 
-// Discard implements bridge.Tab.
-func (t *tab) Discard(ctx context.Context) error {
-	if t.browser.isParked(t) {
-		// The person must read this page. Its sends stay blocked until the lease ends.
-		return t.tidy(ctx)
+// method makes a method of one way to press.
+func (p *presser) method(name string, press func(context.Context) (landed bool, err error)) method {
+	return method{name, func(ctx context.Context) (bool, error) {
+		c := p.c
+		// The first press goes by the look that was taken just before the turn was stored as sending.
+		if p.lastMethod != "" {
+			if _, err := c.waitFor(ctx, c.env.scaled(sendEnableWait), func() bool { return c.snap.SendEnabled || !c.holdsPrompt() }); err != nil {
+				return false, err
+			}
+		}
+		switch {
+		case p.presses > 0 && (!p.looksUnsent() || !c.holdsPrompt()) || !c.snap.SendEnabled && c.holdsPrompt():
+			return false, errNotApplicable
+		case !c.holdsPrompt():
+			return false, engine.ErrPageChanged
+		case p.presses > 0:
+			c.tab.gate.notePending(p.attempt.prompt)
+			if err := c.tab.run(ctx, nil, "noteRepeatedPress"); err != nil {
+				return false, err
+			}
+		}
+		p.earlier, p.lastMethod = p.lastMethod, name
+		if landed, err := press(ctx); !landed || err != nil {
+			return false, err
+		}
+		return false, p.awaitQuiet(ctx)
+	}}
+}
+
+func (p *presser) countPress() {
+	if p.lastAt = time.Now(); p.presses == 0 {
+		p.firstAt = p.lastAt
 	}
-	if err := t.tidy(ctx); err != nil {
-		t.browser.log.Debug().Err(err).Msg("our text may be left in a composer")
+	p.presses++
+}
+
+func (p *presser) click(ctx context.Context) (bool, error) {
+	at := p.c.snap.SendAt
+	if at == nil {
+		return false, nil
 	}
-	// The page goes while the gate still stands: closing lets a held request go.
-	err := t.navigate(ctx, "about:blank")
-	t.close()
+	if err := p.c.tab.run(ctx, nil, "notePress"); err != nil {
+		return false, err
+	}
+	if err := p.c.tab.mouseDown(ctx, *at); err != nil {
+		return false, err
+	}
+	p.countPress()
+	landed, err := p.c.tab.mouseUp(ctx, *at)
+	if !landed {
+		p.presses--
+	}
+	return landed, err
+}
+
+// pressEnter presses it in the real editor only.
+func (p *presser) pressEnter(ctx context.Context) (focused bool, err error) {
+	if err := p.c.tab.run(ctx, nil, "notePress"); err != nil {
+		return false, err
+	}
+	if err := p.c.tab.run(ctx, &focused, "focusEditor"); err != nil || !focused {
+		return false, err
+	}
+	p.countPress()
+	return true, p.c.tab.pressKey(ctx, enterKey)
+}
+
+// awaitQuiet returns when the page has done nothing toward a send for a while. Prepare requests count as progress.
+func (p *presser) awaitQuiet(ctx context.Context) error {
+	env := p.c.env
+	// A page that freezes at the press has had no time yet.
+	var lookedAt time.Time
+	_, err := p.c.until(ctx, env.scaled(sendWait), func() (bool, error) {
+		if lookedAt.IsZero() {
+			lookedAt = time.Now()
+		}
+		quiet, progress := env.scaled(quietWait), p.attempt.lastProgress()
+		if p.presses == 1 && progress.After(p.lastAt) && env.learned.secondPress.Load() {
+			quiet = env.scaled(knownQuietWait)
+		}
+		return time.Since(later(lookedAt, progress)) > quiet, p.checkNoUnknownStream()
+	})
 	return err
 }
 
-// Stop implements bridge.Tab.
-func (t *tab) Stop(ctx context.Context, promptID string) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, callTimeout, errPageTimeout)
-	defer cancel()
-	_, ours, err := t.awaitAtMost(ctx, time.Second, func(facts *page.Facts) (bool, error) {
-		return facts.Generating && facts.LastPromptID == promptID, nil
-	})
-	if err != nil {
-		return err
+// awaitLateRequest gives the page its full time, counted from the first press, or from the last if it has shown progress.
+func (p *presser) awaitLateRequest(ctx context.Context) (bool, error) {
+	if p.presses == 0 {
+		return false, errNotApplicable
 	}
-	if !ours {
-		return errors.New("the page is not answering our prompt")
+	from := p.firstAt
+	if p.attempt.lastProgress().After(p.firstAt) {
+		from = p.lastAt
 	}
-	return t.clickControl(ctx, "stop")
+	_, err := p.c.until(ctx, p.c.env.scaled(sendWait)-time.Since(from), func() (bool, error) { return false, p.checkNoUnknownStream() })
+	return false, err
 }
 
-// Release implements bridge.Tab.
-func (t *tab) Release(conversationID string, current bool) {
-	sent := t.currentSending() != nil
-	if (!sent || !current) && t.ctx.Err() == nil {
-		ctx, cancel := context.WithTimeout(t.ctx, callTimeout)
-		defer cancel()
-		if err := t.tidy(ctx); err != nil {
-			t.browser.log.Debug().Err(err).Msg("our text may be left in a composer")
-			current = false
-		}
+var errUnknownStream = errors.New("the page opened a stream that the gate did not see")
+
+func (p *presser) checkNoUnknownStream() error {
+	if streamed, _ := p.attempt.unknownRoute(); streamed {
+		return errUnknownStream
 	}
-	t.mu.Lock()
-	t.sending, t.doc.typed, t.doc.shown = nil, "", ""
-	if sent {
-		t.doc.ownEndUntil, t.doc.personSent = time.Now().Add(ownEndEcho), false
+	return nil
+}
+
+// looksUnsent is the evidence that no press has sent anything. The gate has seen every request to the
+// site, nothing else has carried the prompt or brought an answer, and the page shows no new turn.
+func (p *presser) looksUnsent() bool {
+	c := p.c
+	streamed, leaked := p.attempt.unknownRoute()
+	if streamed || leaked || c.snap.Generating || c.snap.LastPromptID != p.before.LastPromptID || !c.isAtPlace() {
+		return false
 	}
-	t.mu.Unlock()
-	if !current {
-		t.outdate()
+	// An emptied composer proves nothing in a page whose turns we cannot see.
+	return c.holdsText() || c.snap.Layout != "" && len(c.snap.Guessed) == 0 && time.Since(p.firstAt) >= c.env.scaled(sendWait)
+}
+
+// awaitFinish waits for the gate until page_timeout after the first press, unless the answer is coming another way.
+func (p *presser) awaitFinish(ctx context.Context) {
+	if p.checkNoUnknownStream() != nil {
+		return
 	}
-	t.browser.takeBack(t, conversationID, !sent && t.place == bridge.Place{})
+	ctx, cancel := context.WithDeadline(ctx, p.firstAt.Add(p.c.env.config.PageTimeout))
+	defer cancel()
+	select {
+	case <-p.attempt.finished.Done():
+	case <-ctx.Done():
+	}
 }

@@ -6,8 +6,9 @@ import (
 	"strings"
 
 	"chatgpt-web2api/browser/internal/page"
-	"chatgpt-web2api/internal/bridge"
-	"chatgpt-web2api/internal/chatgpt"
+	"chatgpt-web2api/internal/engine"
+	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/turn"
 )
 
 // wantedTool is a row of the plus menu: one of the site's tools by its key, or an app by its name.
@@ -17,7 +18,7 @@ func (w wantedTool) is(row page.ToolRow) bool {
 	return row.Tool == w.key && (w.key != "" || strings.EqualFold(row.Label, strings.TrimSpace(w.app)))
 }
 
-func wantedTools(options bridge.Options) (tools []wantedTool) {
+func wantedTools(options turn.Options) (tools []wantedTool) {
 	switch {
 	case options.WebSearch:
 		tools = append(tools, wantedTool{param: "web_search", key: "webSearch"})
@@ -34,55 +35,60 @@ func wantedTools(options bridge.Options) (tools []wantedTool) {
 	return tools
 }
 
-// addTools comes after the text, since writing it would replace their pills.
-func (h *hand) addTools(ctx context.Context, draft bridge.Draft) error {
-	for _, tool := range wantedTools(draft.Options) {
-		if err := h.addTool(ctx, tool); err != nil {
+func addTools(ctx context.Context, c *composer) error {
+	for _, tool := range wantedTools(c.draft.Options) {
+		if err := c.attempt(ctx, "add "+tool.param, 0, func(ctx context.Context) error { return tool.add(ctx, c) }); err != nil {
 			return err
 		}
 		// A pill can bring a space with it.
-		if chatgpt.ComparePrompt(draft.Text, h.facts.Draft) == chatgpt.PromptDiffers {
-			return bridge.ErrPageChanged
+		c.text.shown, c.text.pills = c.snap.Draft, c.snap.Controls.Pills
+		if !c.holdsText() {
+			return engine.ErrPageChanged
 		}
-		h.with(func(doc *document) { doc.shown, doc.setUp.pills = h.facts.Draft, h.facts.Controls.Pills })
 	}
 	return nil
 }
 
-func (h *hand) addTool(ctx context.Context, tool wantedTool) error {
-	if err := h.expect(ctx, h.mountGrace(), "has no menu of tools", func() bool { return h.facts.Controls.Plus }); err != nil {
+func (w wantedTool) add(ctx context.Context, c *composer) error {
+	m := &menu{c: c}
+	if err := c.expect(ctx, c.controlsWait(), "has no menu of tools", func() bool { return c.snap.Controls.Plus }); err != nil {
 		return err
 	}
-	pills := h.facts.Controls.Pills
-	if err := h.press(ctx, "plus", ""); err != nil {
-		return err
+	added := func() bool { return c.snap.Controls.Pills > c.text.pills && len(c.snap.Controls.Tools) == 0 }
+	if added() {
+		// The first try worked late.
+		return nil
 	}
-	// Apps are listed a moment after the site's own tools.
-	listed, err := h.until(ctx, menuGrace, func() (bool, error) { return slices.ContainsFunc(h.facts.Controls.Tools, tool.is), nil })
-	if err != nil {
-		return err
-	}
-	rows := h.facts.Controls.Tools
-	if !listed || rows[slices.IndexFunc(rows, tool.is)].Disabled {
-		if err := h.pressKey(ctx, "Escape", escapeKeyCode); err != nil {
+	if len(c.snap.Controls.Tools) == 0 {
+		if err := m.click(ctx, "plus", ""); err != nil {
 			return err
 		}
-		return tool.refusal("is not offered", rows)
 	}
-	if err := h.press(ctx, "tool", rows[slices.IndexFunc(rows, tool.is)].Label); err != nil {
-		return err
-	}
-	added, err := h.until(ctx, menuGrace, func() (bool, error) {
-		return h.facts.Controls.Pills > pills && len(h.facts.Controls.Tools) == 0, nil
-	})
+	// Apps are listed a moment after the site's own tools.
+	listed, err := c.waitFor(ctx, menuWait, func() bool { return slices.ContainsFunc(c.snap.Controls.Tools, w.is) })
 	if err != nil {
 		return err
 	}
-	if !added {
-		h.outdate()
-		return tool.refusal("was chosen, but did not appear in the composer", rows)
+	rows := c.snap.Controls.Tools
+	if len(rows) == 0 {
+		return &controlError{"did not open its menu of tools"}
 	}
-	return h.awaitFade(ctx)
+	if !listed || rows[slices.IndexFunc(rows, w.is)].Disabled {
+		if err := c.tab.pressKey(ctx, escapeKey); err != nil {
+			return err
+		}
+		return w.refusal("is not offered", rows)
+	}
+	if err := m.click(ctx, "tool", rows[slices.IndexFunc(rows, w.is)].Label); err != nil {
+		return err
+	}
+	if ok, err := c.waitFor(ctx, menuWait, added); err != nil {
+		return err
+	} else if !ok {
+		c.tab.outdate()
+		return w.refusal("was chosen, but did not appear in the composer", rows)
+	}
+	return m.awaitFade(ctx)
 }
 
 func (w wantedTool) refusal(problem string, rows []page.ToolRow) error {
@@ -95,7 +101,7 @@ func (w wantedTool) refusal(problem string, rows []page.ToolRow) error {
 			offered = append(offered, row.Label)
 		}
 	}
-	err := bridge.CodeToolUnavailable.Errorf("%.100s %s; the page's menu has %q", name, problem, offered)
+	err := errcode.ToolUnavailable.Errorf("%.100s %s; the page's menu has %q", name, problem, offered)
 	err.Param = w.param
 	return err
 }

@@ -2,62 +2,67 @@ package browser
 
 import (
 	"bytes"
-	"context"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
-	"maps"
 	"net/http"
-	"slices"
 	"strings"
-	"time"
+	"sync"
 
 	"github.com/go-rod/rod/lib/cdp"
 	"github.com/go-rod/rod/lib/proto"
 
 	"chatgpt-web2api/browser/internal/page"
-	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/chatgpt"
-	"chatgpt-web2api/pacing"
+	"chatgpt-web2api/internal/engine"
+	"chatgpt-web2api/internal/errcode"
 )
 
-// An error's body is small; this keeps a stray page from being held whole.
+// An error's body is small. This keeps a stray page from being held whole.
 const maxRefusalBytes = 1 << 20
 
-// exchange is a request of the page's that we follow.
+// traffic follows a tab's network events. It passes a turn's answer on, and
+// records how the page's own requests went.
+type traffic struct {
+	tab *tab
+	// loadsOnly is for the utility tab, whose other requests are mostly our own.
+	loadsOnly bool
+	// exchanges and requests belong to the event loop.
+	exchanges map[proto.NetworkRequestID]*exchange
+	requests  requestLog
+	sockets   socketWatch
+
+	mu sync.Mutex
+	// loadStatus is the HTTP status of the latest page load.
+	loadStatus int
+	// scriptFailed says that one of that page's scripts did not load.
+	scriptFailed bool
+	// readRefusal is the site's answer when that page could not read its conversation.
+	readRefusal *chatgpt.Failure
+}
+
+// exchange is a request of the page's whose response a turn needs.
 type exchange struct {
 	call    page.Call
-	wire    bridge.Wire
+	sink    engine.TrafficSink
 	request []byte
 	// streamed: the browser passes on the body as it comes.
 	streamed   bool
 	status     int
 	retryAfter string
-	stream     bridge.Stream
+	stream     engine.Stream
 	refusal    []byte
 }
 
-func networkEnable() proto.Request {
-	// The gate reads a send's body; other bodies are of no use to us.
-	tiny := 1
-	return proto.NetworkEnable{MaxPostDataSize: &tiny}
-}
-
-func gateEnable(site string) proto.Request {
-	var patterns []*proto.FetchRequestPattern
-	for _, path := range slices.Sorted(maps.Keys(page.GatedPaths)) {
-		for _, query := range []string{"", `\?*`} {
-			patterns = append(patterns, &proto.FetchRequestPattern{URLPattern: site + path + query, RequestStage: proto.FetchRequestStageRequest})
-		}
-	}
-	return proto.FetchEnable{Patterns: patterns}
-}
-
-// The events are decoded into structs of our own, with only the fields that we
-// use, so that a change elsewhere in the protocol cannot break them.
+// networkEvent has only the fields that we use, so that a change elsewhere in the protocol cannot break it.
 type networkEvent struct {
 	RequestID proto.NetworkRequestID
+	FrameID   string
+	Type      proto.NetworkResourceType
 	Data      []byte
+	ErrorText string
+	Canceled  bool
+	Request   struct{ URL, Method string }
 	Response  struct {
 		URL         string
 		Status      int
@@ -68,24 +73,41 @@ type networkEvent struct {
 	}
 }
 
-func (t *tab) handle(event *cdp.Event) error {
+func (e *networkEvent) header(wanted string) string {
+	for name, value := range e.Response.Headers {
+		if strings.EqualFold(name, wanted) {
+			return value
+		}
+	}
+	return ""
+}
+
+func newTraffic(t *tab, loadsOnly bool) *traffic {
+	return &traffic{tab: t, loadsOnly: loadsOnly, exchanges: map[proto.NetworkRequestID]*exchange{}, requests: requestLog{env: t.env}}
+}
+
+func (tr *traffic) handle(event *cdp.Event) error {
 	var handler func(*networkEvent) error
 	switch event.Method {
-	case "Fetch.requestPaused":
-		return t.gate(event.Params)
-	case "Page.frameNavigated":
-		// A reload ends a stream with no event of its own.
-		t.loseTraffic(errTabLeft)
-		return nil
+	case "Network.requestWillBeSent":
+		handler = tr.onRequest
 	case "Network.responseReceived":
-		handler = t.onResponse
+		handler = tr.onResponse
 	case "Network.dataReceived":
-		handler = t.onData
+		handler = tr.onData
 	case "Network.loadingFinished", "Network.loadingFailed":
 		// "Failed" is also how a complete stream ends when the page aborts it.
-		handler = t.onEnd
+		handler = tr.onEnd
+	case "Network.webSocketCreated":
+		handler = tr.sockets.onCreate
+	case "Network.webSocketHandshakeResponseReceived":
+		handler = tr.sockets.onOpen
+	case "Network.webSocketClosed":
+		handler = tr.sockets.onClose
 	case "Network.webSocketFrameReceived":
-		handler = t.onFrame
+		handler = tr.onFrame
+	case "Network.webSocketFrameSent":
+		handler = tr.onFrameSent
 	default:
 		return nil
 	}
@@ -93,88 +115,98 @@ func (t *tab) handle(event *cdp.Event) error {
 	if err := json.Unmarshal(event.Params, &decoded); err != nil {
 		return err
 	}
+	if tr.loadsOnly && !tr.isPageLoad(&decoded) {
+		return nil
+	}
 	return handler(&decoded)
 }
 
-func (t *tab) wire() bridge.Wire {
-	if s := t.currentSending(); s != nil {
-		return s.wire
+// losePage is called when the page has been replaced.
+func (tr *traffic) losePage() {
+	clear(tr.exchanges)
+	tr.requests.forgetPage()
+	tr.sockets.reset()
+}
+
+// follow asks for a held request's response as it comes.
+func (tr *traffic) follow(id proto.NetworkRequestID, e *exchange) error {
+	tr.exchanges[id] = e
+	return tr.startStreaming(id, e)
+}
+
+func (tr *traffic) startStreaming(id proto.NetworkRequestID, e *exchange) error {
+	var result proto.NetworkStreamResourceContentResult
+	err := tr.tab.callBriefly(proto.NetworkStreamResourceContent{RequestID: id}, &result)
+	e.streamed = err == nil
+	e.feed(result.BufferedData)
+	return err
+}
+
+func (tr *traffic) isPageLoad(event *networkEvent) bool {
+	return event.Type == proto.NetworkResourceTypeDocument && event.FrameID == tr.tab.id()
+}
+
+func (tr *traffic) onRequest(event *networkEvent) error {
+	tr.requests.onRequest(event)
+	if tr.isPageLoad(event) {
+		tr.mu.Lock()
+		tr.loadStatus, tr.scriptFailed, tr.readRefusal = 0, false, nil
+		tr.mu.Unlock()
+	}
+	if s := tr.tab.gate.currentSend(); s != nil && page.ParseCall(tr.tab.env.config.SiteURL, event.Request.URL) == page.PrepareCall {
+		s.notePrepare(event.RequestID)
 	}
 	return nil
 }
 
-func (t *tab) loseTraffic(cause error) {
-	clear(t.exchanges)
-	if s := t.currentSending(); s != nil {
-		s.wire.Lost(cause)
-		s.rule(bridge.ErrSendUnseen)
-	}
-}
-
-// startStreaming asks for a response's bytes as they come, and returns those so far.
-func (t *tab) startStreaming(id proto.NetworkRequestID, e *exchange) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(t.ctx, callTimeout)
-	defer cancel()
-	var result proto.NetworkStreamResourceContentResult
-	err := t.call(ctx, proto.NetworkStreamResourceContent{RequestID: id}, &result)
-	e.streamed = err == nil
-	return result.BufferedData, err
-}
-
-func (t *tab) onResponse(event *networkEvent) error {
-	response := event.Response
-	retryAfter := ""
-	for name, value := range response.Headers {
-		if strings.EqualFold(name, "Retry-After") {
-			retryAfter = value
-		}
-	}
-	e := t.exchanges[event.RequestID]
+func (tr *traffic) onResponse(event *networkEvent) error {
+	method := tr.requests.onResponse(event)
+	e := tr.exchanges[event.RequestID]
 	if e == nil {
-		if s := t.currentSending(); s != nil && response.MimeType == "text/event-stream" {
-			s.strayStream.Store(true)
-		}
-		return t.overhear(event, retryAfter)
+		tr.onOtherResponse(event, method)
+		return nil
 	}
-	e.status, e.retryAfter = response.Status, retryAfter
+	e.status, e.retryAfter = event.Response.Status, event.header("Retry-After")
 	switch {
 	case e.status != http.StatusOK:
 	case e.call == page.SendCall:
-		e.stream = e.wire.OpenSend()
+		e.stream = e.sink.OpenSend()
 	default:
-		e.stream = e.wire.OpenResume(e.request)
+		e.stream = e.sink.OpenResume(e.request)
 	}
 	if e.streamed {
 		return nil
 	}
-	buffered, err := t.startStreaming(event.RequestID, e)
-	e.feed(buffered)
-	return err
+	return tr.startStreaming(event.RequestID, e)
 }
 
-// overhear notes what the page's own reads tell of the conversation and the account.
-func (t *tab) overhear(event *networkEvent, retryAfter string) error {
-	call, conversationID := page.ParseCall(t.browser.config.SiteURL, event.Response.URL)
-	status := event.Response.Status
-	if call != page.ConversationCall && call != page.ListCall {
-		return nil
+// onOtherResponse notes what the page's own requests tell of the page, the conversation and the account.
+func (tr *traffic) onOtherResponse(event *networkEvent, method string) {
+	env, response := tr.tab.env, event.Response
+	call, s := page.ParseCall(env.config.SiteURL, response.URL), tr.tab.gate.currentSend()
+	switch {
+	case s != nil && response.MimeType == "text/event-stream" && method != http.MethodGet:
+		s.noteUnknownStream()
+	case s != nil && call == page.ConversationCall && response.Status == http.StatusOK:
+		tr.exchanges[event.RequestID] = &exchange{call: call, sink: s.sink, status: response.Status}
 	}
-	if status == http.StatusOK {
-		if wire := t.wire(); wire != nil && call == page.ConversationCall {
-			t.exchanges[event.RequestID] = &exchange{call: call, wire: wire, status: status}
-		}
-		return nil
+	var failure *chatgpt.Failure
+	if response.Status >= http.StatusBadRequest {
+		failure = chatgpt.Refusal(response.Status, event.header("Retry-After"), nil)
 	}
-	failure := chatgpt.Refusal(status, retryAfter, nil)
-	var err error
-	// An idle tab's refreshes are not our doing, and would only trip the breaker.
-	if status == http.StatusTooManyRequests && t.browser.isBusy(t) {
-		err = t.browser.pacer.Limited(pacing.Read, failure.RetryAfter)
+	if response.Status == http.StatusTooManyRequests && method == http.MethodGet {
+		env.pauseReads(response.URL, failure.RetryAfter)
 	}
-	if conversationID != "" {
-		t.with(func(doc *document) { doc.refusal = failure })
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
+	switch {
+	case tr.isPageLoad(event):
+		tr.loadStatus = response.Status
+	case event.Type == proto.NetworkResourceTypeScript:
+		tr.scriptFailed = tr.scriptFailed || failure != nil
+	case call == page.ConversationCall:
+		tr.readRefusal = failure
 	}
-	return err
 }
 
 func (e *exchange) feed(data []byte) {
@@ -187,43 +219,50 @@ func (e *exchange) feed(data []byte) {
 	}
 }
 
-func (t *tab) onData(event *networkEvent) error {
-	if e := t.exchanges[event.RequestID]; e != nil {
+func (tr *traffic) onData(event *networkEvent) error {
+	if e := tr.exchanges[event.RequestID]; e != nil {
 		e.feed(event.Data)
 	}
 	return nil
 }
 
-func (t *tab) onEnd(event *networkEvent) error {
-	e := t.exchanges[event.RequestID]
+func (tr *traffic) onEnd(event *networkEvent) error {
+	onSite := tr.requests.onEnd(event)
+	if onSite && event.Type == proto.NetworkResourceTypeScript && event.ErrorText != "" && !event.Canceled {
+		tr.mu.Lock()
+		tr.scriptFailed = true
+		tr.mu.Unlock()
+	}
+	if s := tr.tab.gate.currentSend(); s != nil {
+		s.noteEnd(event.RequestID)
+	}
+	e := tr.exchanges[event.RequestID]
 	if e == nil {
 		return nil
 	}
-	delete(t.exchanges, event.RequestID)
-	var err error
+	delete(tr.exchanges, event.RequestID)
 	switch {
 	case e.call == page.ConversationCall:
-		var body []byte
-		if body, err = t.responseBody(event.RequestID); err == nil {
-			e.wire.Overheard(body)
+		body, err := tr.responseBody(event.RequestID)
+		if err != nil {
+			return err
 		}
+		e.sink.Overheard(body)
 	case e.stream != nil:
 		e.stream.End()
 	case e.call == page.SendCall && e.status >= http.StatusBadRequest:
 		failure := chatgpt.Refusal(e.status, e.retryAfter, e.refusal)
-		t.browser.doubt(failure)
-		e.wire.Refused(failure)
+		tr.tab.env.recheckSignIn(failure)
+		e.sink.Refused(failure)
 	default:
-		e.wire.Dropped()
+		e.sink.Dropped()
 	}
-	return err
+	return nil
 }
 
-func (t *tab) responseBody(id proto.NetworkRequestID) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(t.ctx, callTimeout)
-	defer cancel()
+func (tr *traffic) responseBody(id proto.NetworkRequestID) ([]byte, error) {
 	var result proto.NetworkGetResponseBodyResult
-	if err := t.call(ctx, proto.NetworkGetResponseBody{RequestID: id}, &result); err != nil {
+	if err := tr.tab.callBriefly(proto.NetworkGetResponseBody{RequestID: id}, &result); err != nil {
 		return nil, err
 	}
 	if result.Base64Encoded {
@@ -232,32 +271,59 @@ func (t *tab) responseBody(id proto.NetworkRequestID) ([]byte, error) {
 	return []byte(result.Body), nil
 }
 
-func (t *tab) onFrame(event *networkEvent) (err error) {
+func (e *networkEvent) framePayload() ([]byte, error) {
 	const textFrame = 1
-	payload := []byte(event.Response.PayloadData)
-	if event.Response.Opcode != textFrame {
-		if payload, err = base64.StdEncoding.DecodeString(event.Response.PayloadData); err != nil {
-			return errors.New("a binary socket frame is not base64")
-		}
+	if e.Response.Opcode == textFrame {
+		return []byte(e.Response.PayloadData), nil
 	}
-	if wire := t.wire(); wire != nil {
-		wire.Frame(payload)
-	} else if bytes.Contains(payload, []byte(`"conversation-turn-complete"`)) {
-		t.noteForeignTurn(payload)
+	payload, err := base64.StdEncoding.DecodeString(e.Response.PayloadData)
+	if err != nil {
+		return nil, errors.New("a binary socket frame is not base64")
+	}
+	return payload, nil
+}
+
+func (tr *traffic) onFrame(event *networkEvent) error {
+	payload, err := event.framePayload()
+	if err != nil {
+		return err
+	}
+	if s := tr.tab.gate.currentSend(); s != nil {
+		s.sink.Frame(payload)
+	} else if bytes.Contains(payload, []byte(`"conversation-turn-complete"`)) && tr.sockets.isOtherTurn(payload) {
+		// A page that has not seen a turn would send ours as a branch beside it.
+		tr.tab.outdate()
 	}
 	return nil
 }
 
-// noteForeignTurn outdates the tab when its conversation went on elsewhere: a
-// page that has not seen a turn would send ours as a branch beside it.
-func (t *tab) noteForeignTurn(payload []byte) {
-	if id := t.browser.conversationOf(t); id == "" || !bytes.Contains(payload, []byte(id)) {
-		return
+func (tr *traffic) onFrameSent(event *networkEvent) error {
+	s := tr.tab.gate.currentSend()
+	if s == nil || s.isFinished() {
+		return nil
 	}
-	t.with(func(doc *document) {
-		if time.Now().After(doc.ownEndUntil) {
-			doc.loadedAt = time.Time{}
-		}
-		doc.ownEndUntil = time.Time{}
-	})
+	payload, err := event.framePayload()
+	s.noteOtherMessage(payload)
+	return err
+}
+
+// loadRefusal describes the latest page load's error status, or is nil.
+func (tr *traffic) loadRefusal() *errcode.Error {
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
+	switch status := tr.loadStatus; {
+	case status == http.StatusRequestHeaderFieldsTooLarge:
+		return errTooManyCookies
+	case status >= http.StatusBadRequest:
+		return withNext(errcode.NavigationFailed.Errorf("the site answered the page load with HTTP %d (%s)", status, http.StatusText(status)),
+			"Open the site in the daemon's browser window to see what it says, then try again.")
+	}
+	return nil
+}
+
+// pageFailures returns what went wrong in the latest page after it loaded.
+func (tr *traffic) pageFailures() (scriptFailed bool, readRefusal *chatgpt.Failure) {
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
+	return tr.scriptFailed, tr.readRefusal
 }

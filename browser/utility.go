@@ -8,8 +8,9 @@ import (
 	"net/http"
 
 	"chatgpt-web2api/browser/internal/page"
-	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/chatgpt"
+	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/site"
 )
 
 const (
@@ -17,6 +18,15 @@ const (
 	// A page of the site's origin that never redirects to the sign-in.
 	quietPath = "/robots.txt"
 )
+
+var errUtilityLost = errcode.TabLost.Errorf("the tab for reads was closed, hung or was taken elsewhere")
+
+// utility makes our requests to the site's backend. They share one tab, so they
+// never queue behind an answer or each other.
+type utility struct {
+	env  *environment
+	pool *pool
+}
 
 // pageReply is the Reply of backend.js.
 type pageReply struct {
@@ -32,171 +42,191 @@ func (r *pageReply) refusal() *chatgpt.Failure {
 	return chatgpt.Refusal(r.Status, r.RetryAfter, []byte(r.Text))
 }
 
-// Fetch implements bridge.Browser. Requests share the utility tab, so they
-// never queue behind a generation or each other.
-func (b *Browser) Fetch(ctx context.Context, request bridge.SiteRequest) (bridge.SiteResponse, error) {
-	t, err := b.readyUtility(ctx)
-	if err != nil {
-		return bridge.SiteResponse{}, err
+func (u *utility) fetch(ctx context.Context, ready func(context.Context) error, request site.Request) (response site.Response, err error) {
+	method, path := cmp.Or(request.Method, http.MethodGet), "/backend-api"+request.Path
+	if method == http.MethodGet && request.Download == "" {
+		if err := u.env.readPauses.check(page.ReadKind("", path)); err != nil {
+			return response, err
+		}
 	}
 	var body []byte
 	if request.Body != nil {
 		if body, err = json.Marshal(request.Body); err != nil {
-			return bridge.SiteResponse{}, err
+			return response, err
 		}
 	}
-	ctx, cancel := b.withPageTimeout(ctx)
+	t, err := u.workingTab(ctx, ready)
+	if err != nil {
+		return response, err
+	}
+	ctx, cancel := u.env.withPageTimeout(ctx)
 	defer cancel()
 	var reply pageReply
 	if request.Download != "" {
 		err = t.run(ctx, &reply, "download", request.Download, maxDownloadBytes)
 	} else {
-		err = t.run(ctx, &reply, "callBackend", cmp.Or(request.Method, http.MethodGet), request.Path, string(body))
+		err = t.run(ctx, &reply, "callBackend", method, request.Path, string(body))
 		reply.Bytes = []byte(reply.Text)
 	}
 	if !errors.Is(err, context.Canceled) {
-		b.noteOwnRequest(request.Method, cmp.Or(request.Download, "/backend-api"+request.Path), reply.Status)
+		u.env.noteOwnRequest(method, cmp.Or(request.Download, path), reply.Status)
 	}
 	switch {
 	case errors.Is(err, errPageTimeout):
-		b.checkAlive(t.conn)
-		return bridge.SiteResponse{}, bridge.CodeSiteUnreachable.Errorf("the site did not answer in %s", b.config.PageTimeout)
-	case bridge.CodePageUnusable.Is(err):
-		return bridge.SiteResponse{}, bridge.CodeSiteUnreachable.Errorf("%v", err)
+		// The tab may be at fault and not the site, so the next read gets a new one.
+		t.giveUp(showsNoChat)
+		return response, errcode.SiteUnreachable.Errorf("the site did not answer in %s", u.env.config.PageTimeout)
+	case errcode.PageUnusable.Is(err):
+		return response, errcode.SiteUnreachable.Errorf("%v", err)
 	case err != nil:
-		return bridge.SiteResponse{}, err
+		return response, err
 	case reply.Status >= http.StatusBadRequest && request.Download == "":
-		b.doubt(reply.refusal())
+		u.env.recheckSignIn(reply.refusal())
 	}
-	return bridge.SiteResponse{Status: reply.Status, RetryAfter: reply.RetryAfter, ContentType: reply.ContentType, Body: reply.Bytes}, nil
+	return site.Response{Status: reply.Status, RetryAfter: reply.RetryAfter, ContentType: reply.ContentType, Body: reply.Bytes}, nil
 }
 
-// readyUtility returns the utility tab, replacing one that was closed or taken off the site.
-func (b *Browser) readyUtility(ctx context.Context) (*tab, error) {
-	for replaced := false; ; replaced = true {
-		if err := b.Ready(ctx); err != nil {
+// workingTab returns the utility tab. It has one replaced that was closed, hangs, or has left the site.
+func (u *utility) workingTab(ctx context.Context, ready func(context.Context) error) (*tab, error) {
+	for range 2 {
+		if err := ready(ctx); err != nil {
 			return nil, err
 		}
-		b.mu.Lock()
-		t := b.utility
-		b.mu.Unlock()
-		route, err := t.route()
-		if err == nil && route.OnSite && t.ctx.Err() == nil {
-			return t, nil
+		if t := u.pool.utilityTab(); t != nil {
+			if route, err := t.route(); err == nil && route.OnSite && keepIfAnswering(t) {
+				return t, nil
+			}
 		}
-		lost := bridge.CodeTabLost.Errorf("the tab for reads was closed or taken elsewhere")
-		b.suspect(lost)
-		if replaced {
-			return nil, lost
-		}
+		u.env.markUnhealthy(errUtilityLost)
+	}
+	return nil, errUtilityLost
+}
+
+// keepIfAnswering gives up a utility tab that hangs, and reports whether the tab is still there.
+func keepIfAnswering(t *tab) bool {
+	if !t.gone() && !t.answers() {
+		t.giveUp(showsNoChat)
+	}
+	return !t.gone()
+}
+
+// recheckSignIn has the sign-in checked after a refusal that puts it in question.
+func (env *environment) recheckSignIn(failure *chatgpt.Failure) {
+	if failure.Kind == chatgpt.FailSignedOut || failure.Kind == chatgpt.FailChallenge {
+		env.markUnhealthy(errcode.From(withoutWords(failure)))
 	}
 }
 
-// readSession returns the signed-in person's name.
+// readSession returns the name of the user who is signed in.
 func (t *tab) readSession(ctx context.Context) (string, error) {
 	var reply pageReply
 	err := t.run(ctx, &reply, "readSession", false)
-	if err == nil || bridge.CodePageUnusable.Is(err) {
-		t.browser.noteOwnRequest(http.MethodGet, "/api/auth/session", reply.Status)
+	if err == nil || errcode.PageUnusable.Is(err) {
+		t.env.noteOwnRequest(http.MethodGet, "/api/auth/session", reply.Status)
 	}
 	switch {
-	case bridge.CodePageUnusable.Is(err):
-		return "", bridge.CodeSiteUnreachable.Errorf("%v", err)
+	case errcode.PageUnusable.Is(err):
+		return "", errcode.SiteUnreachable.Errorf("%v", err)
 	case err != nil:
 		return "", err
 	case reply.SignedIn:
 		return reply.User, nil
 	case reply.Status == http.StatusOK:
 		return "", errSignedOut
+	case reply.Status == http.StatusRequestHeaderFieldsTooLarge:
+		return "", errTooManyCookies
 	}
 	return "", withoutWords(reply.refusal())
 }
 
-// checkSignIn makes sure of a utility tab on the site, and of the sign-in.
-func (b *Browser) checkSignIn(ctx context.Context, c *connection, was *bridge.Error) (string, error) {
-	ctx, cancel := b.withPageTimeout(ctx)
+// checkSignIn makes sure of a utility tab on the site, and returns who is signed in.
+func (u *utility) checkSignIn(conn *connection, signingIn bool) (string, error) {
+	ctx, cancel := u.env.withPageTimeout(conn.ctx)
 	defer cancel()
-	t, err := b.placeUtility(ctx, c, was != nil && was.Code == bridge.CodeSignedOut)
-	if err != nil {
-		return "", err
-	}
+	t, err := u.placeTab(ctx, conn, signingIn)
 	for reloaded := false; ; reloaded = true {
-		user, err := b.askWhoIsIn(ctx, t)
-		if _, byRequest := errors.AsType[*chatgpt.Failure](err); !byRequest || !bridge.CodeChallenge.Is(err) || reloaded {
+		user := ""
+		if err == nil {
+			user, err = u.askWhoIsSignedIn(ctx, t)
+		}
+		// Only a page load shows the user the check that a request met.
+		_, byRequest := errors.AsType[*chatgpt.Failure](err)
+		switch {
+		case reloaded:
+			return user, err
+		case errors.Is(err, errTooManyCookies):
+			if err := u.pool.cookies.removeEnded(t); err != nil {
+				return "", err
+			}
+		case !byRequest || !errcode.Challenge.Is(err):
 			return user, err
 		}
-		// Only a page load shows the person the check that a request met.
-		if t, err = b.reloadUtility(ctx, t); err != nil {
-			return "", err
-		}
+		t, err = u.reload(ctx, t)
 	}
 }
 
-// reloadUtility loads the site afresh, in a new tab if the person has a chat open in this one.
-func (b *Browser) reloadUtility(ctx context.Context, t *tab) (*tab, error) {
+// reload loads the site again, in a new tab if the user has a chat open in this one.
+func (u *utility) reload(ctx context.Context, t *tab) (*tab, error) {
 	route, err := t.route()
 	if err != nil {
 		return nil, err
 	}
 	if showsNoChat(route) {
-		return t, t.load(ctx, page.Path("", ""))
+		return t, t.load(ctx, page.Path("", ""), "")
 	}
-	t.letGo()
-	return b.placeUtility(ctx, t.conn, false)
+	t.detach()
+	return u.placeTab(ctx, t.conn, false)
 }
 
-func (b *Browser) askWhoIsIn(ctx context.Context, t *tab) (user string, err error) {
+func (u *utility) askWhoIsSignedIn(ctx context.Context, t *tab) (user string, err error) {
 	asked := false
-	_, waitErr := t.await(ctx, func(facts *page.Facts) (bool, error) {
-		if needed := b.personNeeded(facts); needed != nil {
+	waitErr := t.await(ctx, func(snapshot *page.Snapshot) (bool, error) {
+		if t.waitsOutChallenge(snapshot) {
+			return false, nil
+		}
+		if needed := userNeeded(u.env.kit, snapshot); needed != nil {
 			return false, needed
 		}
-		if !t.routeOf(facts).OnSite {
+		if !t.routeOf(snapshot).OnSite {
 			return false, errSignedOut
 		}
 		// A page that is still loading can lack a token, so only a loaded one proves a sign-out.
-		if asked && !facts.Loaded {
+		if asked && !snapshot.Loaded {
 			return false, nil
 		}
 		asked = true
 		user, err = t.readSession(ctx)
-		return err == nil || facts.Loaded, nil
+		// The page can move on under the request, as it does after a check.
+		return err == nil || snapshot.Loaded && !errors.Is(err, errTabLeft), nil
 	})
 	return user, cmp.Or(waitErr, err)
 }
 
-func (b *Browser) placeUtility(ctx context.Context, c *connection, signingIn bool) (*tab, error) {
-	b.mu.Lock()
-	t := b.utility
-	b.mu.Unlock()
+// placeTab returns a utility tab that is on the site, also when it returns the error of its load.
+func (u *utility) placeTab(ctx context.Context, conn *connection, signingIn bool) (*tab, error) {
 	path := page.Path("", "")
-	if t != nil && t.ctx.Err() == nil {
-		facts, err := t.inspect(ctx)
+	if t := u.pool.utilityTab(); t != nil && keepIfAnswering(t) {
+		snapshot, err := t.inspect(ctx)
 		switch {
-		case errors.Is(err, errPageTimeout):
-			t.giveUp(showsNoChat)
-			return nil, err
 		case err != nil:
 			return nil, err
-		case t.routeOf(facts).OnSite:
+		case t.routeOf(snapshot).OnSite:
 			return t, nil
-		case t.routeOf(facts).Blank:
-			b.saveTabs()
-			return t, t.load(ctx, path)
+		case t.routeOf(snapshot).Blank:
+			u.pool.save(conn)
+			return t, t.load(ctx, path, "")
 		}
-		// The person is using it, perhaps to sign in at another site.
-		t.letGo()
+		// The user has it, perhaps to sign in at another site.
+		t.detach()
 		if signingIn {
 			path = quietPath
 		}
 	}
-	t, err := b.openTab(c, false)
+	t, err := openTab(u.env, conn, utilityTab)
 	if err != nil {
 		return nil, err
 	}
-	b.mu.Lock()
-	b.utility = t
-	b.mu.Unlock()
-	b.saveTabs()
-	return t, t.load(ctx, path)
+	u.pool.setUtilityTab(t)
+	u.pool.save(conn)
+	return t, t.load(ctx, path, "")
 }

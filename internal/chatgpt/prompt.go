@@ -2,6 +2,7 @@ package chatgpt
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -33,6 +34,31 @@ func ComparePrompt(want, got string) PromptMatch {
 		return PromptEscaped
 	}
 	return PromptDiffers
+}
+
+// addressChip is how the page's scripts read a chip that the editor drew in place of an address.
+const addressChip = "\ufffc"
+
+// CompareDraft compares the caller's text with what the editor shows. A chip may
+// stand for any address there; what it really holds shows only in the request.
+func CompareDraft(want, shown string) PromptMatch {
+	if match := ComparePrompt(want, shown); match != PromptDiffers || !strings.Contains(shown, addressChip) {
+		return match
+	}
+	c := comparison{strings.TrimFunc(want, isBlank), strings.TrimFunc(shown, isBlank)}
+	for c.want != "" && (c.step() || c.chip()) {
+		continue
+	}
+	if c.want == "" && c.got == "" {
+		return PromptEscaped
+	}
+	return PromptDiffers
+}
+
+// BeginsWithPrompt reports whether the page's text is the caller's, with or without more after it.
+func BeginsWithPrompt(want, got string) bool {
+	rest, _ := firstDifference(want, got)
+	return rest.want == ""
 }
 
 // PromptDifference describes where two prompts part, without quoting either.
@@ -144,7 +170,31 @@ func (c *comparison) backslashes() bool {
 	return true
 }
 
-// link matches a bare address that the editor wrote as [address](address) or <address>.
+// chip matches a chip with the address that the wanted text has at its place.
+func (c *comparison) chip() bool {
+	after, found := strings.CutPrefix(c.got, addressChip)
+	if !found {
+		return false
+	}
+	// Punctuation after an address stays outside the chip, and another address can follow with no space between.
+	word, outside := firstWord(c.want), firstWord(after)
+	address, fits := strings.CutSuffix(word, outside)
+	if between, _, another := strings.Cut(outside, addressChip); another && between != "" {
+		address, _, fits = strings.Cut(word, between)
+	}
+	return fits && strings.ContainsAny(address, ".:") && c.consume(address, addressChip)
+}
+
+func firstWord(text string) string {
+	text = text[:min(len(text), maxLinkLen)]
+	if end := strings.IndexFunc(text, isBlank); end >= 0 {
+		return text[:end]
+	}
+	return text
+}
+
+// link matches a bare address that the editor wrote as <address>, as
+// [address](address), or as [title](address) with a title of its own.
 func (c *comparison) link() bool {
 	if c.got == "" || (c.got[0] != '[' && c.got[0] != '<') || c.want[0] == c.got[0] {
 		return false
@@ -155,20 +205,40 @@ func (c *comparison) link() bool {
 		return ok && strings.ContainsAny(address, ":@") && !strings.ContainsAny(address, " \n") && c.consume(address, "<"+address+">")
 	}
 	label, rest, ok := strings.Cut(near, "](")
-	if !ok || !strings.ContainsAny(label, ".:") || strings.ContainsAny(label, " \n") {
+	if !ok || strings.Contains(label, "\n") {
 		return false
 	}
-	address := unescape(label)
-	for _, scheme := range []string{"", "http://", "https://", "mailto:"} {
-		target := comparison{scheme + address + ")", rest}
-		for target.want != "" && target.step() {
+	// An address can hold parentheses, so each closing one may be the link's end.
+	rest = firstWord(rest)
+	for end := range len(rest) {
+		if rest[end] != ')' {
 			continue
 		}
-		if target.want == "" {
-			return c.consume(address, c.got[:1+len(near)-len(target.got)])
+		written := c.got[:len("[")+len(label)+len("](")+end+len(")")]
+		for _, address := range typedForms(rest[:end], unescape(label)) {
+			if strings.ContainsAny(address, ".:") && c.consume(address, written) {
+				return true
+			}
 		}
 	}
 	return false
+}
+
+// typedForms lists what may have been typed for a link with this target. An editor
+// can add a scheme or a final slash. A label that is one of these forms comes first.
+func typedForms(target, label string) (forms []string) {
+	target = strings.TrimSuffix(strings.TrimPrefix(target, "<"), ">")
+	for _, spelling := range []string{target, unescape(target)} {
+		for _, scheme := range []string{"", "http://", "https://", "mailto:"} {
+			if address, found := strings.CutPrefix(spelling, scheme); found {
+				forms = append(forms, address, strings.TrimSuffix(address, "/"))
+			}
+		}
+	}
+	if slices.Contains(forms, label) {
+		return append([]string{label}, forms...)
+	}
+	return forms
 }
 
 func unescape(text string) string {

@@ -1,6 +1,7 @@
 package chatgpt
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -68,6 +69,16 @@ func ParseSend(body []byte) (Send, error) {
 		return s, fmt.Errorf("%w: the send is not one user message with an id and parts", ErrUnknownShape)
 	}
 	return s, nil
+}
+
+// IsSend reports whether a request's body is a send, wherever it is posted to. The
+// prepare request holds the prompt's start as partial_query, and is not one.
+func IsSend(body []byte) bool {
+	if !bytes.Contains(body, []byte(`"messages"`)) {
+		return false
+	}
+	send, _ := ParseSend(body) // a send of an unknown shape still has its message
+	return send.MessageID != "" || send.Text != ""
 }
 
 // temporary trusts the older flag both ways. The newer one is thought to succeed

@@ -190,9 +190,9 @@ func TestNoSecretReachesALogOrAReport(t *testing.T) {
 	output, _ := doctor.CombinedOutput() // its checks fail
 	files := must(filepath.Glob(filepath.Join(doctor.Dir, "*.json")))
 	equal(t, "reports after "+string(output), len(files), 1)
-	contains(t, string(output), "unsent draft")
+	r.awaitValue(r.tabHolding(planted+" draft"), "the draft after the check", composerText, planted+" draft")
 	report := string(must(os.ReadFile(files[0])))
-	contains(t, report, "data-chatgpt-composer", "mapping.*.message.author: object", "/backend-api/conversation/*/stream_status", "draft_in_composer")
+	contains(t, report, "data-chatgpt-composer", "mapping.*.message.author: object", "/backend-api/conversation/*/stream_status")
 	if id := regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f]{4}|g-p-\w`).FindString(report); id != "" {
 		t.Errorf("the report holds the id %s", id)
 	}
@@ -220,7 +220,7 @@ func TestNoSecretReachesALogOrAReport(t *testing.T) {
 	}
 }
 
-func TestLoginWaitsForThePerson(t *testing.T) {
+func TestLoginWaitsForTheUser(t *testing.T) {
 	r := newRig(t, setup{faults: func(f *sim.Faults) { f.SignedOut = true }, unready: true})
 	_, errs, code := r.cli("login", "--timeout", "1s")
 	equal(t, "the exit code when nobody signs in: "+errs, code, 2)
@@ -230,10 +230,10 @@ func TestLoginWaitsForThePerson(t *testing.T) {
 	login.Stdout, login.Stderr = &out, &out
 	check(t, login.Start())
 	t.Cleanup(func() { _ = login.Process.Kill() }) // it has ended, unless the test failed
-	eventually(t, "login asks the person", func() bool { return strings.Contains(out.String(), "Waiting") })
+	eventually(t, "login asks the user", func() bool { return strings.Contains(out.String(), "Waiting") })
 	r.site.Set(func(f *sim.Faults) { f.SignedOut = false })
 	eventually(t, "login sees the sign-in", func() bool { return strings.Contains(out.String(), "Signed in") })
 	check(t, login.Wait())
 	r.awaitReady()
-	equal(t, "presses of the person's buttons", len(r.site.Presses()), 0)
+	equal(t, "presses of the user's buttons", len(r.site.Presses()), 0)
 }

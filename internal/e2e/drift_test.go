@@ -90,7 +90,7 @@ func (r *rig) sendToMutants(seeds []int) (failed int) {
 			r.t.Errorf("sent wrongly: %+v", prompt)
 		}
 	}
-	equal(r.t, "presses of the person's buttons", len(r.site.Presses()), 0)
+	equal(r.t, "presses of the user's buttons", len(r.site.Presses()), 0)
 	return failed
 }
 
@@ -156,11 +156,11 @@ func TestAPromptDoesNotJoinATurnWhoseStopIsOutOfSight(t *testing.T) {
 	r.reply(sim.Reply{Text: "slow", BeforeChunk: hold.At(0)})
 	tab := r.tabOf(id)
 	r.chrome.eval(t, tab, `[...document.querySelectorAll("[role=textbox]")].at(-1).focus(), document.execCommand("insertText", false, "theirs")`)
-	eventually(t, "the person's prompt is sent", func() bool {
+	eventually(t, "the user's prompt is sent", func() bool {
 		r.chrome.eval(t, tab, `[...document.forms].at(-1).requestSubmit()`)
 		return len(r.site.Prompts()) == 2
 	})
-	receive(t, "the person's turn", hold.Reached())
+	receive(t, "the user's turn", hold.Reached())
 
 	operation := r.submit("next", obj{"conversation_id": id})
 	eventually(t, "the site is asked twice", func() bool { return len(r.reads()) >= 2 })

@@ -35,7 +35,7 @@ func localFile(t *testing.T, name string, content []byte) string {
 	return path
 }
 
-func TestH5APromptWaitsForItsUploadsAndAFailureNamesTheFile(t *testing.T) {
+func TestAPromptWaitsForItsUploadsAndAFailureNamesTheFile(t *testing.T) {
 	t.Parallel()
 	for _, layout := range layouts {
 		t.Run(string(layout), func(t *testing.T) {
@@ -107,7 +107,7 @@ func TestFilesAreCheckedKeptAndPruned(t *testing.T) {
 	r.get("/v1/files/" + kept).want(200)
 }
 
-func TestH11AnAnswersFilesAreFetchedOnceOrSaidToHaveFailed(t *testing.T) {
+func TestAnAnswersFilesAreFetchedOnceOrSaidToHaveFailed(t *testing.T) {
 	r := newRig(t, setup{faults: func(f *sim.Faults) { f.PollEvery = 100 * time.Millisecond }})
 	a := r.agent()
 	result := must(a.CallTool(bounded(t), mcp.CallToolRequest{Params: mcp.CallToolParams{

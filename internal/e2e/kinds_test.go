@@ -35,7 +35,7 @@ func (r *rig) tabHolding(text string) (target proto.TargetTargetID) {
 	return target
 }
 
-func TestH32ANewChatIsProvedToBeChatUnlessWorkIsAsked(t *testing.T) {
+func TestANewChatIsProvedToBeChatUnlessWorkIsAsked(t *testing.T) {
 	r := newRig(t, setup{faults: func(f *sim.Faults) { f.Work, f.SwitchDelay, f.Language = true, lateMount, "ja" }})
 	a := r.agent()
 	a.ask("chat").want(200)
@@ -47,7 +47,7 @@ func TestH32ANewChatIsProvedToBeChatUnlessWorkIsAsked(t *testing.T) {
 	r.sent("chat", "work", "more work")
 }
 
-func TestH32TheGateStopsWorkWhenTheSwitchNeverMounts(t *testing.T) {
+func TestTheGateStopsWorkWhenTheSwitchNeverMounts(t *testing.T) {
 	r := newRig(t, setup{faults: func(f *sim.Faults) { f.Work, f.SwitchDelay, f.Language = true, time.Hour, "ja" }})
 	r.chat("x").fails(502, "send_mismatch", "no").says("Work")
 	r.sent()
@@ -152,7 +152,7 @@ func TestAHeldPromptIsSentOnceOrDropped(t *testing.T) {
 	r.post("/v1/turns/"+id+"/cancel", nil).want(200, "status", "cancelled", "sent", "no")
 	equal(t, "the composer", r.chrome.eval(t, tab, theComposer+`.textContent + document.querySelector("[data-composer-attachments]").textContent`), "")
 
-	// The person adds a word and presses Send.
+	// The user adds a word and presses Send.
 	id = hold("by hand", here)
 	edit := theComposer + `.focus(); getSelection().modify("move", "forward", "documentboundary"); document.execCommand("insertText", false, "!"); new Promise((done) => setTimeout(done, 0, ""))`
 	r.chrome.eval(t, tab, edit)
@@ -164,7 +164,7 @@ func TestAHeldPromptIsSentOnceOrDropped(t *testing.T) {
 	r.until(id, "waiting_for", "hold")
 	r.post("/v1/turns/"+id+"/send?wait=55", nil).want(200, "content", echo("after a restart"))
 
-	// With the daemon dead, no gate sees the person's press.
+	// With the daemon dead, no gate sees the user's press.
 	a = r.agent()
 	id = hold("unseen", here)
 	r.kill()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"maps"
 	"net"
 	"os"
 	"os/exec"
@@ -11,6 +12,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -65,6 +67,21 @@ func runTests(m *testing.M) (code int, err error) {
 	}
 	defer stopSharedChromium()
 	return m.Run(), nil
+}
+
+// runTogether runs subtests that mostly wait, up to limit at once, in one test's
+// share of the parallel run. Their rigs must be serial.
+func runTogether(t *testing.T, limit int, subtests map[string]func(*testing.T)) {
+	var running sync.WaitGroup
+	slots := make(chan struct{}, limit)
+	for _, name := range slices.Sorted(maps.Keys(subtests)) {
+		slots <- struct{}{}
+		running.Go(func() {
+			defer func() { <-slots }()
+			t.Run(name, subtests[name])
+		})
+	}
+	running.Wait()
 }
 
 var portsTaken atomic.Int32

@@ -45,7 +45,7 @@ func TestAPageThatChangesDuringTheWritingIsPreparedAgain(t *testing.T) {
 	waiting.Release()
 	r.ended(id).want(200, "content", echo("two"))
 
-	// The person goes to a chat of their own, and begins to write.
+	// The user goes to a chat of their own, and begins to write.
 	readingBack := r.holdScript(link, "pastePlain", "inspect")
 	id = r.submit("three", tea)
 	receive(t, "the reading back", readingBack.Reached())

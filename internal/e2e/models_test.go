@@ -51,7 +51,7 @@ func (r *rig) countOpenings(conversationID string) func() string {
 	return func() string { return r.chrome.eval(r.t, tab, "String(opened)") }
 }
 
-func TestH15H16ModelAndEffortAreEachSetInAnyLanguage(t *testing.T) {
+func TestModelAndEffortAreEachSetInAnyLanguage(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
 		layout   sim.Layout
@@ -133,7 +133,7 @@ func TestAModelThatCannotBeHadSendsNothing(t *testing.T) {
 	r.site.Set(func(f *sim.Faults) { f.LockedTiers = []string{"Pro"} })
 	a.ask("x", here, obj{"model": "gpt-5-6-pro"}).refused("model_unavailable", "locked", "instant, medium, high")
 	r.offer("gpt-5-6-pro").want(200, "status", "locked")
-	eventually(t, "the person's choice is back", func() bool { return fmt.Sprint(r.site.Choice()) == "gpt-6" })
+	eventually(t, "the user's choice is back", func() bool { return fmt.Sprint(r.site.Choice()) == "gpt-6" })
 
 	r.site.Set(func(f *sim.Faults) { f.LockedTiers, f.ChoiceTakenBack = nil, true })
 	a.ask("x", here, obj{"model": "gpt-5-6"}).refused("model_unavailable", "took the choice back")
@@ -143,7 +143,7 @@ func TestAModelThatCannotBeHadSendsNothing(t *testing.T) {
 	r.sent("hello")
 }
 
-func TestH19ProUsedUpPassesOnTheNoticeAndOtherTiersWork(t *testing.T) {
+func TestProUsedUpPassesOnTheNoticeAndOtherTiersWork(t *testing.T) {
 	t.Parallel()
 	for _, layout := range layouts {
 		t.Run(string(layout), func(t *testing.T) {
@@ -158,7 +158,7 @@ func TestH19ProUsedUpPassesOnTheNoticeAndOtherTiersWork(t *testing.T) {
 	}
 }
 
-func TestH17ARateLimitDialogInThePickerIsARateLimit(t *testing.T) {
+func TestARateLimitDialogInThePickerIsARateLimit(t *testing.T) {
 	r := newRig(t, setup{faults: func(f *sim.Faults) { f.RateLimitInPicker = true }})
 	got := r.chat("x", obj{"model": "gpt-6-pro"}).fails(429, "rate_limit_exceeded", "no")
 	if got.header.Get("Retry-After") == "" {
@@ -166,7 +166,7 @@ func TestH17ARateLimitDialogInThePickerIsARateLimit(t *testing.T) {
 	}
 	r.chat("y").fails(429, "rate_limit_exceeded", "no")
 	r.sent()
-	equal(t, "buttons pressed for the person", len(r.site.Presses()), 0)
+	equal(t, "buttons pressed for the user", len(r.site.Presses()), 0)
 }
 
 func TestOnlyFallbacksSubstituteAndEverySwapIsReported(t *testing.T) {

@@ -169,7 +169,12 @@ func (r *rig) finish() {
 		r.t.Errorf("the daemon has a data race:\n%s", r.log.String())
 	}
 	if r.chrome.process != nil {
-		for _, tab := range r.tabs("") {
+		for i, tab := range r.tabs("") {
+			if i == 0 {
+				// A later test's site may get the same port, and so the same origin.
+				forget := proto.StorageClearDataForOrigin{Origin: r.siteURL, StorageTypes: "local_storage,service_workers"}
+				_ = r.chrome.inTab(tab.TargetID, forget, nil) // it may be closing already
+			}
 			_ = r.chrome.closeTab(tab.TargetID) // it may be closing already
 		}
 	}

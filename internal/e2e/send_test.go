@@ -67,7 +67,7 @@ func TestLineEndsAndEscapingAreReported(t *testing.T) {
 	equal(t, "the pasted prompt", r.site.Prompts()[2].Text, "pasted_in\n\ninstead")
 }
 
-func TestH1CollapsedPromptCountsAsSent(t *testing.T) {
+func TestCollapsedPromptCountsAsSent(t *testing.T) {
 	r := newRig(t, setup{faults: func(f *sim.Faults) { f.CollapseAt = 200 }})
 	r.reply(sim.Reply{Text: "ok"})
 	prompt := strings.Repeat("## Part\n\n- **bold** `code`\n", 200) + "end"
@@ -75,9 +75,9 @@ func TestH1CollapsedPromptCountsAsSent(t *testing.T) {
 	r.sent(prompt)
 }
 
-func TestH2DeadSendFailsAsUnsentAndLeaksNothing(t *testing.T) {
-	r := newRig(t, setup{faults: func(f *sim.Faults) { f.DeadSend, f.KeepDrafts = true, true }})
-	r.chat("first").fails(503, "send_ignored", "no")
+func TestDeadSendFailsAsUnsentAndLeaksNothing(t *testing.T) {
+	r := newRig(t, setup{env: []string{"W2A_PAGE_TIMEOUT_SECONDS=10"}, faults: func(f *sim.Faults) { f.DeadSend, f.KeepDrafts = true, true }})
+	r.chat("first").fails(503, "send_ignored", "no").says("clicking Send", "pressing Enter", "reloading the page", "doctor")
 	r.site.Set(func(f *sim.Faults) { f.DeadSend = false })
 	r.chat("second").answers(echo("second"))
 	r.sent("second")
@@ -121,11 +121,15 @@ func TestAPressThatMissesItsControlPressesNothingElse(t *testing.T) {
 	drop(1)
 	r.chat("dropped once", here).answers(echo("dropped once"))
 	drop(100)
-	r.chat("always dropped", here).fails(503, "send_ignored", "no").says("3 presses")
-	equal(t, "prompts that the site got", len(r.site.Prompts()), 4)
+	r.chat("sent by Enter", here).answers(echo("sent by Enter"))
+	link.set(func() { equal(t, "the mouse events of two clicks", dropped, 4) })
+	drop(100)
+	r.chat("by Enter at once", here).answers(echo("by Enter at once"))
+	link.set(func() { equal(t, "the mouse events once Enter is known to work", dropped, 0) })
+	equal(t, "prompts that the site got", len(r.site.Prompts()), 6)
 }
 
-func TestH3MovedCharactersNeverGoOut(t *testing.T) {
+func TestMovedCharactersNeverGoOut(t *testing.T) {
 	r := newRig(t, setup{serial: true, faults: func(f *sim.Faults) { f.MoveCharacters, f.KeepDrafts = true, true }})
 	prompt := codeLike(120_000)
 	if got := r.chat(prompt); got.status == 200 {
@@ -137,17 +141,17 @@ func TestH3MovedCharactersNeverGoOut(t *testing.T) {
 	r.chat("next").answers(echo("next"))
 }
 
-func TestH4DraftIsNeitherSentNorDestroyed(t *testing.T) {
+func TestDraftIsNeitherSentNorDestroyed(t *testing.T) {
 	t.Parallel()
 	const draft = "my own unsent words"
 	for name, delay := range map[string]time.Duration{"at once": 0, "during the pace wait": 700 * time.Millisecond} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, setup{env: []string{"W2A_PACE_SEND_S=8"}})
+			r := newRig(t, setup{env: []string{"W2A_PACE_SEND_S=3"}})
 			r.chat("first", obj{"conversation_id": sim.TeaChat}).want(200)
 			r.site.Set(func(f *sim.Faults) { f.Draft, f.DraftDelay = draft, delay })
-			r.chat("ours", obj{"conversation_id": sim.TripChat}).fails(409, "draft_in_composer", "no")
-			r.sent("first")
-			equal(t, "the composer", r.chrome.eval(t, r.tabOf(sim.TripChat), `document.querySelector("form .ProseMirror").textContent`), draft)
+			r.chat("ours", obj{"conversation_id": sim.TripChat}).answers(echo("ours"))
+			r.sent("first", "ours")
+			r.awaitValue(r.tabOf(sim.TripChat), "the composer", composerText, draft)
 		})
 	}
 }
@@ -186,7 +190,7 @@ func TestThePageRepeatingItsRequestIsOneTurn(t *testing.T) {
 	equal(t, "attempts", r.sent("once")[0].Attempts, 2)
 }
 
-func TestH13OnlyTheRealIDIsUsed(t *testing.T) {
+func TestOnlyTheRealIDIsUsed(t *testing.T) {
 	r := newRig(t, setup{faults: func(f *sim.Faults) { f.ProvisionalFor = time.Hour }})
 	id := r.chat("one").want(200).str("conversation_id")
 	r.chat("two", obj{"conversation_id": id}).want(200, "conversation_id", id, "continued", true)
@@ -196,7 +200,7 @@ func TestH13OnlyTheRealIDIsUsed(t *testing.T) {
 	equal(t, "tabs with a provisional address", len(r.tabs("/c/local-chatgpt")), 1)
 }
 
-func TestH14ProjectsAndTheirRedirects(t *testing.T) {
+func TestProjectsAndTheirRedirects(t *testing.T) {
 	r := newRig(t, setup{faults: func(f *sim.Faults) { f.RewriteDelay = 400 * time.Millisecond }})
 	r.chat("by name", obj{"project_id": "notes"}).want(200)
 	r.chat("resumed", obj{"conversation_id": sim.NotesChat}).want(200)
@@ -231,7 +235,7 @@ func TestAProjectWhoseHomeFailsToLoadIsEnteredFromWithin(t *testing.T) {
 	})
 }
 
-func TestASlowPageAnAnnouncementAndH29ABotScriptAreWaitedOut(t *testing.T) {
+func TestASlowPageAnAnnouncementAndABotScriptAreWaitedOut(t *testing.T) {
 	r := newRig(t, setup{layout: sim.LayoutB, faults: func(f *sim.Faults) { f.MountDelay, f.Announcement = time.Second, true }})
 	r.chat("hello").answers(echo("hello"))
 	equal(t, "whether the page loaded the script", r.chrome.eval(t, r.tabs("/c/")[0].TargetID,

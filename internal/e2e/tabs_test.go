@@ -62,7 +62,7 @@ func TestAConversationKeepsItsTabAndIdleOnesAreEvicted(t *testing.T) {
 	r.ended(busy).want(200, "content", "done")
 }
 
-func TestASurplusTabBecomesTheSpareUnlessThePersonUsesIt(t *testing.T) {
+func TestASurplusTabBecomesTheSpareUnlessTheUserUsesIt(t *testing.T) {
 	r := newRig(t, setup{env: []string{"W2A_MAX_TABS=1"}})
 	newChat := func(prompt string) proto.TargetTargetID {
 		r.awaitSpare()
@@ -77,7 +77,7 @@ func TestASurplusTabBecomesTheSpareUnlessThePersonUsesIt(t *testing.T) {
 	if fifth := newChat("five"); fifth == first || fifth == second {
 		t.Fatal("the fifth chat has no tab of its own")
 	}
-	equal(t, "the person's draft", r.chrome.eval(t, first, `document.querySelector("form [contenteditable]").textContent`), "mine")
+	equal(t, "the user's draft", r.chrome.eval(t, first, `document.querySelector("form [contenteditable]").textContent`), "mine")
 
 	// The next spare does not wait for a long answer.
 	r.awaitSpare()
@@ -89,7 +89,7 @@ func TestASurplusTabBecomesTheSpareUnlessThePersonUsesIt(t *testing.T) {
 	r.ended(long).want(200, "content", "About long.")
 }
 
-func TestH12CallersGetTheirOwnAnswersAndQueueBeyondTheTabLimit(t *testing.T) {
+func TestCallersGetTheirOwnAnswersAndQueueBeyondTheTabLimit(t *testing.T) {
 	r := newRig(t, setup{env: []string{"W2A_MAX_TABS=2"}})
 	holds := map[string]*sim.Hold{"slow": sim.NewHold(), "quick": sim.NewHold(), "third": sim.NewHold()}
 	r.site.Script(func(prompt sim.Prompt) sim.Reply {
@@ -146,14 +146,14 @@ func xdotool(t *testing.T, display string, args ...string) {
 }
 
 // Headless Chromium delivers clicks that a real background tab drops, so this runs in a window.
-func TestH27HeadfulWorkLeavesThePersonUndisturbed(t *testing.T) {
+func TestHeadfulWorkLeavesTheUserUndisturbed(t *testing.T) {
 	t.Parallel()
 	display := desktop(t)
 	r := newRig(t, setup{chrome: newChromium(t, display), serial: true, stopped: true})
 	theirs := r.chrome.open(t, "data:text/html,<title>theirs</title><textarea autofocus onblur='blurs++'></textarea><script>blurs=0</script>")
 	const state = `[document.visibilityState, document.activeElement.localName, blurs, navigator.userAgent, innerWidth].join()`
 	xdotool(t, display, "search", "--sync", "--name", "theirs", "windowactivate", "--sync")
-	eventually(t, "the person can type", func() bool {
+	eventually(t, "the user can type", func() bool {
 		return r.chrome.eval(t, theirs, `String(document.hasFocus() && document.activeElement.localName)`) == "textarea"
 	})
 	before := r.chrome.eval(t, theirs, state)
@@ -168,7 +168,7 @@ func TestH27HeadfulWorkLeavesThePersonUndisturbed(t *testing.T) {
 	}
 	receive(t, "the answer", turn).answers(echo("while typing"))
 	eventually(t, "every key arrived", func() bool { return r.chrome.eval(t, theirs, `document.querySelector("textarea").value`) == typed })
-	equal(t, "the person's tab", r.chrome.eval(t, theirs, state), before)
+	equal(t, "the user's tab", r.chrome.eval(t, theirs, state), before)
 
 	var window proto.BrowserGetWindowForTargetResult
 	check(t, r.chrome.try("", proto.BrowserGetWindowForTarget{TargetID: theirs}, &window))

@@ -13,24 +13,24 @@ import (
 
 const anotherSite = "data:text/html,theirs"
 
-// take has the person go to an address in one of our tabs.
+// take has the user go to an address in one of our tabs.
 func (r *rig) take(tab proto.TargetTargetID, address string) {
 	r.t.Helper()
 	check(r.t, r.chrome.inTab(tab, proto.PageNavigate{URL: address}, nil))
 	r.t.Cleanup(func() { _ = r.chrome.closeTab(tab) }) // the rig closes those on the site
 }
 
-// typeIn has the person write in a tab's composer.
+// typeIn has the user write in a tab's composer.
 func (r *rig) typeIn(tab proto.TargetTargetID, text string) {
 	r.t.Helper()
 	r.chrome.eval(r.t, tab, fmt.Sprintf(`%s.focus(), document.execCommand("insertText", false, %q), ""`, theComposer, text))
 }
 
-// sendFrom has the person send a prompt of their own from a tab.
+// sendFrom has the user send a prompt of their own from a tab.
 func (r *rig) sendFrom(tab proto.TargetTargetID, text string) {
 	r.t.Helper()
 	r.typeIn(tab, text)
-	eventually(r.t, "the person's prompt is sent", func() bool {
+	eventually(r.t, "the user's prompt is sent", func() bool {
 		r.chrome.eval(r.t, tab, `document.querySelector("form [type=submit]")?.click(), ""`)
 		return r.lastPrompt().Text == text
 	})
@@ -39,10 +39,10 @@ func (r *rig) sendFrom(tab proto.TargetTargetID, text string) {
 // leftAlone waits until nobody is debugging a tab, and fails if it was closed.
 func (r *rig) leftAlone(tab proto.TargetTargetID) {
 	r.t.Helper()
-	eventually(r.t, "the daemon has let go of the person's tab", func() bool {
+	eventually(r.t, "the daemon has let go of the user's tab", func() bool {
 		var found proto.TargetGetTargetInfoResult
 		if err := r.chrome.try("", proto.TargetGetTargetInfo{TargetID: tab}, &found); err != nil {
-			r.t.Fatalf("the person's tab was closed: %v", err)
+			r.t.Fatalf("the user's tab was closed: %v", err)
 		}
 		return !found.TargetInfo.Attached
 	})
@@ -89,13 +89,13 @@ func (r *rig) confirmIn(tab proto.TargetTargetID, times int) (accept func() int)
 	}
 }
 
-func TestATabThatThePersonTookIsLeftToThem(t *testing.T) {
+func TestATabThatTheUserTookIsLeftToThem(t *testing.T) {
 	r := newRig(t, setup{})
 	r.chat("one", obj{"conversation_id": sim.TeaChat}).want(200)
 	taken := r.tabOf(sim.TeaChat)
 	r.take(taken, r.siteURL+"/c/"+sim.TripChat)
 	r.chat("two", obj{"conversation_id": sim.TeaChat}).want(200)
-	equal(t, "the person's tab", r.tabOf(sim.TripChat), taken)
+	equal(t, "the user's tab", r.tabOf(sim.TripChat), taken)
 	equal(t, "where the prompt went", r.sent("one", "two")[1].ConversationID, sim.TeaChat)
 }
 
@@ -113,7 +113,7 @@ func TestTabsTakenToAnotherSiteAreLetGoAtOnce(t *testing.T) {
 	r.get("/v1/projects").want(200)
 }
 
-// takenFromAWaitingTurn has the person go to another site in a tab that a turn keeps attached. The browser is its own.
+// takenFromAWaitingTurn has the user go to another site in a tab that a turn keeps attached. The browser is its own.
 func takenFromAWaitingTurn(t *testing.T) (r *rig, tab proto.TargetTargetID, waiting string) {
 	t.Helper()
 	t.Parallel()
@@ -125,7 +125,7 @@ func takenFromAWaitingTurn(t *testing.T) (r *rig, tab proto.TargetTargetID, wait
 	return r, tab, waiting
 }
 
-func TestAnotherSitesDialogIsThePersonsToAnswer(t *testing.T) {
+func TestAnotherSitesDialogIsTheUsersToAnswer(t *testing.T) {
 	// The shared headless shell cannot show a dialog, so it cancels one when any debugger leaves.
 	r, tab, waiting := takenFromAWaitingTurn(t)
 	equal(t, "the dialogs accepted while a turn has the tab", r.confirmIn(tab, 5)(), 5)
@@ -137,7 +137,7 @@ func TestAnotherSitesDialogIsThePersonsToAnswer(t *testing.T) {
 	equal(t, "the dialogs accepted as it is let go", accept(), 1)
 }
 
-func TestAFrozenTabIsNotClosedIfThePersonTookIt(t *testing.T) {
+func TestAFrozenTabIsNotClosedIfTheUserTookIt(t *testing.T) {
 	// A freeze can take other tabs of the same site with it.
 	t.Parallel()
 	r := newRig(t, setup{chrome: newChromium(t, ""), serial: true, env: []string{"W2A_MAX_TABS=3"}})
@@ -149,7 +149,7 @@ func TestAFrozenTabIsNotClosedIfThePersonTookIt(t *testing.T) {
 		r.freeze(tab)
 		taken = append(taken, tab)
 	}
-	// This one stays at our address, but the person has sent from it.
+	// This one stays at our address, but the user has sent from it.
 	shared := r.chat("before").want(200).str("conversation_id")
 	tab := r.tabOf(shared)
 	r.sendFrom(tab, "mine")
@@ -175,7 +175,7 @@ func TestATabThatCrashesOnAnotherSiteIsNotClosed(t *testing.T) {
 	equal(t, "the tabs that show the other site", len(r.chrome.tabs(t, anotherSite)), 1)
 }
 
-func TestATabThatThePersonSentFromIsNotEvicted(t *testing.T) {
+func TestATabThatTheUserSentFromIsNotEvicted(t *testing.T) {
 	r := newRig(t, setup{env: []string{"W2A_MAX_TABS=1"}})
 	r.chat("ours", obj{"conversation_id": sim.TeaChat}).want(200)
 	tab, hold := r.tabOf(sim.TeaChat), r.holdAnswers()
@@ -198,7 +198,7 @@ func TestARestartDoesNotTakeUpATabOnAnotherSite(t *testing.T) {
 	equal(t, "the dialogs that the page saw accepted", accept(), 1)
 }
 
-func TestAChallengeIsNotShownOverThePersonsChat(t *testing.T) {
+func TestAChallengeIsNotShownOverTheUsersChat(t *testing.T) {
 	r := newRig(t, setup{env: []string{"W2A_READ_ONLY=1"}})
 	tab := r.tabs("")[0].TargetID
 	r.take(tab, r.siteURL+"/c/"+sim.TeaChat)

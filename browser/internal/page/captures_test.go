@@ -57,7 +57,7 @@ func TestRecordedMarkup(t *testing.T) {
 				got.answer = want.answer
 			}
 			equal(t, "the conclusions", got, want)
-			controls := d.facts().Controls
+			controls := d.snapshot().Controls
 			equal(t, "the picker", controls.Picker.Trigger.Effort+"/"+controls.Picker.Trigger.Tier, cmp.Or(pickers[filepath.Base(file)], "/"))
 			equal(t, "whether an upload is busy", controls.Uploading, false)
 			if want.editors == 1 {

@@ -164,13 +164,13 @@ func (d *document) evaluate(result any, expression string) {
 	}
 }
 
-func (d *document) facts() *page.Facts {
+func (d *document) snapshot() *page.Snapshot {
 	d.t.Helper()
 	var encoded string
 	d.run(&encoded, "inspect")
-	facts := new(page.Facts)
-	check(d.t, json.Unmarshal([]byte(encoded), facts))
-	return facts
+	snapshot := new(page.Snapshot)
+	check(d.t, json.Unmarshal([]byte(encoded), snapshot))
+	return snapshot
 }
 
 func (d *document) survey() (survey page.Survey) {
@@ -195,11 +195,11 @@ type conclusions struct {
 
 func (d *document) concludes() conclusions {
 	d.t.Helper()
-	facts, survey := d.facts(), d.survey()
+	snapshot, survey := d.snapshot(), d.survey()
 	var obstacles []string
 	for name, shown := range map[string]bool{
-		"challenge": facts.Challenge, "lightPage": facts.LightPage, "logIn": facts.LogIn,
-		"loadFailure": facts.LoadFailure, "permissionCard": facts.PermissionCard, "comparison": facts.Comparison,
+		"challenge": snapshot.Challenge, "lightPage": snapshot.LightPage, "logIn": snapshot.LogIn,
+		"loadFailure": snapshot.LoadFailure, "permissionCard": snapshot.PermissionCard, "comparison": snapshot.Comparison,
 	} {
 		if shown {
 			obstacles = append(obstacles, name)
@@ -208,15 +208,15 @@ func (d *document) concludes() conclusions {
 	for _, meaning := range []page.Meaning{
 		page.AccountWarning, page.SessionExpired, page.RateLimit, page.ConversationFull, page.FailedTurn, page.Announcement, page.OtherDialog,
 	} {
-		if _, found := d.kit.Find(facts, meaning); found {
+		if _, found := d.kit.Find(snapshot, meaning); found {
 			obstacles = append(obstacles, string(meaning))
 		}
 	}
 	slices.Sort(obstacles)
 	return conclusions{
-		layout: facts.Layout, guessed: strings.Join(facts.Guessed, " "), editors: facts.Editors, draft: facts.Draft,
-		attachments: strings.Join(facts.Attachments, " "), send: facts.SendEnabled, stop: facts.Generating, mode: facts.Mode,
-		turns: survey.Turns, promptID: facts.LastPromptID, answerIDs: strings.Join(facts.LastAnswerIDs, " "),
+		layout: snapshot.Layout, guessed: strings.Join(snapshot.Guessed, " "), editors: snapshot.Editors, draft: snapshot.Draft,
+		attachments: strings.Join(snapshot.Attachments, " "), send: snapshot.SendEnabled, stop: snapshot.Generating, mode: snapshot.Mode,
+		turns: survey.Turns, promptID: snapshot.LastPromptID, answerIDs: strings.Join(snapshot.LastAnswerIDs, " "),
 		answer: survey.Answer, finished: survey.Finished, obstacles: strings.Join(obstacles, " "),
 	}
 }

@@ -1,6 +1,6 @@
 // The composer's controls besides its editor, as the Controls of controls.go.
 import { composerForms, composerParts, currentLayout, isEnabled, isInside, labelOf, selectors, shown } from "./dom.js";
-import { finishMenuAnimations, inMenus, pickerDoors, pickerTrigger, readPicker } from "./picker.js";
+import { finishMenuAnimations, inMenus, pickerSubmenus, pickerTrigger, readPicker } from "./picker.js";
 import { clickPoint } from "./press.js";
 
 /**
@@ -93,7 +93,7 @@ export function readControls(forms, editor) {
 }
 
 /**
- * @param {"picker" | "row" | "door" | "plus" | "tool" | "intro"} kind
+ * @param {"picker" | "row" | "submenu" | "plus" | "tool" | "intro"} kind
  * @param {string} label tells one row from another
  * @returns {{x: number, y: number} | null}
  */
@@ -104,7 +104,7 @@ export function locateControl(kind, label) {
   const finders = {
     picker: pickerTrigger,
     row: () => labelled(inMenus(selectors.picker.row)),
-    door: () => labelled(pickerDoors()),
+    submenu: () => labelled(pickerSubmenus()),
     plus: () => ownControls(selectors.tools.trigger)[0],
     tool: () => labelled(toolRows()),
     intro: introButton,

@@ -1,5 +1,5 @@
 // Finding things on the page. Every script here runs in an isolated world, so
-// the site's globals cannot clash with ours. Scripts report facts; Go decides.
+// the site's globals cannot clash with ours. Scripts report what they see; Go decides.
 
 /** @typedef {typeof import("./selectors.json")} Selectors */
 /** @typedef {Selectors["layouts"][number]} Layout */
@@ -74,12 +74,22 @@ export function isInside(element, part) {
 }
 
 /**
+ * A project's chat can hold a second form with no size, and an old draft in it.
+ * @param {HTMLElement} element
+ * @returns {boolean}
+ */
+function hasSize(element) {
+  const { width, height } = element.getBoundingClientRect();
+  return width > 0 && height > 0;
+}
+
+/**
  * The composer's forms. One inside a turn edits an old message.
  * @param {Layout | undefined} layout
  * @returns {HTMLElement[]}
  */
 export function composerForms(layout) {
-  const known = layout ? shown(layout.form).filter((form) => !form.closest(layout.turn)) : [];
+  const known = layout ? shown(layout.form).filter((form) => !form.closest(layout.turn) && hasSize(form)) : [];
   return known.length > 0 ? known : formsByStructure();
 }
 
@@ -90,7 +100,7 @@ export function composerForms(layout) {
  */
 function formsByStructure() {
   const forms = shown(selectors.structure.form).filter(
-    (form) => !isInside(form, "turn") && !form.closest(selectors.dialog) && partsByStructure("editor", form).length > 0,
+    (form) => !isInside(form, "turn") && !form.closest(selectors.dialog) && hasSize(form) && partsByStructure("editor", form).length > 0,
   );
   const takingFiles = forms.filter((form) => form.querySelector("input[type='file']"));
   return takingFiles.length > 0 ? takingFiles : forms;

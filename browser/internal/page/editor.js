@@ -1,5 +1,9 @@
 // Reading and writing the composer's editor.
 import { composerParts, selectors } from "./dom.js";
+import { setDaemonTyping } from "./user.js";
+
+// Stands for a chip that the editor has drawn in place of an address. chatgpt.CompareDraft knows it.
+const addressChip = "\ufffc";
 
 // The site turns a longer paste into an attachment.
 const pastePiece = /(?:[^\n]{0,100}\n?){1,50}/gu;
@@ -18,6 +22,8 @@ export function editorText(editor) {
     for (let node = parent.firstChild; node; node = node.nextSibling) {
       if (node instanceof Text) {
         pieces.push(node.data);
+      } else if (node instanceof Element && isAddressChip(node)) {
+        pieces.push(addressChip);
       } else if (node instanceof Element && !node.matches(selectors.notText)) {
         if (node.localName === "br" || (node.localName === "p" && blocks++ > 0)) pieces.push("\n");
         walk(node);
@@ -28,16 +34,49 @@ export function editorText(editor) {
   return pieces.join("");
 }
 
+/**
+ * A chip's text is a title, or a shortened address. A plain link's text is the address as it was typed.
+ * @param {Element} element
+ * @returns {boolean}
+ */
+function isAddressChip(element) {
+  if (!element.matches(selectors.addressChip) || element.matches(selectors.notText) || element.querySelector(selectors.tools.pill)) return false;
+  const text = element.textContent ?? "";
+  return text.trim() !== "" && !(element.matches("a[href]") && !element.matches("[contenteditable='false']") && element.getAttribute("href")?.replace(/\/$/, "").endsWith(text.replace(/\/$/, "")));
+}
+
 // The daemon knows this class by its name, and prepares the page again.
 class PageChanged extends Error {}
 
 /** @returns {HTMLElement} */
-function selectEditor() {
+function focusedEditor() {
   const [editor, other] = composerParts("editor");
   if (!editor || other) throw new PageChanged("the page does not have exactly one editor");
   editor.focus({ preventScroll: true });
+  return editor;
+}
+
+/** @returns {boolean} whether the next key will go to the real editor */
+export function focusEditor() {
+  return focusedEditor().contains(document.activeElement);
+}
+
+/** @returns {HTMLElement} */
+function selectEditor() {
+  const editor = focusedEditor();
   document.execCommand("selectAll");
   return editor;
+}
+
+/**
+ * @param {string} command
+ * @param {string} [value]
+ */
+function edit(command, value) {
+  selectEditor();
+  setDaemonTyping(true);
+  document.execCommand(command, false, value);
+  setDaemonTyping(false);
 }
 
 /**
@@ -50,8 +89,7 @@ function editorSettled() {
 
 /** @returns {Promise<void>} */
 export async function clearEditor() {
-  selectEditor();
-  document.execCommand("delete");
+  edit("delete");
   await editorSettled();
 }
 
@@ -70,8 +108,7 @@ export async function insertLiteral(text) {
   });
   // The browser takes a final break for the end of the line that it is on.
   if (text.endsWith("\n")) span.append(document.createElement("br"));
-  selectEditor();
-  document.execCommand("insertHTML", false, span.outerHTML);
+  edit("insertHTML", span.outerHTML);
   await editorSettled();
 }
 

@@ -1,5 +1,6 @@
-// Going to a project or a GPT from within the app, with no page load.
-import { composerParts, shown } from "./dom.js";
+// Going to a new chat, a project or a GPT from within the app, with no page load.
+import { isLabel, firstText } from "./controls.js";
+import { composerParts, isInside, selectors, shown } from "./dom.js";
 
 let leftPage = "";
 
@@ -13,7 +14,7 @@ function lookOfPage(editor) {
 }
 
 /**
- * Follows the page's own link, or else tells the app of a new address as Back would.
+ * Follows the page's own link, or else pushes the address.
  * @param {string} gizmoId
  * @param {string} address
  */
@@ -23,7 +24,23 @@ export function enterFromWithin(gizmoId, address) {
     const path = candidate.getAttribute("href") ?? "";
     return path.startsWith(`/g/${gizmoId}`) && !path.includes("/c/");
   });
-  if (link && !address.includes("?")) return link.click();
+  if (link && !address.includes("?")) link.click();
+  else pushAddress(address);
+}
+
+/** @returns {HTMLElement | undefined} */
+export function newChatControl() {
+  const byLabel = () => shown("a:not([href*='/c/']), button").find(
+    (control) => isLabel(control.ariaLabel ?? firstText(control), selectors.labels.newChat) && !control.closest(selectors.sidebarChat) && !isInside(control, "turn"),
+  );
+  return shown(selectors.newChat)[0] ?? byLabel();
+}
+
+/**
+ * Tells the app of a new address, as Back would.
+ * @param {string} address
+ */
+export function pushAddress(address) {
   history.pushState(null, "", address);
   dispatchEvent(new PopStateEvent("popstate"));
 }

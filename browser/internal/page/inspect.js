@@ -1,9 +1,11 @@
-// What the page shows, as the Facts of facts.go.
+// What the page shows, as the Snapshot of snapshot.go.
 import { readControls } from "./controls.js";
 import { composerForms, composerParts, currentLayout, isEnabled, isInside, labelOf, lastShown, selectors, shown } from "./dom.js";
 import { editorText } from "./editor.js";
+import { newChatControl } from "./enter.js";
 import { readLabelledButtons, readNotices, saysLoadFailure, showsChallenge } from "./notices.js";
 import { clickPoint } from "./press.js";
+import { userHasClicked, userHasTyped } from "./user.js";
 
 // After a look, the page is left alone for this many times what the look took.
 const restFactor = 4;
@@ -73,7 +75,31 @@ function lastExchange(layout) {
   return { lastPromptId: prompt?.getAttribute(layout.promptId) ?? "", lastAnswerIds: [...new Set(ids)] };
 }
 
-function collectFacts() {
+/** @returns {HTMLElement | undefined} the text box that the page shows until its real editor is there */
+function standIn() {
+  return shown(selectors.standIn)[0];
+}
+
+/** Some pages mount the real editor only once the stand-in is touched. */
+export function focusStandIn() {
+  // A focus that the page was too early to hear must be given again.
+  standIn()?.blur();
+  standIn()?.focus({ preventScroll: true });
+}
+
+/**
+ * @param {HTMLElement | undefined} editor
+ * @returns {boolean} whether the user could not click in the composer
+ */
+function isCovered(editor) {
+  if (!editor) return true;
+  const composer = editor.closest("form") ?? editor;
+  const box = composer.getBoundingClientRect();
+  const top = document.elementFromPoint(box.left + box.width / 2, box.top + box.height / 2);
+  return Boolean(composer.closest("[inert]") ?? (top && !composer.contains(top)));
+}
+
+function takeSnapshot() {
   const layout = currentLayout();
   const forms = composerForms(layout);
   const editors = composerParts("editor", layout, forms);
@@ -89,6 +115,10 @@ function collectFacts() {
     layout: layout?.name ?? "",
     guessed: parts.filter((part) => found[part] && !(layout && found[part].matches(layout[part]))),
     editors: editors.length,
+    standIn: Boolean(standIn()),
+    covered: isCovered(editors[0] ?? standIn()),
+    userTyped: userHasTyped(),
+    userClicked: userHasClicked(),
     draft: editors[0] ? editorText(editors[0]) : "",
     literal: Boolean(layout && editors[0]?.matches(layout.literal)),
     attachments: composerParts("attachment", layout, forms).map((chip) => chip.getAttribute("aria-label") ?? ""),
@@ -108,14 +138,14 @@ function collectFacts() {
   };
 }
 
-/** @returns {string} the facts, as JSON */
+/** @returns {string} a snapshot, as JSON */
 export function inspect() {
-  lastReported = JSON.stringify(collectFacts());
+  lastReported = JSON.stringify(takeSnapshot());
   return lastReported;
 }
 
 /**
- * Resolves with the facts when they differ from those last reported, or after a
+ * Resolves with a snapshot when it differs from the last one reported, or after a
  * time. However fast the page changes, looking takes a small share of its time.
  * @param {number} milliseconds
  * @returns {Promise<string>}
@@ -125,26 +155,12 @@ export async function inspectOnChange(milliseconds) {
   const deadline = performance.now() + milliseconds;
   for (;;) {
     const began = performance.now();
-    const facts = inspect();
+    const snapshot = inspect();
     const ended = performance.now();
-    if (facts !== before || ended >= deadline) return facts;
+    if (snapshot !== before || ended >= deadline) return snapshot;
     const rest = Math.min(restFactor * (ended - began), deadline - ended);
     await Promise.all([nextMutation(deadline - ended), new Promise((resolve) => setTimeout(resolve, rest))]);
   }
-}
-
-/**
- * Waits for the editor, then looks at the page and puts the caret in it.
- * @param {number} milliseconds the longest wait
- * @returns {Promise<void>}
- */
-export async function warmEditor(milliseconds) {
-  const deadline = performance.now() + milliseconds;
-  while (composerParts("editor").length === 0 && performance.now() < deadline) {
-    await nextMutation(deadline - performance.now());
-  }
-  collectFacts();
-  composerParts("editor")[0]?.focus({ preventScroll: true });
 }
 
 /**
@@ -165,11 +181,13 @@ function nextMutation(milliseconds) {
 }
 
 /**
- * @param {"stop" | "chat" | "work"} control
+ * @param {"stop" | "standIn" | "newChat" | "chat" | "work"} control
  * @returns {{x: number, y: number} | null}
  */
 export function locate(control) {
   if (control === "stop") return clickPoint(composerParts("stop")[0]);
+  if (control === "standIn") return clickPoint(standIn());
+  if (control === "newChat") return clickPoint(newChatControl());
   const buttons = modeButtons(currentLayout());
   const chat = chatButton(buttons);
   return clickPoint(control === "chat" ? chat : buttons.find((button) => button !== chat));

@@ -110,7 +110,7 @@ func BenchmarkInspect(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			d := show(b, markup)
 			for b.Loop() {
-				d.facts()
+				d.snapshot()
 			}
 		})
 	}

@@ -1,6 +1,6 @@
 // What the site says in its own voice. An answer, a draft or a chat's title can
 // quote any of it, so their text is never read as a notice.
-import { isInside, isShown, labelOf, selectors, shown } from "./dom.js";
+import { currentLayout, isInside, isShown, labelOf, selectors, shown } from "./dom.js";
 
 const maxNoticeLength = 500;
 
@@ -13,7 +13,7 @@ function isSiteVoice(element) {
 }
 
 /**
- * Whether the element's text may be the person's or the model's.
+ * Whether the element's text may be the user's or the model's.
  * @param {Element} element
  * @returns {boolean}
  */
@@ -41,26 +41,45 @@ function siteWords(root) {
 }
 
 /**
+ * @param {import("./dom.js").Layout | undefined} [layout]
+ * @returns {HTMLElement[]} the dialogs and alerts on show
+ */
+export function noticeElements(layout = currentLayout()) {
+  const selector = [selectors.dialog, selectors.alert, layout?.failure].filter(Boolean).join(", ");
+  // The composer's own menus can open inside a popover with the role of a dialog.
+  return shown(selector).filter((element) => isSiteVoice(element) && !element.querySelector(`${selectors.picker.menu}, ${selectors.tools.row}`));
+}
+
+/**
  * @param {import("./dom.js").Layout | undefined} layout
  * @param {HTMLElement | undefined} lastTurn
  */
 export function readNotices(layout, lastTurn) {
-  const selector = [selectors.dialog, selectors.alert, layout?.failure].filter(Boolean).join(", ");
-  return shown(selector)
-    .filter(isSiteVoice)
-    .map((element) => {
-      const turn = layout && element.closest(layout.turn);
-      /** @param {string} mark */
-      const is = (mark) => Boolean(element.closest(mark) ?? element.querySelector(mark));
-      return {
-        text: siteWords(element),
-        dialog: element.matches(selectors.dialog),
-        rateLimit: is(selectors.rateLimit),
-        announcement: is(selectors.announcement),
-        failure: Boolean(layout && element.matches(layout.failure)),
-        stale: Boolean(turn && turn !== lastTurn),
-      };
-    });
+  return noticeElements(layout).map((element) => {
+    const turn = layout && element.closest(layout.turn);
+    const dialog = element.matches(selectors.dialog);
+    /** @param {string} mark */
+    const is = (mark) => Boolean(element.closest(mark) ?? element.querySelector(mark));
+    return {
+      text: siteWords(element),
+      dialog,
+      rateLimit: is(selectors.rateLimit),
+      announcement: is(selectors.announcement),
+      consent: dialog && asksForConsent(element),
+      failure: Boolean(layout && element.matches(layout.failure)),
+      stale: Boolean(turn && turn !== lastTurn),
+    };
+  });
+}
+
+/**
+ * @param {HTMLElement} dialog
+ * @returns {boolean} whether its links or buttons ask the user to agree to something
+ */
+function asksForConsent(dialog) {
+  const words = selectors.labels.consent.map((label) => label.toLowerCase());
+  const controls = [...dialog.querySelectorAll("button, a:not([href*='/c/']), label")].map((control) => labelOf(control).toLowerCase());
+  return controls.some((label) => words.some((word) => label.includes(word)));
 }
 
 /** Which of the buttons that are known only by their labels are on show. */

@@ -9,9 +9,9 @@ type Picker struct {
 	Slider *Slider `json:"slider"`
 	// Rows are models and tiers alike: the site gives both the same role.
 	Rows []Row `json:"rows"`
-	// Doors are the labels of the items that lead to another view of the menu.
-	Doors   []string `json:"doors"`
-	Tooltip string   `json:"tooltip"`
+	// Submenus are the labels of the items that lead to another view of the menu, in the order to try them.
+	Submenus []string `json:"submenus"`
+	Tooltip  string   `json:"tooltip"`
 }
 
 // Named is a label, with the tier that it names in a language that we know.
@@ -44,6 +44,7 @@ type Slider struct {
 type Row struct {
 	Named
 	Latest   bool `json:"latest"`
+	Default  bool `json:"default"`
 	Checked  bool `json:"checked"`
 	Disabled bool `json:"disabled"`
 	InFront  bool `json:"inFront"`

@@ -1,10 +1,21 @@
 // Reading the model picker, as the Picker of picker.go.
-import { isEnabled, labelOf, selectors, shown } from "./dom.js";
+import { composerForms, currentLayout, isEnabled, labelOf, selectors, shown } from "./dom.js";
 import { firstText, isLabel, ownControls } from "./controls.js";
 
 /** @returns {HTMLElement | undefined} */
 export function pickerTrigger() {
-  return ownControls(selectors.picker.trigger)[0] ?? ownControls(selectors.picker.toggle)[0];
+  return ownControls(selectors.picker.trigger)[0] ?? ownControls(selectors.picker.toggle)[0] ?? triggerByText();
+}
+
+/** @returns {HTMLElement | undefined} a button of the composer that opens a menu and names a model or an effort, or a Think pill */
+function triggerByText() {
+  const buttons = composerForms(currentLayout()).flatMap((form) => shown("button[aria-haspopup], button[aria-pressed]", form));
+  return buttons.find((button) => {
+    const text = triggerText(button);
+    if (!button.hasAttribute("aria-haspopup")) return isLabel(text || (button.ariaLabel ?? ""), selectors.labels.think);
+    const names = [...selectors.labels.latest, ...selectors.labels.defaultModel, ...selectors.labels.think];
+    return !button.matches(selectors.tools.trigger) && (/\d/.test(text) || namedTier(text).tier !== "" || isLabel(text, names));
+  });
 }
 
 /**
@@ -25,9 +36,17 @@ function isInFront(element) {
   return !element.closest("[inert], [aria-hidden='true']") && element.checkVisibility();
 }
 
-/** @returns {HTMLElement[]} the items that lead to another view of the menu */
-export function pickerDoors() {
-  return inMenus(selectors.picker.door).filter((door) => isInFront(door) && !door.querySelector(selectors.picker.thumb));
+/**
+ * The items that lead to another view of the menu. Those of the innermost menu come first, and the checked row, which leads back, last.
+ * @returns {HTMLElement[]}
+ */
+export function pickerSubmenus() {
+  const menus = shown(selectors.picker.menu);
+  /** @param {HTMLElement} item */
+  const depth = (item) => (item.matches(selectors.picker.row) ? -1 : menus.findLastIndex((menu) => menu.contains(item)));
+  return inMenus(selectors.picker.door)
+    .filter((item) => isInFront(item) && isEnabled(item) && !item.querySelector(selectors.picker.thumb))
+    .sort((a, b) => depth(b) - depth(a));
 }
 
 /** @returns {HTMLElement | undefined} the item that takes the slider's keys */
@@ -91,7 +110,7 @@ function triggerText(trigger) {
 export function readPicker() {
   const trigger = pickerTrigger();
   const menus = shown(selectors.picker.menu);
-  const open = trigger ? trigger.getAttribute("aria-expanded") === "true" && menus.length > 0 : menus.length > 0;
+  const open = trigger ? trigger.getAttribute("aria-expanded") !== "false" && menus.length > 0 : menus.length > 0;
   const text = trigger ? triggerText(trigger) : "";
   const [tooltip] = open ? shown(selectors.picker.tooltip) : [];
   return {
@@ -100,7 +119,7 @@ export function readPicker() {
       text,
       ready: Boolean(trigger && isEnabled(trigger)),
       effort: trigger?.getAttribute("data-selected-reasoning-effort") ?? "",
-      pressed: trigger?.getAttribute("aria-pressed") ?? "",
+      pressed: trigger?.hasAttribute("aria-haspopup") ? "" : (trigger?.getAttribute("aria-pressed") ?? ""),
     },
     open,
     fading: !open && menus.length > 0,
@@ -109,11 +128,12 @@ export function readPicker() {
       label: firstText(row),
       tier: tierNamed(firstText(row)),
       latest: isLabel(firstText(row), selectors.labels.latest),
+      default: isLabel(firstText(row), selectors.labels.defaultModel),
       checked: row.getAttribute("aria-checked") === "true",
       disabled: !isEnabled(row),
       inFront: isInFront(row),
     })),
-    doors: pickerDoors().map(firstText),
+    submenus: pickerSubmenus().map(firstText),
     tooltip: tooltip ? firstText(tooltip) : "",
   };
 }
@@ -125,10 +145,21 @@ export function finishMenuAnimations() {
   }
 }
 
-/** @param {"slider" | "menu"} part */
-export function focusPicker(part) {
-  const menu = shown(selectors.picker.menu).findLast((open) => open.dataset.state !== "closed");
-  (part === "slider" ? sliderItem() : menu)?.focus({ preventScroll: true });
+/**
+ * @param {"trigger" | "slider" | "menu" | "submenu"} part
+ * @param {string} [label] which submenu's item
+ * @returns {boolean} whether it has the focus now
+ */
+export function focusPicker(part, label) {
+  const finders = {
+    trigger: pickerTrigger,
+    slider: sliderItem,
+    menu: () => shown(selectors.picker.menu).findLast((open) => open.dataset.state !== "closed"),
+    submenu: () => pickerSubmenus().find((item) => firstText(item) === label),
+  };
+  const element = finders[part]();
+  element?.focus({ preventScroll: true });
+  return Boolean(element?.contains(document.activeElement));
 }
 
 /**

@@ -26,7 +26,7 @@ func describePicker(picker page.Picker) string {
 	for _, row := range picker.Rows {
 		parts = append(parts, mark(!row.InFront, "~")+mark(row.Checked, "*")+mark(row.Disabled, "-")+named(row.Named)+mark(row.Latest, "=latest"))
 	}
-	for _, door := range picker.Doors {
+	for _, door := range picker.Submenus {
 		parts = append(parts, "door "+door)
 	}
 	return strings.Join(parts, " | ")
@@ -45,12 +45,12 @@ func TestRecordedPickers(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			markup, err := os.ReadFile(filepath.Join(capturesDir, name))
 			check(t, err)
-			equal(t, "the picker", describePicker(show(t, string(markup)).facts().Controls.Picker), want)
+			equal(t, "the picker", describePicker(show(t, string(markup)).snapshot().Controls.Picker), want)
 		})
 	}
 	markup, err := os.ReadFile(filepath.Join(capturesDir, "c-composer-attachment.html"))
 	check(t, err)
-	controls := show(t, string(markup)).facts().Controls
+	controls := show(t, string(markup)).snapshot().Controls
 	equal(t, "plus, file input, uploading and temporary", [4]bool{controls.Plus, controls.FileInput, controls.Uploading, controls.Temporary}, [4]bool{true, true})
 }
 
@@ -66,7 +66,7 @@ func TestH16OnlyAWholeLabelNamesATier(t *testing.T) {
 		"极高，第 4 项，共 5 项":              "极高=xhigh",
 		"6 Muito alta, 4 de 5.":       "Muito alta",
 	} {
-		got := describePicker(show(t, fmt.Sprintf(menu, status)).facts().Controls.Picker)
+		got := describePicker(show(t, fmt.Sprintf(menu, status)).snapshot().Controls.Picker)
 		equal(t, status, got, "slider "+want+" 1/3 [2] | ~*GPT-5.6 Sol")
 	}
 }
@@ -82,6 +82,6 @@ func TestTemporaryIsToldByWhatThePageDraws(t *testing.T) {
 		`<button><svg>` + paths + `</svg></button>`:                                                                                 false,
 		`<div data-turn-key="1"><button aria-label="Turn off temporary chat">x</button></div>`:                                      false,
 	} {
-		equal(t, markup, show(t, markup).facts().Controls.Temporary, want)
+		equal(t, markup, show(t, markup).snapshot().Controls.Temporary, want)
 	}
 }

@@ -1,6 +1,7 @@
 // Aiming a click. The page can move between our look and our press, and what
 // has come under the pointer must not be pressed in its place.
 import { isEnabled } from "./dom.js";
+import { noteUserClick } from "./user.js";
 
 /** @typedef {{x: number, y: number}} Point */
 
@@ -12,6 +13,11 @@ const guardLife = 60_000;
 const aims = new Map();
 /** @type {{landed: boolean | undefined, listening: AbortController, expiry: AbortSignal} | undefined} */
 let guard;
+
+// Every click of ours has a guard, so any other is the user's.
+addEventListener("pointerdown", (event) => {
+  if (event.isTrusted && (!guard || guard.listening.signal.aborted)) noteUserClick();
+}, { capture: true });
 
 /**
  * One button is Send, Stop and Voice in turn.
@@ -48,7 +54,7 @@ export function guardPress({ x, y }) {
   guard?.listening.abort();
   const current = (guard = { landed: undefined, listening: new AbortController(), expiry: AbortSignal.timeout(guardLife) });
   /** @param {Event} event */
-  const judge = (event) => {
+  const check = (event) => {
     if (!(event instanceof MouseEvent) || !event.isTrusted || Math.hypot(event.clientX - x, event.clientY - y) > 2) return;
     settle(current, Boolean(aim && event.target instanceof Node && aim.element.contains(event.target) && stateOf(aim.element) === aim.state));
     if (current.landed) return;
@@ -56,7 +62,7 @@ export function guardPress({ x, y }) {
     event.stopImmediatePropagation();
   };
   const signal = AbortSignal.any([current.listening.signal, current.expiry]);
-  for (const type of pressEvents) addEventListener(type, judge, { capture: true, signal });
+  for (const type of pressEvents) addEventListener(type, check, { capture: true, signal });
 }
 
 /**
@@ -73,4 +79,19 @@ function settle(press, landed) {
 export function pressMissed() {
   guard?.listening.abort();
   return Boolean(guard && !guard.landed && !guard.expiry.aborted);
+}
+
+/** Keeps the next Enter from the page if the focus has moved by then, for example to a dialog's button. */
+export function guardEnter() {
+  const focused = document.activeElement;
+  const listening = new AbortController();
+  /** @param {KeyboardEvent} event */
+  const check = (event) => {
+    if (event.key !== "Enter" || !event.isTrusted) return;
+    listening.abort();
+    if (event.target === focused) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+  addEventListener("keydown", check, { capture: true, signal: AbortSignal.any([listening.signal, AbortSignal.timeout(guardLife)]) });
 }

@@ -9,8 +9,8 @@ const maxPatternSegments = 8
 
 // routeWords are the parts of the site's paths that are known to say nothing of an account.
 var routeWords = strings.Fields(`
-	api auth session backend-api backend-anon unauth-mweb updates cdn assets cdn-cgi challenge-platform c g project
-	f conversation conversations prepare resume init id rename batch messages stream_status stop_conversation textdocs async-status
+	api auth session backend-api backend-alt backend-anon unauth-mweb updates cdn assets cdn-cgi challenge-platform c g project
+	f conversation conversations prepare resume steer_turn init id rename batch messages stream_status stop_conversation textdocs async-status
 	sentinel chat-requirements finalize req ping models accounts check me settings user celsius ws
 	global search gizmos snorlax sidebar bootstrap projects memories about_you summary stream
 	files download upload uploaded process_upload_stream library raw estuary content interpreter

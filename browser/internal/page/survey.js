@@ -1,4 +1,4 @@
-// What doctor wants to know of a page, as the Survey of facts.go.
+// What doctor wants to know of a page, as the Survey of snapshot.go.
 import { composerForms, currentLayout, isShown, labelOf, lastShown, selectors, shown } from "./dom.js";
 import { partsOfLastAnswer } from "./inspect.js";
 

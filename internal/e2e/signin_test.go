@@ -37,7 +37,7 @@ func TestSignedOutThenIn(t *testing.T) {
 	}
 }
 
-func TestASignInAtAnotherOriginIsLeftToThePerson(t *testing.T) {
+func TestASignInAtAnotherOriginIsLeftToTheUser(t *testing.T) {
 	// The real one is at auth.openai.com.
 	auth := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("Log in")) }))
 	t.Cleanup(auth.Close)
@@ -66,7 +66,7 @@ func TestASignInAtAnotherOriginIsLeftToThePerson(t *testing.T) {
 	r.sent("one", "two")
 }
 
-func TestH26AChallengeOrAWarningStopsAllWorkUntilThePersonActs(t *testing.T) {
+func TestAChallengeOrAWarningStopsAllWorkUntilTheUserActs(t *testing.T) {
 	r := newRig(t, setup{})
 	for code, show := range map[string]func(*sim.Faults, bool){
 		"challenge_required": func(f *sim.Faults, on bool) { f.Challenge = on },
@@ -101,7 +101,7 @@ func (r *rig) awaitChallengePage() {
 	})
 }
 
-func TestAChallengeMetByARequestIsShownToThePerson(t *testing.T) {
+func TestAChallengeMetByARequestIsShownToTheUser(t *testing.T) {
 	r := newRig(t, setup{})
 	r.site.Set(func(f *sim.Faults) { f.Challenge = true })
 	r.get("/v1/projects").fails(503, "challenge_required", "no")
@@ -146,11 +146,11 @@ func TestReadsOutliveTheirTab(t *testing.T) {
 	check(t, r.chrome.inTab(taken, proto.PageNavigate{URL: anotherSite}, nil))
 	t.Cleanup(func() { check(t, r.chrome.closeTab(taken)) })
 	a.call("list_projects", obj{"fresh": true}).want(200)
-	equal(t, "the tab that the person took", r.chrome.eval(t, taken, "document.body.textContent"), "theirs")
+	equal(t, "the tab that the user took", r.chrome.eval(t, taken, "document.body.textContent"), "theirs")
 	equal(t, "our tabs, with no spare while read-only", len(r.tabs("")), 1)
 }
 
-func TestH24OneApprovalServesEveryRequest(t *testing.T) {
+func TestOneApprovalServesEveryRequest(t *testing.T) {
 	r := newRig(t, setup{stopped: true, env: []string{"W2A_MAX_TABS=3"}})
 	link, approval := r.relayed(), sim.NewHold()
 	link.set(func() { link.approve = func(ctx context.Context) { approval.Wait(ctx) } })

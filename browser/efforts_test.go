@@ -1,16 +1,18 @@
 package browser
 
 import (
+	"strings"
 	"testing"
 
 	"chatgpt-web2api/browser/internal/page"
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/models"
+	"chatgpt-web2api/internal/turn"
 )
 
 // The simulated site speaks only languages whose labels are built in.
 func TestAStopIsToldInALanguageThatWeDoNotKnow(t *testing.T) {
-	family := &bridge.Family{Names: []string{"latest"}, Stops: []bridge.Stop{
-		{Tier: bridge.TierInstant}, {Tier: bridge.TierMedium}, {Tier: bridge.TierHigh, Title: "Korkea"}, {Tier: bridge.TierExtraHigh}, {Tier: bridge.TierPro},
+	family := &models.Family{Names: []string{"latest"}, Stops: []models.EffortLevel{
+		{Tier: turn.TierInstant}, {Tier: turn.TierMedium}, {Tier: turn.TierHigh, Title: "Korkea"}, {Tier: turn.TierExtraHigh}, {Tier: turn.TierPro},
 	}}
 	for name, c := range map[string]struct {
 		label, triggerLabel, effort string
@@ -32,26 +34,33 @@ func TestAStopIsToldInALanguageThatWeDoNotKnow(t *testing.T) {
 	}
 }
 
-func TestAFamilyFindsItsOwnRowOrNone(t *testing.T) {
-	latest := &bridge.Family{Names: []string{"latest", "GPT-6"}, Version: "6", Latest: true, Rows: 2}
-	older := &bridge.Family{Names: []string{"5.6", "GPT-5.6 Luna"}, Version: "5.6", Row: 1, Rows: 2}
+func TestAFamilyFindsTheRowsThatMayBeItsOwn(t *testing.T) {
+	latest := &models.Family{Names: []string{"latest", "GPT-6"}, Version: "6", Latest: true, Rows: 2}
+	older := &models.Family{Names: []string{"5.6", "GPT-5.6 Luna"}, Version: "5.6", Row: 1, Rows: 2}
 	for _, c := range []struct {
-		family *bridge.Family
+		family *models.Family
 		labels []string
 		want   string
+		sure   bool
 	}{
-		{latest, []string{"6.2", "6", "GPT-5.6 Sol"}, "6"},
-		{latest, []string{"Uusin", "GPT-5.6 Sol"}, "Uusin"},
-		{latest, []string{"6.2", "GPT-5.6 Sol"}, ""},
-		{older, []string{"6", "GPT-5.6 Sol"}, "GPT-5.6 Sol"},
-		{older, []string{"GPT-5.6 Terra", "GPT-5.6 Sol"}, ""},
+		{latest, []string{"6.2", "6", "GPT-5.6 Sol"}, "6", true},
+		{latest, []string{"Uusin", "GPT-5.6 Sol"}, "Uusin", true},
+		{latest, []string{"6.2", "GPT-5.6 Sol"}, "", false},
+		{latest, []string{"6 Pro", "6", "GPT-6"}, "GPT-6, 6 Pro, 6", true},
+		{older, []string{"6", "GPT-5.6 Sol"}, "GPT-5.6 Sol", true},
+		{older, []string{"GPT-5.6 Terra", "GPT-5.6 Sol"}, "GPT-5.6 Terra, GPT-5.6 Sol", false},
 	} {
 		var rows []page.Row
 		for _, label := range c.labels {
 			rows = append(rows, page.Row{Named: page.Named{Label: label}})
 		}
-		if row, _ := rowOf(c.family, rows); row.Label != c.want {
-			t.Errorf("%s among %q: row %q, want %q", c.family.Names[0], c.labels, row.Label, c.want)
+		found, sure := rowsOf(c.family, rows)
+		var labels []string
+		for _, row := range found {
+			labels = append(labels, row.Label)
+		}
+		if got := strings.Join(labels, ", "); got != c.want || sure != c.sure {
+			t.Errorf("%s among %q: rows %q (sure: %t), want %q (%t)", c.family.Names[0], c.labels, got, sure, c.want, c.sure)
 		}
 	}
 }

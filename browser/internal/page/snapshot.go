@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// Facts are what inspect.js reports of a page.
-type Facts struct {
+// Snapshot is what inspect.js reports of a page at one moment.
+type Snapshot struct {
 	URL    string `json:"url"`
 	Loaded bool   `json:"loaded"`
 	// Layout is "" when none is recognised.
@@ -15,8 +15,16 @@ type Facts struct {
 	Guessed []string `json:"guessed"`
 
 	// Editors counts real editors: not stand-ins, kept pages or code blocks.
-	Editors int    `json:"editors"`
-	Draft   string `json:"draft"`
+	Editors int `json:"editors"`
+	// StandIn is a text box that shows until the real editor has mounted.
+	StandIn bool `json:"standIn"`
+	// Covered says that something lies over the composer, or that there is none.
+	Covered bool `json:"covered"`
+	// UserTyped counts from our last prompt here, and UserClicked from the page's load.
+	UserTyped   bool `json:"userTyped"`
+	UserClicked bool `json:"userClicked"`
+
+	Draft string `json:"draft"`
 	// Literal says that the page will not escape the draft as Markdown.
 	Literal     bool     `json:"literal"`
 	Attachments []string `json:"attachments"`
@@ -65,6 +73,8 @@ type Point struct {
 type Notice struct {
 	Text   string `json:"text"`
 	Dialog bool   `json:"dialog"`
+	// Consent says that a dialog's buttons or links ask the user to agree to something.
+	Consent bool `json:"consent"`
 	// These three are told by markup, so they hold in any language.
 	RateLimit    bool `json:"rateLimit"`
 	Announcement bool `json:"announcement"`
@@ -74,11 +84,11 @@ type Notice struct {
 }
 
 // HasDraft reports whether the composer holds text.
-func (f *Facts) HasDraft() bool { return strings.Trim(f.Draft, " \t\n\u00a0\u200b\ufeff") != "" }
+func (s *Snapshot) HasDraft() bool { return strings.Trim(s.Draft, " \t\n\u00a0\u200b\ufeff") != "" }
 
 // EndsWith reports whether the message is in the page's last exchange.
-func (f *Facts) EndsWith(messageID string) bool {
-	return f.LastPromptID == messageID || slices.Contains(f.LastAnswerIDs, messageID)
+func (s *Snapshot) EndsWith(messageID string) bool {
+	return s.LastPromptID == messageID || slices.Contains(s.LastAnswerIDs, messageID)
 }
 
 // Meaning is what a notice says.
@@ -91,6 +101,8 @@ const (
 	RateLimit        Meaning = "rateLimit"
 	ConversationFull Meaning = "conversationFull"
 	UploadFailure    Meaning = "uploadFailure"
+	UsageLimit       Meaning = "usageLimit"
+	Consent          Meaning = "consent"
 	FailedTurn       Meaning = "failedTurn"
 	Announcement     Meaning = "announcement"
 	OtherDialog      Meaning = "otherDialog"
@@ -98,16 +110,17 @@ const (
 )
 
 // Find returns the text of a current notice with this meaning.
-func (k *Kit) Find(facts *Facts, meaning Meaning) (text string, found bool) {
-	for _, notice := range facts.Notices {
-		if !notice.Stale && k.meaningOf(notice) == meaning {
+func (k *Kit) Find(snapshot *Snapshot, meaning Meaning) (text string, found bool) {
+	for _, notice := range snapshot.Notices {
+		if !notice.Stale && k.MeaningOf(notice) == meaning {
 			return notice.Text, true
 		}
 	}
 	return "", false
 }
 
-func (k *Kit) meaningOf(notice Notice) Meaning {
+// MeaningOf classifies a notice. What needs the user outranks the markup of an announcement.
+func (k *Kit) MeaningOf(notice Notice) Meaning {
 	text, labels := strings.ToLower(notice.Text), k.Data().notices
 	says := func(meaning Meaning) bool {
 		return slices.ContainsFunc(labels[meaning], func(label string) bool {
@@ -125,6 +138,10 @@ func (k *Kit) meaningOf(notice Notice) Meaning {
 		return ConversationFull
 	case says(UploadFailure):
 		return UploadFailure
+	case notice.Dialog && says(UsageLimit):
+		return UsageLimit
+	case notice.Consent || notice.Dialog && says(Consent):
+		return Consent
 	case notice.Failure:
 		return FailedTurn
 	case notice.Announcement:

@@ -5,13 +5,14 @@ import (
 	"strings"
 
 	"chatgpt-web2api/browser/internal/page"
-	"chatgpt-web2api/internal/bridge"
+	"chatgpt-web2api/internal/models"
+	"chatgpt-web2api/internal/turn"
 )
 
 const unknownStop = -1
 
 func isModelRow(row page.Row) bool {
-	return row.Latest || row.Tier == "" && bridge.VersionOf(row.Label) != ""
+	return row.Latest || row.Default || row.Tier == "" && models.VersionOf(row.Label) != ""
 }
 
 func hasModelRows(picker *page.Picker) bool { return slices.ContainsFunc(picker.Rows, isModelRow) }
@@ -29,31 +30,38 @@ func tierRows(picker *page.Picker) []page.Row {
 	return slices.DeleteFunc(slices.Clone(picker.Rows), func(row page.Row) bool { return slices.Contains(models, row) })
 }
 
-// rowOf finds a family's row: by its name, by its number, or as the one row with no number.
-func rowOf(family *bridge.Family, rows []page.Row) (page.Row, bool) {
+// rowsOf lists the rows that may be a family's, the likeliest first. It is sure when a
+// name, a number, or being the only row with no number picks out exactly one.
+func rowsOf(family *models.Family, rows []page.Row) (found []page.Row, sure bool) {
+	sameVersion := func(row page.Row) bool { return family.Version != "" && models.VersionOf(row.Label) == family.Version }
 	tests := []func(page.Row) bool{
 		func(row page.Row) bool { return family.Latest && row.Latest },
 		func(row page.Row) bool {
-			return family.Latest && len(rows) == family.Rows && row == rows[family.Row] && bridge.VersionOf(row.Label) == ""
+			return family.Latest && len(rows) == family.Rows && row == rows[family.Row] && models.VersionOf(row.Label) == ""
 		},
 	}
 	for _, name := range family.Names {
 		tests = append(tests, func(row page.Row) bool { return strings.EqualFold(row.Label, name) })
 	}
-	tests = append(tests, func(row page.Row) bool { return family.Version != "" && bridge.VersionOf(row.Label) == family.Version })
-	for _, test := range tests {
-		if found := slices.DeleteFunc(slices.Clone(rows), func(row page.Row) bool { return !test(row) }); len(found) == 1 {
-			return found[0], true
-		}
+	for _, test := range append(tests, sameVersion) {
+		matches := slices.DeleteFunc(slices.Clone(rows), func(row page.Row) bool { return !test(row) })
+		sure = sure || len(found) == 0 && len(matches) == 1
+		found = append(found, slices.DeleteFunc(matches, func(row page.Row) bool { return slices.Contains(found, row) })...)
 	}
-	return page.Row{}, false
+	// "Default" is thought to stand for the latest version.
+	if at := slices.IndexFunc(rows, func(row page.Row) bool { return row.Default }); family.Latest && at >= 0 && !slices.Contains(found, rows[at]) {
+		found = append(found, rows[at])
+	}
+	return found, sure
 }
 
 // stopNamed finds the one stop that a label names, by the catalogue's title or by its tier.
-func stopNamed(family *bridge.Family, name page.Named) int {
-	byTitle := func(stop bridge.Stop) bool { return stop.Title != "" && strings.EqualFold(stop.Title, name.Label) }
-	byTier := func(stop bridge.Stop) bool { return string(stop.Tier) == name.Tier }
-	for _, test := range []func(bridge.Stop) bool{byTitle, byTier} {
+func stopNamed(family *models.Family, name page.Named) int {
+	byTitle := func(stop models.EffortLevel) bool {
+		return stop.Title != "" && strings.EqualFold(stop.Title, name.Label)
+	}
+	byTier := func(stop models.EffortLevel) bool { return string(stop.Tier) == name.Tier }
+	for _, test := range []func(models.EffortLevel) bool{byTitle, byTier} {
 		if at := slices.IndexFunc(family.Stops, test); at >= 0 && !slices.ContainsFunc(family.Stops[at+1:], test) {
 			return at
 		}
@@ -63,9 +71,9 @@ func stopNamed(family *bridge.Family, name page.Named) int {
 
 // sliderStops gives the stop at each position. It is nil unless the slider has
 // just the catalogue's stops, less those that are used up.
-func sliderStops(family *bridge.Family, slider *page.Slider, bars map[int]bridge.Bar) (stops []int) {
+func sliderStops(family *models.Family, slider *page.Slider, bars map[int]models.Restriction) (stops []int) {
 	for at := range family.Stops {
-		if bars[at].Status != bridge.UsedUp {
+		if bars[at].Status != models.UsedUp {
 			stops = append(stops, at)
 		}
 	}
@@ -77,7 +85,7 @@ func sliderStops(family *bridge.Family, slider *page.Slider, bars map[int]bridge
 
 // currentStop tells where the picker stands: by its label, or in a language
 // that we do not know by its position or the trigger's code for the effort.
-func currentStop(family *bridge.Family, picker *page.Picker, bars map[int]bridge.Bar) int {
+func currentStop(family *models.Family, picker *page.Picker, bars map[int]models.Restriction) int {
 	slider := picker.Slider
 	if slider == nil {
 		rows := tierRows(picker)
@@ -95,7 +103,7 @@ func currentStop(family *bridge.Family, picker *page.Picker, bars map[int]bridge
 	return stopNamed(family, page.Named{Tier: string(triggerTier(picker.Trigger))})
 }
 
-func stopOfRow(family *bridge.Family, rows []page.Row, index int) int {
+func stopOfRow(family *models.Family, rows []page.Row, index int) int {
 	if index < 0 {
 		return unknownStop
 	}
@@ -107,31 +115,31 @@ func stopOfRow(family *bridge.Family, rows []page.Row, index int) int {
 }
 
 // triggerTier is the tier that the closed picker shows, or "". Pro is Pro in every language.
-func triggerTier(trigger page.Trigger) bridge.Tier {
+func triggerTier(trigger page.Trigger) turn.Tier {
 	switch {
 	case trigger.Tier != "":
-		return bridge.Tier(trigger.Tier)
+		return turn.Tier(trigger.Tier)
 	case strings.HasSuffix(trigger.Label, "Pro"):
-		return bridge.TierPro
+		return turn.TierPro
 	}
-	return bridge.TierNamed(trigger.Effort)
+	return turn.TierNamed(trigger.Effort)
 }
 
 // noteBars adds what the picker shows of each stop: used up, locked, or there to be had.
-func noteBars(family *bridge.Family, picker *page.Picker, bars map[int]bridge.Bar) {
+func noteBars(family *models.Family, picker *page.Picker, bars map[int]models.Restriction) {
 	rows := tierRows(picker)
 	for index, row := range rows {
 		if at := stopOfRow(family, rows, index); row.Disabled && at != unknownStop && bars[at].Status == "" {
-			bars[at] = bridge.Bar{Status: bridge.UsedUp}
+			bars[at] = models.Restriction{Status: models.UsedUp}
 		}
 	}
 	if picker.Slider == nil {
 		return
 	}
 	for position, at := range sliderStops(family, picker.Slider, bars) {
-		bars[at] = bridge.Bar{}
+		bars[at] = models.Restriction{}
 		if slices.Contains(picker.Slider.Locked, position) {
-			bars[at] = bridge.Bar{Status: bridge.Locked}
+			bars[at] = models.Restriction{Status: models.Locked}
 		}
 	}
 }

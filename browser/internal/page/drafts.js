@@ -1,0 +1,169 @@
+// Borrowing the composer. The site saves whatever is typed there as the user's
+// draft, so the saved copy is noted before we type and is put back afterwards.
+import { removeChip } from "./controls.js";
+import { composerForms, composerParts, currentLayout, selectors } from "./dom.js";
+import { clearEditor, editorText, insertLiteral, pastePlain } from "./editor.js";
+import { forgetUserTyping, userHasTyped } from "./user.js";
+
+// The site may save a draft a moment after it changes, so the restore is repeated after this many milliseconds.
+const lateSave = 1500;
+// This many characters are enough to recognise a text in storage.
+const sampleLength = 40;
+
+/**
+ * @typedef {object} Loan
+ * @property {string} prompt our text
+ * @property {string} setAside the user's draft that was in the composer
+ * @property {Map<string, string>} before localStorage as it would be without our typing
+ * @property {Set<string>} draftKeys
+ * @property {boolean} held the prompt is on show for the user, and stays if the daemon stops
+ * @property {boolean} pressed Send has been pressed
+ * @property {boolean} ended
+ */
+
+/** @type {Loan | undefined} */
+let loan;
+
+// This event fires only for other tabs' writes, which must not be undone.
+addEventListener("storage", ({ storageArea, key, newValue }) => {
+  if (!loan || storageArea !== localStorage) return;
+  if (key === null) loan.before.clear();
+  else if (newValue === null) loan.before.delete(key);
+  else loan.before.set(key, newValue);
+});
+
+// Our waiting prompt is not the user's to send, since the daemon would send it again. The gate
+// blocks such a request too, but the browser lets it go if the daemon stops at that moment.
+for (const type of ["pointerdown", "mousedown", "click", "keydown", "submit"]) {
+  addEventListener(type, (event) => {
+    if (!loan || loan.ended || loan.held || loan.pressed || userHasTyped() || !wouldSend(event)) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  }, { capture: true });
+}
+
+/**
+ * @param {Event} event
+ * @returns {boolean}
+ */
+function wouldSend(event) {
+  /** @param {HTMLElement} part */
+  const isTarget = (part) => event.target instanceof Node && part.contains(event.target);
+  if (event instanceof SubmitEvent) return composerForms(currentLayout()).some(isTarget);
+  if (!(event instanceof KeyboardEvent)) return composerParts("send").some(isTarget);
+  return event.key === "Enter" && !event.shiftKey && [...composerParts("editor"), ...composerParts("send")].some(isTarget);
+}
+
+/**
+ * @param {string | undefined} value
+ * @param {string} text
+ * @returns {boolean} whether a stored value holds the text's first line, plainly or as JSON
+ */
+function holdsText(value, text) {
+  const sample = [...text.trim().slice(0, 2 * sampleLength).split("\n")[0] ?? ""].slice(0, sampleLength).join("");
+  return Boolean(value && sample && (value.includes(sample) || value.includes(JSON.stringify(sample).slice(1, -1))));
+}
+
+/**
+ * @param {string} key
+ * @returns {boolean}
+ */
+function isDraftKey(key) {
+  return selectors.labels.draftStorage.some((word) => key.toLowerCase().includes(word.toLowerCase()));
+}
+
+/**
+ * @param {string} draft
+ * @returns {boolean} whether localStorage has the site's saved copy of a draft
+ */
+export function isDraftStored(draft) {
+  // A short text could be part of any value.
+  return Object.entries(localStorage).some(([key, value]) => (isDraftKey(key) || draft.length >= sampleLength / 4) && holdsText(value, draft));
+}
+
+/**
+ * Call it before typing. Calling it again for the same prompt keeps what was noted.
+ * @param {string} prompt
+ * @param {string} setAside the user's draft that is about to be removed
+ * @param {string} leftover an old prompt of ours that the site restored, which is not worth keeping
+ */
+export function borrowComposer(prompt, setAside, leftover) {
+  forgetUserTyping();
+  if (!loan || loan.ended) {
+    const before = new Map(Object.entries(localStorage));
+    loan = { prompt, setAside: "", before, draftKeys: new Set([...before.keys()].filter(isDraftKey)), held: false, pressed: false, ended: false };
+  }
+  loan.prompt = prompt;
+  loan.setAside = setAside || loan.setAside;
+  for (const [key, value] of loan.before) {
+    if (holdsText(value, leftover)) loan.draftKeys.delete(key);
+  }
+}
+
+/** @param {boolean} held */
+export function setPromptHeld(held) {
+  if (loan) loan.held = held;
+}
+
+/** Finds the site's saved draft by our text in it, in case its key has a name that we do not expect. */
+function findDraftKeys() {
+  for (const [key, value] of loan?.before ?? []) {
+    if (loan && holdsText(localStorage.getItem(key) ?? "", loan.prompt) && !holdsText(value, loan.prompt)) loan.draftKeys.add(key);
+  }
+}
+
+/** Call it just before Send is pressed, while our text is still saved as the draft. */
+export function notePress() {
+  findDraftKeys();
+  if (loan) loan.pressed = true;
+}
+
+/** Puts the site's saved drafts back as they were. What the user has typed here since is newer, and wins. */
+export function restoreSavedDrafts() {
+  const current = loan;
+  const restore = () => {
+    if (!current || loan !== current || userHasTyped()) return;
+    for (const key of current.draftKeys) {
+      const value = current.before.get(key);
+      if (value !== undefined && localStorage.getItem(key) !== value) localStorage.setItem(key, value);
+    }
+  };
+  restore();
+  setTimeout(restore, lateSave);
+}
+
+/**
+ * Writes text into an empty composer, where the site saves it as a draft.
+ * @param {string} text
+ * @returns {Promise<void>}
+ */
+export async function writeDraft(text) {
+  const isEmpty = () => composerParts("editor").every((editor) => editorText(editor).trim() === "");
+  if (isEmpty()) await pastePlain(text);
+  if (isEmpty()) await insertLiteral(text);
+}
+
+/**
+ * Ends the loan.
+ * @param {boolean} clear whether the composer still holds our text, which is then removed
+ * @param {string} retype a draft of the user's to write into the composer again
+ * @returns {Promise<void>}
+ */
+export async function returnComposer(clear, retype) {
+  if (!loan || loan.ended) return;
+  loan.ended = true;
+  findDraftKeys();
+  if (clear) await clearEditor();
+  if (retype) await writeDraft(retype);
+  restoreSavedDrafts();
+}
+
+/**
+ * With no daemon there is no send gate. If the user sent our waiting prompt, the daemon would send it again when it is back.
+ * @returns {Promise<void>}
+ */
+export async function removeWaitingPrompt() {
+  if (!loan || loan.ended || loan.held || userHasTyped()) return;
+  for (const chip of loan.pressed ? [] : composerParts("attachment")) removeChip(chip.ariaLabel ?? "");
+  await returnComposer(composerParts("editor").length === 1, loan.pressed ? "" : loan.setAside);
+}
