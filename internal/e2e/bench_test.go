@@ -27,7 +27,8 @@ var (
 const (
 	benchChunks = 200
 	// Between samples the machine is left to go quiet, as the pace would leave it.
-	benchRest = 700 * time.Millisecond
+	benchRest     = 700 * time.Millisecond
+	slowHydration = 10 * time.Second
 )
 
 type samples []time.Duration
@@ -201,10 +202,53 @@ func BenchmarkOverhead(b *testing.B) {
 			}
 		}
 	}
-	fmt.Println("\n| Median | Call to send | Last byte to caller | Whole overhead | Samples |\n| --- | --- | --- | --- | --- |")
+	printOverheads(contenders, "at most 2 times the floor")
+}
+
+// printOverheads compares each contender with the floor that did the same job.
+func printOverheads(contenders []*contender, target string) {
+	fmt.Println("\n| Median | Call to send | Last byte to caller | Whole overhead | Times the floor | Samples |\n| --- | --- | --- | --- | --- | --- |")
+	floors := map[string]time.Duration{}
 	for _, c := range contenders {
-		fmt.Printf("| %s | %s | %s | %s | %d |\n", c.name, ms(c.toSend.percentile(50)), ms(c.toLast.percentile(50)), ms(c.whole.percentile(50)), len(c.whole))
+		way, job, _ := strings.Cut(c.name, ", ")
+		whole := c.whole.percentile(50)
+		if way == "Floor" {
+			floors[job] = whole
+		}
+		fmt.Printf("| %s | %s | %s | %s | %.1f | %d |\n",
+			c.name, ms(c.toSend.percentile(50)), ms(c.toLast.percentile(50)), ms(whole), whole.Seconds()/floors[job].Seconds(), len(c.whole))
 	}
+	fmt.Println("Target:", target)
+}
+
+// BenchmarkSlowPage prints what an idle daemon adds on a page that takes 10 s to hydrate.
+func BenchmarkSlowPage(b *testing.B) {
+	reportStolenTime(b)
+	r, watch := benchRig(b, "W2A_MAX_TABS=3")
+	r.awaitSpare()
+	r.site.Set(func(f *sim.Faults) { f.MountDelay = slowHydration })
+	// This uses up the spare that was loaded while the page was fast.
+	conversation := r.chat("warm up").want(200).str("conversation_id")
+	bare := newFloor(b, r.chrome)
+	idle := func() {
+		r.awaitSpare()
+		eventually(b, "every tab has its editor", func() bool {
+			return !slices.ContainsFunc(r.inEveryTab(hasEditor), func(mounted string) bool { return mounted != "true" })
+		})
+	}
+	const short = "Please say hello to the simulator."
+	contenders := []*contender{
+		{name: "Floor, new chat", prompt: short, prepare: func() { bare.load(r.siteURL + "/") }, ask: bare.ask},
+		{name: "Floor, follow-up", prompt: short, ask: bare.ask},
+		{name: "REST, new chat", prompt: short, prepare: idle, ask: func(prompt string) { conversation = r.chat(prompt).want(200).str("conversation_id") }},
+		{name: "REST, follow-up", prompt: short, ask: func(prompt string) { r.chat(prompt, obj{"conversation_id": conversation}).want(200) }},
+	}
+	for range (*benchRounds + 2) / 3 {
+		for _, c := range contenders {
+			c.sample(r, watch)
+		}
+	}
+	printOverheads(contenders, "under 300 ms of whole overhead")
 }
 
 // BenchmarkLatencies prints the delays of a chunk, a paced send, a cached read and a start.
@@ -304,5 +348,5 @@ func BenchmarkFootprint(b *testing.B) {
 		callers.Go(func() { drain(events) })
 	}
 	callers.Wait()
-	fmt.Printf("Peak with three turns streaming: %.1f MB resident\n", r.procField("VmHWM")/1024)
+	fmt.Printf("Peak with three turns streaming: %.1f MB resident\nTarget: at most 90 MB\n", r.procField("VmHWM")/1024)
 }

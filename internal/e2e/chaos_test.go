@@ -20,8 +20,9 @@ import (
 )
 
 var (
-	chaosTurns = flag.Int("chaos.turns", 32, "how many turns the chaos test runs")
-	chaosSeed  = flag.Uint64("chaos.seed", 1, "the chaos test's seed")
+	chaosTurns     = flag.Int("chaos.turns", 32, "how many turns the chaos test runs")
+	chaosSeed      = flag.Uint64("chaos.seed", 1, "the chaos test's seed")
+	chaosSlowSends = flag.Bool("chaos.presses", false, "strike between presses in every round of the chaos test, and not in one of four")
 )
 
 // Each round runs this many turns at once, so a fault aimed at one moment of
@@ -36,6 +37,22 @@ var chaosMoments = []string{
 	"headers", "chunk", "end", "any message",
 }
 
+// In the rounds with a slow Send, the fault strikes when the page has seen a
+// press, or when it has seen more presses than there are turns.
+const (
+	afterAPress       = "after a press"
+	afterASecondPress = "after a second press"
+	slowSendEvery     = 4
+)
+
+// slowSends are the pages on which the daemon presses again, or has to wait.
+var slowSends = []func(*sim.Faults){
+	func(f *sim.Faults) { f.FirstPressPrepares = true },
+	func(f *sim.Faults) { f.SendAfter, f.PrepareOnPress = time.Second, true },
+	func(f *sim.Faults) { f.SendAfter, f.ClearAtPress = time.Second, true },
+	func(f *sim.Faults) { f.SendAfter, f.QueuePresses = 4*time.Second, true },
+}
+
 // chaos is the test's state. Only the test's own goroutine does harm.
 type chaos struct {
 	*rig
@@ -43,9 +60,11 @@ type chaos struct {
 	rest string
 	dice *rand.Rand
 
-	armed   atomic.Pointer[trap]
-	strikes map[string]int
-	turns   []*chaosTurn
+	armed atomic.Pointer[trap]
+	// pressesBefore is how many presses of Send the rounds before this one made.
+	pressesBefore atomic.Int64
+	strikes       map[string]int
+	turns         []*chaosTurn
 }
 
 // trap springs the count-th time that its moment comes.
@@ -95,15 +114,13 @@ func TestChaos(t *testing.T) {
 		args = []string{discardInPlace}
 	}
 	r := newRig(t, setup{
-		chrome: newChromium(t, "", args...), serial: true, stopped: true, env: []string{"W2A_STALL_SECONDS=1.5", "W2A_MAX_TABS=4"},
+		chrome: newChromium(t, "", args...), serial: true, stopped: true, env: []string{"W2A_STALL_SECONDS=1.5", "W2A_MAX_TABS=4", shortPageTimeout},
 		faults: func(f *sim.Faults) { f.KeepDrafts, f.PollEvery = true, 300*time.Millisecond },
 	})
 	c := &chaos{rig: r, link: r.relayed(), dice: rand.New(rand.NewPCG(*chaosSeed, 0)), strikes: map[string]int{}}
 	c.link.set(func() {
 		c.link.watch = func(message []byte) {
-			c.reached(func(moment string) bool {
-				return moment == "any message" || moment[0] == '"' && bytes.Contains(message, []byte(moment))
-			})
+			c.reached(func(moment string) bool { return c.isAt(moment, message) })
 		}
 	})
 	r.site.Script(c.script)
@@ -118,9 +135,45 @@ func TestChaos(t *testing.T) {
 	c.audit()
 }
 
+// isAt says whether a debugging message passes at this moment.
+func (c *chaos) isAt(moment string, message []byte) bool {
+	seen, _ := c.site.SendPresses()
+	switch presses := int64(seen) - c.pressesBefore.Load(); moment {
+	case afterAPress:
+		return presses > 0
+	case afterASecondPress:
+		return presses > turnsPerRound
+	}
+	return moment == "any message" || moment[0] == '"' && bytes.Contains(message, []byte(moment))
+}
+
+// slowDownSend makes Send slow until restore is called, and picks the moment for the fault.
+func (c *chaos) slowDownSend() (moment string, restore func()) {
+	moment = afterAPress
+	c.site.Set(func(f *sim.Faults) {
+		if oneOf(c.dice, slowSends...)(f); f.QueuePresses {
+			moment = oneOf(c.dice, afterAPress, afterASecondPress)
+		}
+	})
+	seen, _ := c.site.SendPresses()
+	c.pressesBefore.Store(int64(seen))
+	return moment, func() {
+		c.awaitPendingPresses()
+		c.site.Set(func(f *sim.Faults) {
+			f.FirstPressPrepares, f.PrepareOnPress, f.ClearAtPress, f.QueuePresses, f.SendAfter = false, false, false, false, 0
+		})
+	}
+}
+
 func (c *chaos) round() {
 	var callers sync.WaitGroup
-	springs := c.arm(chaosMoments[c.dice.IntN(len(chaosMoments))])
+	moment := oneOf(c.dice, chaosMoments...)
+	if number := len(c.turns)/turnsPerRound + 1; number%slowSendEvery == 0 || *chaosSlowSends {
+		var restore func()
+		moment, restore = c.slowDownSend()
+		defer restore()
+	}
+	springs := c.arm(moment)
 	for range turnsPerRound {
 		turn := c.newTurn()
 		callers.Go(func() { c.call(turn) })
@@ -161,7 +214,7 @@ func (c *chaos) arm(moment string) *trap {
 	return t
 }
 
-// strike does one harm when the trap springs, and then plays the person who mends it.
+// strike does one harm when the trap springs, and then plays the user who mends it.
 func (c *chaos) strike(trap *trap, answered <-chan struct{}) {
 	name, harm, mend := c.fault()
 	select {
