@@ -135,8 +135,8 @@ func (b *Browser) Locate(tabID string) string { return b.pool.locate(tabID) }
 // Free implements bridge.Browser.
 func (b *Browser) Free(conversationID string) { b.pool.free(conversationID) }
 
-// Saw implements bridge.Browser.
-func (b *Browser) Saw(conversationID, lastMessageID string) {
+// SetLastMessage implements bridge.Browser.
+func (b *Browser) SetLastMessage(conversationID, lastMessageID string) {
 	if t := b.pool.findTab(func(e *poolEntry) bool { return e.conversationID == conversationID }); t != nil {
 		t.with(func(doc *document) { doc.lastMessageID = lastMessageID })
 	}

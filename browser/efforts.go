@@ -9,7 +9,7 @@ import (
 	"chatgpt-web2api/internal/turn"
 )
 
-const unknownStop = -1
+const unknownLevel = -1
 
 func isModelRow(row page.Row) bool {
 	return row.Latest || row.Default || row.Tier == "" && models.VersionOf(row.Label) != ""
@@ -55,60 +55,60 @@ func rowsOf(family *models.Family, rows []page.Row) (found []page.Row, sure bool
 	return found, sure
 }
 
-// stopNamed finds the one stop that a label names, by the catalogue's title or by its tier.
-func stopNamed(family *models.Family, name page.Named) int {
-	byTitle := func(stop models.EffortLevel) bool {
-		return stop.Title != "" && strings.EqualFold(stop.Title, name.Label)
+// levelNamed finds the one level that a label names, by the catalogue's title or by its tier.
+func levelNamed(family *models.Family, name page.Named) int {
+	byTitle := func(level models.EffortLevel) bool {
+		return level.Title != "" && strings.EqualFold(level.Title, name.Label)
 	}
-	byTier := func(stop models.EffortLevel) bool { return string(stop.Tier) == name.Tier }
+	byTier := func(level models.EffortLevel) bool { return string(level.Tier) == name.Tier }
 	for _, test := range []func(models.EffortLevel) bool{byTitle, byTier} {
-		if at := slices.IndexFunc(family.Stops, test); at >= 0 && !slices.ContainsFunc(family.Stops[at+1:], test) {
+		if at := slices.IndexFunc(family.Levels, test); at >= 0 && !slices.ContainsFunc(family.Levels[at+1:], test) {
 			return at
 		}
 	}
-	return unknownStop
+	return unknownLevel
 }
 
-// sliderStops gives the stop at each position. It is nil unless the slider has
-// just the catalogue's stops, less those that are used up.
-func sliderStops(family *models.Family, slider *page.Slider, bars map[int]models.Restriction) (stops []int) {
-	for at := range family.Stops {
-		if bars[at].Status != models.UsedUp {
-			stops = append(stops, at)
+// sliderLevels gives the level at each position. It is nil unless the slider has
+// just the catalogue's levels, less those that are used up.
+func sliderLevels(family *models.Family, slider *page.Slider, restrictions map[int]models.Restriction) (levels []int) {
+	for at := range family.Levels {
+		if restrictions[at].Status != models.UsedUp {
+			levels = append(levels, at)
 		}
 	}
-	if len(family.Names) == 0 || len(stops) != slider.Count {
+	if len(family.Names) == 0 || len(levels) != slider.Count {
 		return nil
 	}
-	return stops
+	return levels
 }
 
-// currentStop tells where the picker stands: by its label, or in a language
+// currentLevel tells where the picker stands: by its label, or in a language
 // that we do not know by its position or the trigger's code for the effort.
-func currentStop(family *models.Family, picker *page.Picker, bars map[int]models.Restriction) int {
+func currentLevel(family *models.Family, picker *page.Picker, restrictions map[int]models.Restriction) int {
 	slider := picker.Slider
 	if slider == nil {
 		rows := tierRows(picker)
-		return stopOfRow(family, rows, slices.IndexFunc(rows, func(row page.Row) bool { return row.Checked }))
+		return levelOfRow(family, rows, slices.IndexFunc(rows, func(row page.Row) bool { return row.Checked }))
 	}
-	if at := stopNamed(family, slider.Named); at != unknownStop {
+	if at := levelNamed(family, slider.Named); at != unknownLevel {
 		return at
 	}
-	if stops := sliderStops(family, slider, bars); slider.At >= 0 && slider.At < len(stops) {
-		return stops[slider.At]
+	if levels := sliderLevels(family, slider, restrictions); slider.At >= 0 && slider.At < len(levels) {
+		return levels[slider.At]
 	}
 	if slider.Tier != "" {
-		return unknownStop
+		return unknownLevel
 	}
-	return stopNamed(family, page.Named{Tier: string(triggerTier(picker.Trigger))})
+	return levelNamed(family, page.Named{Tier: string(triggerTier(picker.Trigger))})
 }
 
-func stopOfRow(family *models.Family, rows []page.Row, index int) int {
+func levelOfRow(family *models.Family, rows []page.Row, index int) int {
 	if index < 0 {
-		return unknownStop
+		return unknownLevel
 	}
-	at := stopNamed(family, rows[index].Named)
-	if at == unknownStop && rows[index].Tier == "" && len(family.Names) > 0 && len(rows) == len(family.Stops) {
+	at := levelNamed(family, rows[index].Named)
+	if at == unknownLevel && rows[index].Tier == "" && len(family.Names) > 0 && len(rows) == len(family.Levels) {
 		return index
 	}
 	return at
@@ -125,21 +125,21 @@ func triggerTier(trigger page.Trigger) turn.Tier {
 	return turn.TierNamed(trigger.Effort)
 }
 
-// noteBars adds what the picker shows of each stop: used up, locked, or there to be had.
-func noteBars(family *models.Family, picker *page.Picker, bars map[int]models.Restriction) {
+// noteRestrictions adds what the picker shows of each level: used up, locked, or there to be had.
+func noteRestrictions(family *models.Family, picker *page.Picker, restrictions map[int]models.Restriction) {
 	rows := tierRows(picker)
 	for index, row := range rows {
-		if at := stopOfRow(family, rows, index); row.Disabled && at != unknownStop && bars[at].Status == "" {
-			bars[at] = models.Restriction{Status: models.UsedUp}
+		if at := levelOfRow(family, rows, index); row.Disabled && at != unknownLevel && restrictions[at].Status == "" {
+			restrictions[at] = models.Restriction{Status: models.UsedUp}
 		}
 	}
 	if picker.Slider == nil {
 		return
 	}
-	for position, at := range sliderStops(family, picker.Slider, bars) {
-		bars[at] = models.Restriction{}
+	for position, at := range sliderLevels(family, picker.Slider, restrictions) {
+		restrictions[at] = models.Restriction{}
 		if slices.Contains(picker.Slider.Locked, position) {
-			bars[at] = models.Restriction{Status: models.Locked}
+			restrictions[at] = models.Restriction{Status: models.Locked}
 		}
 	}
 }

@@ -11,25 +11,25 @@ import (
 
 // The simulated site speaks only languages whose labels are built in.
 func TestAStopIsToldInALanguageThatWeDoNotKnow(t *testing.T) {
-	family := &models.Family{Names: []string{"latest"}, Stops: []models.EffortLevel{
+	family := &models.Family{Names: []string{"latest"}, Levels: []models.EffortLevel{
 		{Tier: turn.TierInstant}, {Tier: turn.TierMedium}, {Tier: turn.TierHigh, Title: "Korkea"}, {Tier: turn.TierExtraHigh}, {Tier: turn.TierPro},
 	}}
 	for name, c := range map[string]struct {
 		label, triggerLabel, effort string
 		at, count, want             int
 	}{
-		"by the catalogue's title":                   {label: "korkea", at: 1, count: 3, want: 2},
-		"by position, when the slider has each stop": {label: "Erittäin korkea", at: 3, count: 5, want: 3},
-		"by the trigger's code, when it has fewer":   {label: "Erittäin korkea", effort: "max", at: 2, count: 3, want: 3},
-		"Pro, whose code is that of Medium":          {label: "?", triggerLabel: "Ajattelu Pro", effort: "medium", at: 1, count: 2, want: 4},
-		"not by position alone":                      {label: "Keskitaso", at: 1, count: 3, want: unknownStop},
+		"by the catalogue's title":                    {label: "korkea", at: 1, count: 3, want: 2},
+		"by position, when the slider has each level": {label: "Erittäin korkea", at: 3, count: 5, want: 3},
+		"by the trigger's code, when it has fewer":    {label: "Erittäin korkea", effort: "max", at: 2, count: 3, want: 3},
+		"Pro, whose code is that of Medium":           {label: "?", triggerLabel: "Ajattelu Pro", effort: "medium", at: 1, count: 2, want: 4},
+		"not by position alone":                       {label: "Keskitaso", at: 1, count: 3, want: unknownLevel},
 	} {
 		picker := &page.Picker{
 			Trigger: page.Trigger{Named: page.Named{Label: c.triggerLabel}, Effort: c.effort},
 			Slider:  &page.Slider{Named: page.Named{Label: c.label}, At: c.at, Count: c.count},
 		}
-		if got := currentStop(family, picker, nil); got != c.want {
-			t.Errorf("%s: stop %d, want %d", name, got, c.want)
+		if got := currentLevel(family, picker, nil); got != c.want {
+			t.Errorf("%s: level %d, want %d", name, got, c.want)
 		}
 	}
 }

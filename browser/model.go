@@ -43,7 +43,7 @@ func slugOf(choice models.Choice) string {
 	if choice.Slug != "" || len(choice.Settings) == 0 || choice.AnyModel {
 		return choice.Slug
 	}
-	return choice.Settings[0].Stop().Model
+	return choice.Settings[0].Level().Model
 }
 
 // addressSlug is the model to ask for in the page's address, or "".
@@ -57,7 +57,7 @@ func (s *modelSearch) addressSlug(choice models.Choice) string {
 // isWrong reports whether a request names another model than the choice, while there is still something to try.
 func (s *modelSearch) isWrong(choice models.Choice, send chatgpt.Send) bool {
 	const maxRetries = 4
-	named := func(setting models.Setting) bool { return setting.Stop().Model == send.Model }
+	named := func(setting models.Setting) bool { return setting.Level().Model == send.Model }
 	return send.Model != "" && slugOf(choice) != "" && s.addressSlug(choice) == "" && s.retries < maxRetries && !slices.ContainsFunc(choice.Settings, named)
 }
 
@@ -89,7 +89,7 @@ func (c *composer) chooseModel(ctx context.Context) error {
 	was, trigger := c.tab.document().picked, c.snap.Controls.Picker.Trigger
 	changes, last := account.changeCount()
 	undisturbed := was.changes == changes || last == choice.Name
-	showsTier := func(s models.Setting) bool { return len(s.Family.Names) == 0 && s.Stop().Tier == triggerTier(trigger) }
+	showsTier := func(s models.Setting) bool { return len(s.Family.Names) == 0 && s.Level().Tier == triggerTier(trigger) }
 	if undisturbed && (was.name == choice.Name && was.trigger == trigger || trigger.Ready && slices.ContainsFunc(choice.Settings, showsTier)) {
 		return nil
 	}

@@ -25,9 +25,9 @@ type modelPicker struct {
 	// inAddress: the address has asked for the model, so only the effort is set here.
 	inAddress bool
 
-	// family is the checked row's, and bars are what the picker shows against its stops.
-	family *models.Family
-	bars   map[int]models.Restriction
+	// family is the checked row's, and restrictions are what the picker shows against its levels.
+	family       *models.Family
+	restrictions map[int]models.Restriction
 	// seen are the labels that the picker has shown, for the error.
 	seen    []string
 	changes int
@@ -47,7 +47,7 @@ func (p *modelPicker) pick(ctx context.Context) error {
 	}
 	err = p.settle(ctx)
 	if p.family != nil && len(p.family.Names) > 0 {
-		p.c.draft.SawPicker(p.family, p.bars)
+		p.c.draft.OnPickerRead(p.family, p.restrictions)
 	}
 	if p.changes == 0 && !p.inAddress {
 		return err
@@ -94,7 +94,7 @@ func (p *modelPicker) settle(ctx context.Context) error {
 
 // setThinkPill is for the accounts whose only choice is to think or not. The gate confirms the rest.
 func (p *modelPicker) setThinkPill(ctx context.Context) error {
-	tier := p.choice.Settings[0].Stop().Tier
+	tier := p.choice.Settings[0].Level().Tier
 	if tier == turn.TierPro {
 		p.seen = []string{p.m.picker().Trigger.Text}
 		return p.unavailable("the page has no picker")
@@ -121,7 +121,7 @@ func (p *modelPicker) setModelAndEffort(ctx context.Context) error {
 			}
 		}
 		if p.c.model.row = row.Label; family != p.family || len(lacking) > 0 {
-			p.family, p.bars = family, map[int]models.Restriction{}
+			p.family, p.restrictions = family, map[int]models.Restriction{}
 		}
 		lastErr = p.setEffort(ctx, slices.DeleteFunc(slices.Clone(p.choice.Settings), func(s models.Setting) bool { return s.Family != family }))
 		if _, missing := errors.AsType[*notInPicker](lastErr); !missing || row.Label == "" {
@@ -188,19 +188,19 @@ func (p *modelPicker) setEffort(ctx context.Context, settings []models.Setting) 
 	if err := p.m.showEfforts(ctx); err != nil {
 		return err
 	}
-	noteBars(p.family, p.m.picker(), p.bars)
+	noteRestrictions(p.family, p.m.picker(), p.restrictions)
 	now := p.current()
 	if slices.ContainsFunc(settings, func(s models.Setting) bool { return s.At == now }) {
 		return nil
 	}
-	open := slices.IndexFunc(settings, func(s models.Setting) bool { return p.bars[s.At].Status == "" })
+	open := slices.IndexFunc(settings, func(s models.Setting) bool { return p.restrictions[s.At].Status == "" })
 	if open < 0 {
-		return p.explainBar(ctx, settings[0].At)
+		return p.explainRestriction(ctx, settings[0].At)
 	}
 	want := settings[open].At
 	if p.m.picker().Slider != nil {
 		ways := []int{-1, 1}
-		if now != unknownStop {
+		if now != unknownLevel {
 			ways = []int{cmp.Compare(want, now)}
 		}
 		if there, err := p.m.slideUntil(ctx, ways, func() bool { return p.current() == want }); there || err != nil {
@@ -208,7 +208,7 @@ func (p *modelPicker) setEffort(ctx context.Context, settings []models.Setting) 
 		}
 	}
 	var row page.Row
-	if _, err := p.m.search(ctx, func(*page.Picker) bool { row = p.rowOfStop(want); return row.Label != "" }); err != nil {
+	if _, err := p.m.search(ctx, func(*page.Picker) bool { row = p.rowOfLevel(want); return row.Label != "" }); err != nil {
 		return err
 	}
 	switch {
@@ -216,18 +216,18 @@ func (p *modelPicker) setEffort(ctx context.Context, settings []models.Setting) 
 		return nil
 	case row.Label != "" && !row.Disabled:
 		return p.m.chooseRow(ctx, row.Label)
-	case row.Label == "" && now == unknownStop && p.inAddress:
+	case row.Label == "" && now == unknownLevel && p.inAddress:
 		// The picker cannot be read, so the request is the judge.
 		return nil
 	}
-	return p.explainBar(ctx, want)
+	return p.explainRestriction(ctx, want)
 }
 
-// rowOfStop returns the row of efforts that names a stop, or an empty one.
-func (p *modelPicker) rowOfStop(want int) page.Row {
+// rowOfLevel returns the row of efforts that names a level, or an empty one.
+func (p *modelPicker) rowOfLevel(want int) page.Row {
 	rows := tierRows(p.m.picker())
 	for index, row := range rows {
-		if p.see(row.Label); stopOfRow(p.family, rows, index) == want {
+		if p.see(row.Label); levelOfRow(p.family, rows, index) == want {
 			return row
 		}
 	}
@@ -238,7 +238,7 @@ func (p *modelPicker) current() int {
 	if slider := p.m.picker().Slider; slider != nil {
 		p.see(slider.Label)
 	}
-	return currentStop(p.family, p.m.picker(), p.bars)
+	return currentLevel(p.family, p.m.picker(), p.restrictions)
 }
 
 func (p *modelPicker) see(label string) {
@@ -247,9 +247,9 @@ func (p *modelPicker) see(label string) {
 	}
 }
 
-// explainBar says why a stop could not be reached.
-func (p *modelPicker) explainBar(ctx context.Context, want int) error {
-	if p.bars[want].Status == models.Locked {
+// explainRestriction says why a level could not be reached.
+func (p *modelPicker) explainRestriction(ctx context.Context, want int) error {
+	if p.restrictions[want].Status == models.Locked {
 		return p.unavailable("it is locked on your plan")
 	}
 	if err := p.m.showEfforts(ctx); err != nil {
@@ -258,7 +258,7 @@ func (p *modelPicker) explainBar(ctx context.Context, want int) error {
 	slider := p.m.picker().Slider
 	hasLocked := slider != nil && len(slider.Locked) > 0
 	var row page.Row
-	if _, err := p.m.search(ctx, func(*page.Picker) bool { row = p.rowOfStop(want); return row.Label != "" }); err != nil {
+	if _, err := p.m.search(ctx, func(*page.Picker) bool { row = p.rowOfLevel(want); return row.Label != "" }); err != nil {
 		return err
 	}
 	if row.Disabled {
@@ -268,7 +268,7 @@ func (p *modelPicker) explainBar(ctx context.Context, want int) error {
 		}
 		// Layout B disables a locked effort's row too.
 		if notice != "" || !hasLocked {
-			p.bars[want] = models.Restriction{Status: models.UsedUp, Notice: notice}
+			p.restrictions[want] = models.Restriction{Status: models.UsedUp, Notice: notice}
 			return errcode.ModelAllowance.Errorf("%s is used up; the site says: %s", p.choice.Name, cmp.Or(notice, "nothing of when it resets"))
 		}
 	}
@@ -293,9 +293,9 @@ func (p *modelPicker) unavailable(reason string) *errcode.Error {
 	message := fmt.Sprintf("%s cannot be had: %s; the picker showed %s", p.choice.Name, reason, strings.Join(p.seen, ", "))
 	if p.family != nil && len(p.family.Names) > 0 {
 		var tiers []string
-		for at, stop := range p.family.Stops {
-			if !stop.Locked && p.bars[at].Status == "" {
-				tiers = append(tiers, string(stop.Tier))
+		for at, level := range p.family.Levels {
+			if !level.Locked && p.restrictions[at].Status == "" {
+				tiers = append(tiers, string(level.Tier))
 			}
 		}
 		message += "; the account lists the efforts " + strings.Join(tiers, ", ")

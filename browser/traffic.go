@@ -247,7 +247,7 @@ func (tr *traffic) onEnd(event *networkEvent) error {
 		if err != nil {
 			return err
 		}
-		e.sink.Overheard(body)
+		e.sink.OnConversationLoaded(body)
 	case e.stream != nil:
 		e.stream.End()
 	case e.call == page.SendCall && e.status >= http.StatusBadRequest:

@@ -112,8 +112,8 @@ type TrafficSink interface {
 	// Dropped reports a captured request that got no response.
 	Dropped()
 	Frame(payload []byte)
-	// Overheard passes on a conversation that the page read for itself.
-	Overheard(body []byte)
+	// OnConversationLoaded passes on a conversation that the page read for itself.
+	OnConversationLoaded(body []byte)
 	// Lost says that no more will come: the tab, its page or the browser is gone.
 	Lost(error)
 }
@@ -139,8 +139,8 @@ type Draft struct {
 	Options turn.Options
 	Choice  models.Choice
 	Uploads []files.Upload
-	// SawPicker takes what the picker showed against a family's stops.
-	SawPicker func(*models.Family, map[int]models.Restriction)
+	// OnPickerRead takes what the picker showed against a family's effort levels.
+	OnPickerRead func(*models.Family, map[int]models.Restriction)
 	// Warn adds a warning to the turn. It is never nil. Call it from Prepare or
 	// Send, but not from inside Send's commit.
 	Warn func(warning string)

@@ -144,8 +144,8 @@ func (c *capture) Refused(failure *chatgpt.Failure) {
 // Dropped implements Wire.
 func (c *capture) Dropped() { c.decode(func() { c.routeAlive = c.open > 0 }) }
 
-// Overheard implements Wire.
-func (c *capture) Overheard(body []byte) {
+// OnConversationLoaded implements Wire.
+func (c *capture) OnConversationLoaded(body []byte) {
 	conversation, err := chatgpt.ParseConversation(body)
 	if err != nil {
 		c.log.Debug().Err(err).Msg("a conversation that the page read was not understood")

@@ -14,7 +14,7 @@ import (
 func (s *sender) plan(ctx context.Context) (destination Destination, draft Draft, err error) {
 	t := s.active.snapshot()
 	options := t.Options
-	draft = Draft{Text: t.Prompt, Options: options, SawPicker: s.models.RecordPicker, Warn: s.active.warn}
+	draft = Draft{Text: t.Prompt, Options: options, OnPickerRead: s.models.RecordPicker, Warn: s.active.warn}
 	draft.ReadConversation = func(ctx context.Context) error {
 		_, err := s.site.ReadConversation(ctx, t.ConversationID)
 		return err

@@ -10,7 +10,7 @@ import (
 	"chatgpt-web2api/internal/turn"
 )
 
-// Family is a row of the picker, with the stops of its slider. One with no
+// Family is a row of the picker, with the levels of its slider. One with no
 // Names stands for whichever row is checked.
 type Family struct {
 	// Names are what its row may be called, the likeliest first.
@@ -19,7 +19,7 @@ type Family struct {
 	Latest  bool
 	// Row is its place among the catalogue's Rows.
 	Row, Rows int
-	Stops     []EffortLevel
+	Levels    []EffortLevel
 }
 
 // EffortLevel is one position of the slider.
@@ -31,17 +31,17 @@ type EffortLevel struct {
 	Locked        bool
 }
 
-// id names the stop as a model, where its slug has several.
+// id names the level as a model, where its slug has several.
 func (s EffortLevel) id() string { return s.Model + "-" + string(turn.EffortTier(s.Effort)) }
 
-// Setting is one stop of one family.
+// Setting is one level of one family.
 type Setting struct {
 	Family *Family
 	At     int
 }
 
-// Stop returns the setting's stop.
-func (s Setting) Stop() EffortLevel { return s.Family.Stops[s.At] }
+// Level returns the setting's level.
+func (s Setting) Level() EffortLevel { return s.Family.Levels[s.At] }
 
 var (
 	versionInName = regexp.MustCompile(`\d+(?:\.\d+)?`)
@@ -62,20 +62,20 @@ func newCatalogue(models chatgpt.Models) catalogue {
 	for row, version := range models.Versions {
 		family := &Family{Row: row, Rows: len(models.Versions), Latest: version.ID == "latest"}
 		for at, preset := range version.Presets {
-			stop := EffortLevel{
+			level := EffortLevel{
 				Model: preset.Model, Effort: preset.Effort, Tier: turn.TierOf(preset.Model, preset.Effort), Title: preset.Title,
 				Locked: preset.Type != "" && preset.Type != "available",
 			}
 			if preset.Lane == "pro" {
-				stop.Tier = turn.TierPro
+				level.Tier = turn.TierPro
 			}
-			family.Stops = append(family.Stops, stop)
+			family.Levels = append(family.Levels, level)
 			c.settings = append(c.settings, Setting{family, at})
 			if _, listed := c.model(preset.Model); !listed && preset.Model != "" {
 				c.models = append(c.models, chatgpt.Model{Slug: preset.Model, Title: cmp.Or(version.Title, preset.Model)})
 			}
 		}
-		if len(family.Stops) > 0 {
+		if len(family.Levels) > 0 {
 			c.name(family, version)
 		}
 	}
@@ -83,7 +83,7 @@ func newCatalogue(models chatgpt.Models) catalogue {
 }
 
 func (c *catalogue) name(family *Family, version chatgpt.ModelVersion) {
-	first, _ := c.model(family.Stops[0].Model)
+	first, _ := c.model(family.Levels[0].Model)
 	family.Names = slices.DeleteFunc([]string{version.Title, version.ID, first.Title}, func(name string) bool { return name == "" })
 	fromSlug := ""
 	if match := versionInSlug.FindStringSubmatch(first.Slug); match != nil {
@@ -101,24 +101,24 @@ func (c *catalogue) model(slug string) (chatgpt.Model, bool) {
 }
 
 // settingsOf lists the ways to get a model. One that is on no slider gets a
-// stop for each effort that it declares.
+// level for each effort that it declares.
 func (c *catalogue) settingsOf(model chatgpt.Model) (settings []Setting, onSlider bool) {
-	if settings := filterSettings(c.settings, func(s Setting) bool { return s.Stop().Model == model.Slug }); len(settings) > 0 {
+	if settings := filterSettings(c.settings, func(s Setting) bool { return s.Level().Model == model.Slug }); len(settings) > 0 {
 		return settings, true
 	}
 	family := &Family{}
 	for at, effort := range model.Efforts {
-		family.Stops = append(family.Stops, EffortLevel{Model: model.Slug, Effort: effort, Tier: turn.TierOf(model.Slug, effort)})
+		family.Levels = append(family.Levels, EffortLevel{Model: model.Slug, Effort: effort, Tier: turn.TierOf(model.Slug, effort)})
 		settings = append(settings, Setting{family, at})
 	}
 	return settings, false
 }
 
-// defaultSettings are the stops that a slider has when the catalogue does not know its row.
+// defaultSettings are the levels that a slider has when the catalogue does not know its row.
 func defaultSettings() (settings []Setting) {
 	family := &Family{}
 	for at, tier := range []turn.Tier{turn.TierInstant, turn.TierMedium, turn.TierHigh, turn.TierExtraHigh, turn.TierPro} {
-		family.Stops = append(family.Stops, EffortLevel{Tier: tier})
+		family.Levels = append(family.Levels, EffortLevel{Tier: tier})
 		settings = append(settings, Setting{family, at})
 	}
 	return settings
@@ -128,13 +128,13 @@ func filterSettings(settings []Setting, keep func(Setting) bool) []Setting {
 	return slices.DeleteFunc(slices.Clone(settings), func(s Setting) bool { return !keep(s) })
 }
 
-// atTier keeps the settings at a tier. Low is a family's lightest stop where it has none of that name.
+// atTier keeps the settings at a tier. Low is a family's lightest level where it has none of that name.
 func atTier(settings []Setting, tier turn.Tier) []Setting {
 	return filterSettings(settings, func(s Setting) bool {
 		kin := filterSettings(settings, func(other Setting) bool { return other.Family == s.Family })
-		if tier == turn.TierLow && !slices.ContainsFunc(kin, func(other Setting) bool { return other.Stop().Tier == turn.TierLow }) {
-			return s == kin[0] && s.Stop().Tier != turn.TierPro
+		if tier == turn.TierLow && !slices.ContainsFunc(kin, func(other Setting) bool { return other.Level().Tier == turn.TierLow }) {
+			return s == kin[0] && s.Level().Tier != turn.TierPro
 		}
-		return s.Stop().Tier == tier
+		return s.Level().Tier == tier
 	})
 }

@@ -34,13 +34,13 @@ type Choice struct {
 // Difference says how the page's request departs from the choice, if it does.
 func (c Choice) Difference(send chatgpt.Send) string {
 	fits := func(s Setting) bool {
-		stop := s.Stop()
-		if stop.Model == "" {
-			return stop.Tier == turn.TierOf(send.Model, send.Effort)
+		level := s.Level()
+		if level.Model == "" {
+			return level.Tier == turn.TierOf(send.Model, send.Effort)
 		}
 		// Pro is told by its slug, and either side may leave its effort out.
-		silent := stop.Tier == turn.TierPro && (send.Effort == "" || stop.Effort == "")
-		return stop.Model == send.Model && (stop.Effort == send.Effort || silent)
+		silent := level.Tier == turn.TierPro && (send.Effort == "" || level.Effort == "")
+		return level.Model == send.Model && (level.Effort == send.Effort || silent)
 	}
 	if slices.ContainsFunc(c.Settings, fits) || len(c.Settings) == 0 && (c.Slug == "" || c.Slug == send.Model) {
 		return ""
@@ -100,10 +100,10 @@ func (s *Service) chooseFrom(c *catalogue, name string, tier turn.Tier, mode str
 	if len(choice.Settings) == 0 {
 		return choice, s.checkAllowance(model.Slug)
 	}
-	if choice.Settings = filterSettings(choice.Settings, func(s Setting) bool { return !s.Stop().Locked }); len(choice.Settings) == 0 {
+	if choice.Settings = filterSettings(choice.Settings, func(s Setting) bool { return !s.Level().Locked }); len(choice.Settings) == 0 {
 		return refuse(errcode.ModelUnavailable, "model", "%s is locked on this account's plan", choice.Name)
 	}
-	return choice, s.checkAllowance(choice.Settings[0].Stop().Model)
+	return choice, s.checkAllowance(choice.Settings[0].Level().Model)
 }
 
 // find looks a name up as a slug, or as a slug and an effort.
@@ -116,15 +116,15 @@ func (c *catalogue) find(name string) (model chatgpt.Model, fixed turn.Tier, fou
 		}
 		for _, model := range c.models {
 			settings, _ := c.settingsOf(model)
-			if at := slices.IndexFunc(settings, func(s Setting) bool { return s.Stop().id() == spelling }); at >= 0 {
-				return model, turn.EffortTier(settings[at].Stop().Effort), true
+			if at := slices.IndexFunc(settings, func(s Setting) bool { return s.Level().id() == spelling }); at >= 0 {
+				return model, turn.EffortTier(settings[at].Level().Effort), true
 			}
 		}
 	}
 	return chatgpt.Model{}, "", false
 }
 
-// choice gives the model at the tier. With no tier any of its stops will do,
+// choice gives the model at the tier. With no tier any of its levels will do,
 // unless it has the usual one.
 func (c *catalogue) choice(model chatgpt.Model, tier, usual turn.Tier) (choice Choice, offered bool) {
 	own, onSlider := c.settingsOf(model)
@@ -143,7 +143,7 @@ func (c *catalogue) choice(model chatgpt.Model, tier, usual turn.Tier) (choice C
 	case len(choice.Settings) > 0:
 	case turn.TierOf(model.Slug, "") == turn.TierPro:
 		// An effort never takes Pro down to a cheaper model.
-		choice.Settings = filterSettings(own, func(s Setting) bool { return turn.EffortTier(s.Stop().Effort) == tier })
+		choice.Settings = filterSettings(own, func(s Setting) bool { return turn.EffortTier(s.Level().Effort) == tier })
 	default:
 		// The site's tiers of one model have slugs of their own.
 		kin := filterSettings(c.settings, func(s Setting) bool {

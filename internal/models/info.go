@@ -38,7 +38,7 @@ type Info struct {
 	ResetsAt time.Time    `json:"resets_at,omitzero"`
 }
 
-// Restriction is what the picker shows against one stop. The zero value is nothing.
+// Restriction is what the picker shows against one level. The zero value is nothing.
 type Restriction struct {
 	Status Availability
 	Notice string
@@ -55,27 +55,27 @@ type seenRestriction struct {
 	at time.Time
 }
 
-func (s *pickerState) record(family *Family, bars map[int]Restriction) {
+func (s *pickerState) record(family *Family, restrictions map[int]Restriction) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.restrictions == nil {
 		s.restrictions = map[string]seenRestriction{}
 	}
-	for at, bar := range bars {
-		stop := family.Stops[at]
-		if known := s.restrictions[stop.id()]; known.Status == bar.Status {
-			bar.Notice = cmp.Or(bar.Notice, known.Notice)
+	for at, restriction := range restrictions {
+		level := family.Levels[at]
+		if known := s.restrictions[level.id()]; known.Status == restriction.Status {
+			restriction.Notice = cmp.Or(restriction.Notice, known.Notice)
 		}
-		s.restrictions[stop.id()] = seenRestriction{bar, time.Now()}
+		s.restrictions[level.id()] = seenRestriction{restriction, time.Now()}
 	}
 }
 
-func (s *pickerState) of(stop EffortLevel) Restriction {
+func (s *pickerState) of(level EffortLevel) Restriction {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	seen := s.restrictions[stop.id()]
+	seen := s.restrictions[level.id()]
 	switch {
-	case stop.Locked:
+	case level.Locked:
 		return Restriction{Status: Locked}
 	case seen.Status == "" || seen.Status == UsedUp && time.Since(seen.at) > usedUpTTL:
 		return Restriction{Status: Available}
@@ -122,28 +122,28 @@ func (s *Service) describe(c *catalogue, model chatgpt.Model) []Info {
 	if model.WorkMode {
 		whole.Mode = turn.ModeWork
 	}
-	var stops []Info
+	var levels []Info
 	settings, _ := c.settingsOf(model)
 	for _, setting := range settings {
-		stop := setting.Stop()
-		if slices.ContainsFunc(stops, func(offer Info) bool { return offer.ID == stop.id() }) {
+		level := setting.Level()
+		if slices.ContainsFunc(levels, func(offer Info) bool { return offer.ID == level.id() }) {
 			continue
 		}
-		bar := s.picker.of(stop)
-		if len(stops) == 0 || bar.Status == Available {
-			whole.Status, whole.Notice = bar.Status, bar.Notice
+		restriction := s.picker.of(level)
+		if len(levels) == 0 || restriction.Status == Available {
+			whole.Status, whole.Notice = restriction.Status, restriction.Notice
 		}
-		whole.Efforts = append(whole.Efforts, stop.Tier)
-		stops = append(stops, Info{
-			ID: stop.id(), Title: model.Title + " " + cmp.Or(stop.Title, string(stop.Tier)), Mode: whole.Mode,
-			Status: bar.Status, Notice: bar.Notice, Efforts: []turn.Tier{stop.Tier},
+		whole.Efforts = append(whole.Efforts, level.Tier)
+		levels = append(levels, Info{
+			ID: level.id(), Title: model.Title + " " + cmp.Or(level.Title, string(level.Tier)), Mode: whole.Mode,
+			Status: restriction.Status, Notice: restriction.Notice, Efforts: []turn.Tier{level.Tier},
 		})
 	}
-	if len(stops) == 1 {
-		stops = nil
+	if len(levels) == 1 {
+		levels = nil
 	}
 	whole.Efforts = slices.Compact(whole.Efforts)
-	offers := append([]Info{whole}, stops...)
+	offers := append([]Info{whole}, levels...)
 	if err := s.checkAllowance(model.Slug); err != nil {
 		for i := range offers {
 			offers[i].Status, offers[i].ResetsAt = UsedUp, errcode.From(err).RetryAt

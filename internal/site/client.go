@@ -22,9 +22,9 @@ type Browser interface {
 	Ready(context.Context) error
 	// Fetch makes one backend request from the utility tab. It does not pace.
 	Fetch(context.Context, Request) (Response, error)
-	// Saw passes on a conversation's last message, so that a tab that shows
+	// SetLastMessage passes on a conversation's last message, so that a tab that shows
 	// another is reloaded before it sends.
-	Saw(conversationID, lastMessageID string)
+	SetLastMessage(conversationID, lastMessageID string)
 }
 
 // Client makes requests at the account's read pace.

@@ -54,7 +54,7 @@ func (c *Client) readForm(ctx context.Context, id string, form Request) (*chatgp
 		return nil, err
 	}
 	conversation.ID = id
-	c.browser.Saw(id, LastMessage(conversation).ID)
+	c.browser.SetLastMessage(id, LastMessage(conversation).ID)
 	return conversation, nil
 }
 

@@ -109,8 +109,8 @@ func (*Browser) Locate(string) string { return "" }
 // Free implements bridge.Browser.
 func (*Browser) Free(string) {}
 
-// Saw implements bridge.Browser.
-func (*Browser) Saw(_, _ string) {}
+// SetLastMessage implements bridge.Browser.
+func (*Browser) SetLastMessage(_, _ string) {}
 
 // Drift implements bridge.Browser.
 func (*Browser) Drift() engine.Drift { return engine.Drift{} }

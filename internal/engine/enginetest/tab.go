@@ -119,7 +119,7 @@ func (t *tab) Watch(ctx context.Context, sink engine.TrafficSink, claim func([]b
 func (t *tab) request() Message {
 	model, effort := cmp.Or(t.draft.Choice.Slug, InstantModel), ""
 	if settings := t.draft.Choice.Settings; len(settings) > 0 {
-		level := settings[len(settings)-1].Stop()
+		level := settings[len(settings)-1].Level()
 		model, effort = cmp.Or(level.Model, model), level.Effort
 	}
 	var hints []string
