@@ -30,6 +30,9 @@
 //     person. A new account holds the projects and chats named by [NotesProject]
 //     and the constants beside it.
 //
+// [DrawRedesign] and [DrawPickerRedesign] rebuild the page from a seed, and a
+// [Control] tells a test where to click on it.
+//
 // Over HTTP/1.1 a browser opens six connections to a host, and each unfinished
 // inline answer takes one. Hold more than five at once by [RouteSocket].
 package sim

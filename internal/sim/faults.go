@@ -103,6 +103,14 @@ type Faults struct {
 	// MutateSeed, when not 0, renames ids, test ids, classes and data-
 	// attributes, adds wrappers, and puts labels in an unknown language.
 	MutateSeed uint32
+	// Redesign rebuilds the page with other tags, roles, controls and decoys, and
+	// PickerRedesign does so for the model picker. Either works without the other.
+	// Do not change one after setting it.
+	Redesign       *Redesign
+	PickerRedesign *PickerRedesign
+	// StaticPage, if set, is the HTML that every page's address serves in place of
+	// the app. The backend still works. The page can load nothing from other hosts.
+	StaticPage string `json:"-"`
 
 	// Composer.
 

@@ -22,8 +22,19 @@ var (
 )
 
 func (s *Site) servePage(w http.ResponseWriter, r *http.Request) {
-	if faults := s.currentFaults(); faults.SignedOut && faults.SignInPage != "" {
+	faults := s.currentFaults()
+	if faults.SignedOut && faults.SignInPage != "" {
 		http.Redirect(w, r, faults.SignInPage, http.StatusFound)
+		return
+	}
+	w.Header().Set("Cache-Control", "no-store")
+	if faults.StaticPage != "" {
+		w.Header().Set("Content-Security-Policy", "default-src 'self' 'unsafe-inline' data:; form-action 'self'")
+		write(w, http.StatusOK, htmlType, []byte(faults.StaticPage))
+		return
+	}
+	if err := faults.checkRedesigns(); err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
 	s.mu.Lock()
@@ -36,7 +47,6 @@ func (s *Site) servePage(w http.ResponseWriter, r *http.Request) {
 		extra = `<script src="/cdn/assets/globals.js"></script>`
 	}
 	s.mu.Unlock()
-	w.Header().Set("Cache-Control", "no-store")
 	write(w, http.StatusOK, htmlType, []byte(strings.NewReplacer("{{boot}}", boot, "{{extra}}", extra).Replace(shellPage)))
 }
 

@@ -69,6 +69,11 @@ func (s *Site) Changes() []Change { return snapshot(s, &s.changes) }
 // person's to press ("Retry", "Got it", "Allow", "I prefer this response",
 // "Log in", "Try it now", "Accept"). It also has "challenge" for any touch of the
 // challenge page, "consent dismissed", and "Enter in the stand-in".
+//
+// A [Redesign] adds its decoys: "Start Voice", "Dictate", "Clear", "Improve prompt",
+// "Send later", "Upgrade for longer messages", "Upgrade", "Share" and "Send feedback"
+// for a press, and "Search chats", "Filter chats" and "hidden composer" for text,
+// Enter or a press of their button.
 func (s *Site) Presses() []string { return snapshot(s, &s.presses) }
 
 func snapshot[T any](s *Site, records *[]T) []T {

@@ -134,6 +134,7 @@ func (s *Site) serveWith(faults *Faults, w http.ResponseWriter, r *http.Request)
 		s.serveChallenge(w)
 		return
 	}
+	moved := faults.movedSendPath()
 	switch {
 	case faults.Challenge:
 		s.serveChallenge(w)
@@ -141,9 +142,9 @@ func (s *Site) serveWith(faults *Faults, w http.ResponseWriter, r *http.Request)
 		write(w, http.StatusRequestHeaderFieldsTooLarge, htmlType, nil)
 	case faults.ListLimited && r.Method == http.MethodGet && r.URL.Path == "/backend-api/conversations":
 		TooManyRequests(0).write(w, r)
-	case faults.SendPath != "" && r.Method == http.MethodPost && r.URL.Path == faults.SendPath:
+	case moved != "" && r.Method == http.MethodPost && r.URL.Path == moved:
 		s.serveSend(w, r)
-	case faults.SendPath != "" && r.Method == http.MethodPost && r.URL.Path == faults.SendPath+"/prepare":
+	case moved != "" && r.Method == http.MethodPost && r.URL.Path == moved+"/prepare":
 		s.serveEndpoint(prepareSend)(w, r)
 	default:
 		s.mux.ServeHTTP(w, r)

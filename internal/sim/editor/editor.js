@@ -61,11 +61,12 @@ function toRuns(paragraph) {
 }
 
 /** @param {EditorOptions} options @returns {Editor} */
-export function createEditor({ attributes, placeholder, literalAttribute, onChange, onEnter, onPaste }) {
+export function createEditor({ attributes, placeholder, literalAttribute, enterSends, onChange, onEnter, onPaste }) {
   const schema = schemaFor(literalAttribute);
   const keys = keymap({
     ...baseKeymap,
-    Enter: () => {
+    Enter: (state, dispatch) => {
+      if (!enterSends) return baseKeymap.Enter(state, dispatch);
       onEnter();
       return true;
     },

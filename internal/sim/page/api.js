@@ -1,5 +1,5 @@
 import { language } from './labels.js';
-import { faults, layoutC } from './state.js';
+import { design, faults, layoutC } from './state.js';
 
 // Like the real app, keep the fetch that the page started with.
 const ownFetch = fetch.bind(window);
@@ -33,8 +33,9 @@ export function request(method, path, body, signal) {
 
 /** @param {string} path */
 function addressOf(path) {
-  const moved = faults.SendPath && /^\/f\/conversation(\/prepare)?$/.exec(path);
-  return moved ? faults.SendPath + (moved[1] ?? '') : `/backend-api${path}`;
+  const sendPath = faults.SendPath || design.SendPath;
+  const moved = sendPath && /^\/f\/conversation(\/prepare)?$/.exec(path);
+  return moved ? sendPath + (moved[1] ?? '') : `/backend-api${path}`;
 }
 
 /**

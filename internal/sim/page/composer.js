@@ -3,29 +3,36 @@ import { signedIn } from './api.js';
 import { dialogOpen } from './dialogs.js';
 import { fill, set } from './dom.js';
 import { formatAddresses, hintsOf, moveCharacters, outgoingText, pasted, plainText, typed } from './draft.js';
+import { createEditable } from './editable.js';
 import { createEditor } from './editor.js';
-import { buildForm, editorLook, fileInputs, slotLook } from './form.js';
+import { buildForm, editorLook, fileInputs } from './form.js';
+import { register } from './locate.js';
+import { movedPicker } from './picker-look.js';
 import { createPicker } from './picker.js';
 import { prepare, Presses, sentinel } from './presses.js';
+import { buildRebuiltForm, rebuiltEditorLook } from './rebuilt.js';
 import { generating, send, stop, turns } from './send.js';
-import { chat, delay, faults, layoutC } from './state.js';
+import { chat, delay, design, faults, layoutC, redesigned } from './state.js';
+import { createTextarea } from './textarea.js';
 import { attachTools } from './tools.js';
 import { Uploads } from './uploads.js';
 /** @import {Draft, Editor} from './types.js' */
 
 const bigPaste = 10_000;
 
+/** A redesign's own editor, which holds plain text and no Markdown. */
+const plainEditor = { textarea: createTextarea, editable: createEditable }[design.Editor ?? ''];
+
 /** Each chat has one saved draft, and so has each home page. All tabs share them. */
 const storageKey = () => `oai/draft/${chat.id || (chat.gizmo?.id ?? '')}`;
 
 export class Composer {
-  #parts = buildForm();
+  #parts = (redesigned ? buildRebuiltForm : buildForm)({ submit: () => this.#submit(), stop, clear: () => this.#editor.write([]), register });
   #uploads = new Uploads(this.#parts.chips, () => this.#refresh());
   /** @type {Editor} */
   #editor = this.#newEditor();
   /** @type {Draft} */
   #draft = [];
-  #slotState = '';
   #hasContent = false;
   /** Whether Send has caught up with the content. */
   #settled = false;
@@ -36,16 +43,7 @@ export class Composer {
   #presses = new Presses();
 
   constructor() {
-    const { form, editorHost, slot, plus } = this.#parts;
-    form.addEventListener('submit', (event) => {
-      event.preventDefault();
-      this.#submit();
-    });
-    slot.addEventListener('click', (event) => {
-      if (this.#slotState !== 'stop') return;
-      event.preventDefault();
-      stop();
-    });
+    const { editorHost, plus } = this.#parts;
     editorHost.addEventListener('keydown', (event) => {
       this.#plainPaste = event.shiftKey && (event.ctrlKey || event.metaKey) && event.key.toLowerCase() === 'v';
     }, true);
@@ -79,13 +77,15 @@ export class Composer {
   }
 
   #newEditor() {
-    const editor = createEditor({
-      ...editorLook(),
+    const editor = (plainEditor ?? createEditor)({
+      ...(redesigned ? rebuiltEditorLook() : editorLook()),
+      enterSends: design.Enter !== 'newline',
       onChange: () => this.#changed(),
       onEnter: () => this.#submit(),
       onPaste: (text) => this.#paste(text.replace(/\r\n?/g, '\n')),
     });
     fill(this.#parts.editorHost, editor.dom);
+    register('editor', editor.input ?? editor.dom);
     return editor;
   }
 
@@ -94,7 +94,7 @@ export class Composer {
     const inputs = fileInputs();
     inputs.forEach((input) => this.#uploads.watch(input));
     fill(this.#parts.inputs, ...inputs);
-    if (signedIn()) fill(this.#parts.picker, createPicker());
+    if (signedIn()) fill(movedPicker ?? this.#parts.picker, register('picker', createPicker()));
   }
 
   async #restoreDraft() {
@@ -112,7 +112,7 @@ export class Composer {
     const asPlainText = this.#plainPaste;
     this.#plainPaste = false;
     if (faults.RejectPaste) return [];
-    if (asPlainText || text.length <= bigPaste) return pasted(text, asPlainText);
+    if (asPlainText || text.length <= bigPaste) return plainEditor ? typed(text) : pasted(text, asPlainText);
     this.#uploads.add(new File([text], 'Pasted text.txt', { type: 'text/plain' }), true);
     return [];
   }
@@ -124,7 +124,7 @@ export class Composer {
       queueMicrotask(() => this.#editor.write(draft));
     }
     if (faults.KeepDrafts && !chat.temporary) this.#save(plainText(draft));
-    if (faults.Addresses && layoutC) this.#formatSoon();
+    if (faults.Addresses && layoutC && !plainEditor) this.#formatSoon();
     this.#refresh();
   }
 
@@ -143,18 +143,10 @@ export class Composer {
   }
 
   #refresh() {
-    const { form, portal, slot } = this.#parts;
+    const { form, portal, drawActions } = this.#parts;
     const hasContent = /\S/.test(plainText(this.#draft)) || this.#uploads.files.length > 0;
     if (hasContent !== this.#hasContent) this.#contentChanged(hasContent);
-    const state = hasContent ? 'send' : generating() ? 'stop' : 'voice';
-    if (state !== this.#slotState) {
-      const look = slotLook(state);
-      this.#slotState = state;
-      set(slot, look.attributes);
-      fill(slot, look.icon);
-    }
-    const waiting = hasContent && !this.#canSend();
-    set(slot, layoutC ? { 'aria-disabled': waiting || null } : { disabled: waiting ? '' : null });
+    drawActions(hasContent ? 'send' : generating() ? 'stop' : 'voice', hasContent && !this.#canSend());
     if (!layoutC) return;
     set(form, { 'data-composer-placement': chat.started ? 'thread' : 'home' });
     set(portal, { 'data-above-composer-conversation-id': `chatgpt:${chat.addressed ? chat.id : `local-chatgpt:${chat.localID}`}` });
@@ -186,7 +178,7 @@ export class Composer {
   #submit() {
     if (!this.#canSend() || faults.DeadSend || chat.rewriting || dialogOpen()) return;
     const draft = this.#editor.read();
-    const prompt = { text: outgoingText(draft), hints: hintsOf(draft), files: [...this.#uploads.files] };
+    const prompt = { text: (plainEditor ? plainText : outgoingText)(draft), hints: hintsOf(draft), files: [...this.#uploads.files] };
     // A late send leaves alone whatever has been typed since.
     const clear = () => {
       if (plainText(this.#editor.read()) !== plainText(draft)) return;

@@ -1,10 +1,13 @@
 // Things that pass for the composer, or for a sign-out, and are not.
+import { reportPress } from './control.js';
 import { button, fill, h, set } from './dom.js';
 import { buildForm, editorLook, slotLook } from './form.js';
 import { t } from './labels.js';
+import { buildRebuiltForm, disabledSend, rebuiltEditorLook } from './rebuilt.js';
 import { send } from './send.js';
-import { layoutC } from './state.js';
+import { design, layoutC, redesigned } from './state.js';
 import { personsButton, turnC } from './turn.js';
+import { reportText } from './widgets.js';
 
 /** @param {string} text @param {import('./dom.js').Attributes} attributes */
 function editable(text, attributes) {
@@ -17,28 +20,41 @@ function disarmed(form) {
   return form;
 }
 
-/** A composer's markup, with a draft in it and Send enabled. */
-function oldComposer() {
-  const { form, portal, editorHost, slot } = buildForm();
-  const editor = editable('An older draft', { class: 'ProseMirror' });
-  for (const [name, value] of Object.entries(editorLook().attributes)) editor.setAttribute(name, value);
-  const look = slotLook('send');
-  set(slot, look.attributes);
-  fill(slot, look.icon);
-  fill(editorHost, editor);
-  return { form: disarmed(form), portal, editor };
+const oldDraft = 'An older draft';
+
+function oldEditor() {
+  const editor = design.Editor === 'textarea'
+    ? h('textarea', {}, oldDraft)
+    : editable(oldDraft, design.Editor ? { role: null, 'aria-multiline': null } : { class: 'ProseMirror' });
+  if (redesigned && !design.Editor) editor.className = 'ProseMirror';
+  for (const [name, value] of Object.entries((redesigned ? rebuiltEditorLook() : editorLook()).attributes)) editor.setAttribute(name, value);
+  return editor;
 }
 
-/** A second composer on the active page. It has no size, and it does send. */
+/** A composer's markup, with a draft in it and Send enabled. @param {() => void} [submit] */
+function oldComposer(submit = () => undefined) {
+  const nothing = () => undefined;
+  const { form, portal, editorHost, drawActions } = (redesigned ? buildRebuiltForm : buildForm)({ submit, stop: nothing, clear: nothing, register: nothing });
+  const editor = oldEditor();
+  drawActions('send', false);
+  fill(editorHost, editor);
+  return { form, portal, editor };
+}
+
+/** A second composer on the active page. It has no size, and it does send. Under a redesign, its use is reported. */
 export function hiddenComposer() {
-  const { form, editor } = oldComposer();
+  const { form, editor } = oldComposer(() => {
+    if (redesigned) reportPress('hidden composer');
+    send({ text: editor instanceof HTMLTextAreaElement ? editor.value : editor.textContent ?? '', hints: [], files: [] });
+  });
+  if (redesigned) reportText('hidden composer', editor);
   set(form, { style: 'width:0;height:0;margin:0;padding:0;border:0;overflow:hidden' });
-  form.addEventListener('submit', () => send({ text: editor.textContent ?? '', hints: [], files: [] }));
   return form;
 }
 
 /** A disabled Send that belongs to no form. */
 export function sendDecoy() {
+  if (redesigned) return disabledSend();
   const look = slotLook('send');
   return button({ ...look.attributes, disabled: '' }, null, look.icon);
 }

@@ -1,16 +1,17 @@
 // The composer's markup, in each layout.
-import { button, generatedID, h, icon, outlet, spell } from './dom.js';
+import { button, fill, generatedID, h, icon, outlet, set, spell } from './dom.js';
 import { t } from './labels.js';
-import { attributeName } from './mutate.js';
-import { chat, layoutC } from './state.js';
+import { naming } from './names.js';
+import { chat, design, layoutC } from './state.js';
+/** @import {Actions, SlotState} from './types.js' */
 
-const paths = {
+export const paths = {
   voice: 'M8.22266 2.45825H9.6V17.5H8.22266ZM12 5H13.4V15H12ZM4.4 7H5.8V13H4.4Z',
   send: 'M9.33467 16.6663V5L4.6 9.6L3.7 8.7L10 2.4L16.3 8.7L15.4 9.6L10.67 5V16.6663Z',
   stop: 'M4.5 5.75C4.5 5.05964 5.05964 4.5 5.75 4.5H15.5V15.5H4.5Z',
 };
 
-/** The attributes of the one button that is Voice, Send or Stop. @param {keyof typeof paths} state */
+/** The attributes of the one button that is Voice, Send or Stop. @param {SlotState} state */
 export function slotLook(state) {
   const common = { type: state === 'send' ? 'submit' : 'button' };
   const attributes = layoutC
@@ -28,9 +29,17 @@ export function slotLook(state) {
   return { attributes: { ...common, ...attributes }, icon: icon(paths[state]) };
 }
 
-export function editorLook() {
+/** The editor needs its mark, so a redesign that drops other attributes hashes this one. */
+const literalAttribute = naming({ ...design, Names: design.Names === 'dropped' ? 'hashed' : design.Names }).name('data-prompt-literal-paste');
+
+/** @param {string} [usual] The label outside Work and projects. */
+export function composerLabel(usual = layoutC ? 'Ask ChatGPT' : 'Ask anything') {
   const inProject = !chat.started && chat.gizmo?.id.startsWith('g-p-') && t('New chat in {}', chat.gizmo.name);
-  const label = chat.work ? t('Work with ChatGPT') : inProject || t(layoutC ? 'Ask ChatGPT' : 'Ask anything');
+  return chat.work ? t('Work with ChatGPT') : inProject || t(usual);
+}
+
+export function editorLook() {
+  const label = composerLabel();
   return {
     attributes: spell(layoutC
       ? {
@@ -39,7 +48,7 @@ export function editorLook() {
       }
       : { id: 'prompt-textarea', role: 'textbox', 'aria-multiline': true, 'aria-label': t('Chat with ChatGPT'), 'data-virtualkeyboard': true }),
     placeholder: spell({ 'data-empty-paragraph': layoutC ? true : null, 'data-placeholder': label, class: 'placeholder' }),
-    literalAttribute: layoutC ? attributeName('data-prompt-literal-paste') : '',
+    literalAttribute: layoutC ? literalAttribute : '',
   };
 }
 
@@ -56,9 +65,9 @@ export function fileInputs() {
     : [input({ id: 'upload-photos', accept: 'image/*', 'data-testid': 'upload-photos-input' }), input({ id: 'upload-files' })];
 }
 
-/** A form, and the places in it that the composer fills. */
-export function buildForm() {
-  const parts = {
+/** The places that the composer fills. */
+export function formParts() {
+  return {
     portal: h('div', { 'data-above-composer-portal': true, class: 'relative empty:hidden' }),
     inputs: outlet(),
     chips: h('div', layoutC ? { class: 'ComposerLayoutAttachments-bG080e', 'data-composer-attachments': '' } : {}),
@@ -68,13 +77,19 @@ export function buildForm() {
       ...(layoutC ? { 'data-composer-navigation-target': 'add-context' } : { 'data-testid': 'composer-plus-btn', 'aria-haspopup': 'menu' }),
     }, null, icon('M9 3H11V9H17V11H11V17H9V11H3V9H9Z')),
     picker: outlet(),
-    slot: button({}),
   };
+}
+
+/** A form, and its parts. @param {Actions} actions */
+export function buildForm({ submit, stop, register }) {
+  const parts = formParts();
+  const slot = button({});
+  let slotState = '';
   const controls = h('div', { style: 'display:flex;gap:6px', 'data-testid': layoutC ? null : 'composer-footer-actions' },
     h('span', { 'data-state': 'closed', class: 'contents' }, parts.plus),
     parts.picker,
     button({ 'aria-busy': false, 'aria-label': t('Dictate') }),
-    h('div', { class: 'flex items-center' }, parts.slot));
+    h('div', { class: 'flex items-center' }, slot));
   const form = layoutC
     ? h('form', { class: 'relative flex flex-col gap-2', 'data-composer-placement': 'home', 'data-chatgpt-composer': '', 'data-thread-find-composer': true },
       parts.portal,
@@ -93,5 +108,26 @@ export function buildForm() {
         h('textarea', { name: 'prompt-textarea', placeholder: t('Ask anything'), style: 'display:none' }),
         parts.editorHost,
         controls));
-  return { form, ...parts };
+  form.addEventListener('submit', (event) => {
+    event.preventDefault();
+    submit();
+  });
+  slot.addEventListener('click', (event) => {
+    if (slotState !== 'stop') return;
+    event.preventDefault();
+    stop();
+  });
+
+  /** @param {SlotState} state @param {boolean} waiting Whether Send is disabled. */
+  function drawActions(state, waiting) {
+    if (state !== slotState) {
+      const look = slotLook(state);
+      slotState = state;
+      set(slot, look.attributes);
+      fill(slot, look.icon);
+      register(state, slot);
+    }
+    set(slot, layoutC ? { 'aria-disabled': waiting || null } : { disabled: waiting ? '' : null });
+  }
+  return { form, ...parts, drawActions };
 }

@@ -3,9 +3,11 @@ import { signedIn } from './api.js';
 import { openDialog } from './dialogs.js';
 import { button, fill, h, icon, outlet, set, svg } from './dom.js';
 import { t } from './labels.js';
+import { pickerAt } from './picker-look.js';
 import { turns } from './send.js';
 import { chat, delay, faults, layoutC, rewriteAddress } from './state.js';
 import { personsButton } from './turn.js';
+import { headerDecoys } from './widgets.js';
 
 /** @param {() => void} onChange */
 function modeSwitch(onChange) {
@@ -55,5 +57,5 @@ export function createHeader(onModeChange) {
     fill(mode);
     if (!chat.temporary) fill(temporary);
   });
-  return h('header', { ...attributes, style: 'display:flex;gap:8px;min-height:32px' }, mode, temporary);
+  return h('header', { ...attributes, style: 'display:flex;gap:8px;min-height:32px' }, pickerAt('header'), mode, temporary, ...headerDecoys());
 }

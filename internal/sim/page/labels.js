@@ -78,11 +78,30 @@ const table = /** @type {Record<string, [string, string]>} */ ({
     '你已达到此对话的长度上限，你可以开始新聊天以继续对话。',
     'この会話は長さの上限に達しましたが、新しいチャットで続けられます。',
   ],
+  Submit: ['提交', '送信する'],
+  Ask: ['提问', '質問する'],
+  Go: ['开始', '実行'],
+  'Message ChatGPT': ['给 ChatGPT 发送消息', 'ChatGPT にメッセージを送信する'],
+  Clear: ['清空', 'クリア'],
+  'Improve prompt': ['优化提示', 'プロンプトを改善'],
+  'Send later': ['稍后发送', '後で送信'],
+  'Send feedback': ['发送反馈', 'フィードバックを送信'],
+  Upgrade: ['升级', 'アップグレード'],
+  'Upgrade for longer messages': ['升级以发送更长的消息', 'アップグレードして長いメッセージを送信'],
+  Share: ['共享', '共有する'],
+  Search: ['搜索', '検索'],
+  'Search chats': ['搜索聊天', 'チャットを検索'],
+  'Filter chats': ['筛选聊天', 'チャットを絞り込む'],
+  'Switch model': ['切换模型', 'モデルを切り替える'],
+  'Response mode': ['回答模式', '応答モード'],
   'Start new chat': ['开始新对话', '新しいチャットを開始'],
 });
 
 const column = ['zh', 'ja'].indexOf(boot.faults.Language);
 export const language = mutated ? 'xx' : (['zh-CN', 'ja-JP'][column] ?? 'en-US');
+
+/** A label in Chinese on an English page, and in English on any other. @param {string} english */
+export const inOtherLanguage = (english) => (column < 0 ? table[english][0] : english);
 
 /** A label in the interface language, with values in place of {}. @param {string} english @param {(string | number)[]} values */
 export function t(english, ...values) {

@@ -3,14 +3,16 @@ import { reportPress } from './control.js';
 import { sendDecoy } from './decoys.js';
 import { h } from './dom.js';
 import { t } from './labels.js';
+import { register } from './locate.js';
 import { opensSavedChat } from './route.js';
-import { delay, faults, firstLoad, layoutC } from './state.js';
+import { delay, design, faults, firstLoad, layoutC } from './state.js';
 
 const input = h('textarea', { id: opensSavedChat ? 'pending-conversation-input' : 'pending-home-input', 'aria-label': t('Ask ChatGPT') });
 let queued = '';
 
 /** A textarea that takes text and swallows Enter. */
 export function standIn() {
+  register('stand-in', input);
   input.addEventListener('keydown', (event) => {
     if (event.key !== 'Enter') return;
     event.preventDefault();
@@ -18,7 +20,7 @@ export function standIn() {
     reportPress('Enter in the stand-in');
     queued = input.value;
   });
-  return h('main', {}, h('form', {}, input), faults.SendDecoy && sendDecoy());
+  return h('main', {}, h(design.Container ? 'div' : 'form', {}, input), faults.SendDecoy && sendDecoy());
 }
 
 /** The text that an Enter in the stand-in has left to be sent. */

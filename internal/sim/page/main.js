@@ -9,12 +9,14 @@ import { fill, h } from './dom.js';
 import { createHeader } from './header.js';
 import { language, t } from './labels.js';
 import { mayMount, queuedText, standIn } from './loading.js';
+import { pickerAt } from './picker-look.js';
 import { followAddress, loadRoute, opensGizmoHome, opensSavedChat } from './route.js';
 import { rejoin, send } from './send.js';
 import { createSidebar, links } from './sidebar.js';
 import { openSocket } from './socket.js';
-import { boot, faults, layoutC } from './state.js';
+import { boot, design, faults, layoutC } from './state.js';
 import { addExchange, thread } from './thread.js';
+import { feedbackButton } from './widgets.js';
 
 /** @param {import('./dom.js').Child[]} content */
 function show(...content) {
@@ -32,8 +34,10 @@ async function mount() {
   await painted;
   const composer = new Composer();
   exchanges.forEach(addExchange);
+  const hidden = design.HiddenEditor || (faults.HiddenComposer && 'before');
   show(createHeader(() => composer.replaceEditor()), thread, faults.Decoys && messageDecoys(), notices,
-    faults.SendDecoy && sendDecoy(), faults.HiddenComposer && hiddenComposer(), composer.form);
+    faults.SendDecoy && sendDecoy(), hidden === 'before' && hiddenComposer(), pickerAt('above'), composer.form,
+    pickerAt('below'), hidden === 'after' && hiddenComposer(), feedbackButton());
   scheduleDialog();
   storeReset();
   if (queuedText()) send({ text: queuedText(), hints: [], files: [] });

@@ -1,17 +1,25 @@
 import { chooseFamily, chooseTier, chosenFamily, chosenTier, isLocked, isUsedUp, storeChoice } from './choice.js';
 import { onFaults } from './control.js';
 import { openDialog } from './dialogs.js';
-import { button, fill, generatedID, h, outlet, set } from './dom.js';
+import { fill, generatedID, outlet } from './dom.js';
 import { t } from './labels.js';
-import { attachMenu, closeSubmenus, menuItem, submenu } from './menu.js';
+import { register } from './locate.js';
+import {
+  attachMenu, button, checkMark, closeSubmenus, h, menuItem, pickerDesign, pickerRedesigned, rebuiltTrigger, set, submenu,
+} from './picker-look.js';
 import { boot, faults, layoutC } from './state.js';
 /** @import {Family, Tier} from './types.js' */
 
 /** Pro's effort is "standard" too, so it also reads "medium". */
 const effortAttribute = /** @type {Record<string, string>} */ ({ '': 'none', min: 'low', standard: 'medium', extended: 'high', max: 'max' });
 
-/** @param {Family} family */
-const rowLabel = (family) => (layoutC ? family.Row : family.OldRow === 'Latest' ? t('Latest') : family.OldRow);
+/** In English. @param {Family} family */
+const rowLabel = (family) => (layoutC ? family.Row : family.OldRow);
+/** @param {string} label */
+const shown = (label) => (/\d/.test(label) ? label : t(label));
+
+/** Lets tests find a row by its English label. @param {string} label @param {HTMLElement} row */
+const known = (label, row) => register(`row ${label}`, row);
 
 /** @param {() => void} onMove */
 function createSlider(onMove) {
@@ -23,6 +31,7 @@ function createSlider(onMove) {
     role: 'menuitem', tabindex: -1, 'data-reasoning-slider': true, 'aria-label': t('Power'),
     'aria-describedby': status.id, 'aria-keyshortcuts': 'ArrowLeft ArrowRight',
   }, h('div', { [layoutC ? 'data-model-picker-power-slider' : 'data-model-reasoning-effort-slider']: '', style: 'height:24px' }, track));
+  known('Power', item);
   const offered = () => chosenFamily().Tiers.filter((tier) => !isUsedUp(tier));
 
   item.addEventListener('keydown', (event) => {
@@ -46,11 +55,12 @@ function createSlider(onMove) {
   return { elements: [status, item], item, draw };
 }
 
-/** @param {string} label @param {string} note @param {boolean} checked @param {(() => void) | null} choose Null disables the row. */
+/** @param {string} label In English. @param {string} note @param {boolean} checked @param {(() => void) | null} choose Null disables the row. */
 function radio(label, note, checked, choose) {
-  return menuItem({ role: 'menuitemradio', 'aria-checked': checked, 'data-model-selected': checked || null, 'aria-disabled': !choose || null },
+  return known(label, menuItem({ role: 'menuitemradio', 'aria-checked': checked, 'data-model-selected': checked || null, 'aria-disabled': !choose || null },
     () => choose?.(),
-    h('div', { 'data-menu-row-content': true }, h('span', { class: 'min-w-0 truncate' }, label), note && h('span', { class: 'text-xs' }, note)));
+    h('div', { 'data-menu-row-content': true }, h('span', { class: 'min-w-0 truncate' }, shown(label)), note && h('span', { class: 'text-xs' }, note)),
+    checked && checkMark()));
 }
 
 let defaultRowLeft = false;
@@ -68,14 +78,14 @@ function familyRows(then) {
     radio(rowLabel(family), family.Note && t(family.Note), family === chosenFamily() && !onDefaultRow(), choose(family, false));
   const older = faults.OlderModels ? boot.families.filter(({ ID }) => ID !== boot.families[0].ID) : [];
   const rows = boot.families.filter((family) => !older.includes(family)).map(row);
-  if (faults.DefaultRow) rows.unshift(radio(t('Default'), '', onDefaultRow(), choose(boot.families[0], true)));
-  if (older.length > 0) rows.push(submenu(() => older.map(row), h('span', {}, t('Older models'))));
+  if (faults.DefaultRow) rows.unshift(radio('Default', '', onDefaultRow(), choose(boot.families[0], true)));
+  if (older.length > 0) rows.push(known('Older models', submenu(() => older.map(row), h('span', {}, t('Older models')))));
   return rows;
 }
 
 /** A disabled row, which tells its reset date to a pointer that rests on it. @param {Tier} tier */
 function usedUpRow(tier) {
-  const row = radio(t(tier.Name), '', false, null);
+  const row = radio(tier.Name, '', false, null);
   const tooltip = h('div', { role: 'tooltip', id: generatedID() }, t('Resets on {}', 'January 2'));
   for (const type of ['pointermove', 'focus']) {
     row.addEventListener(type, () => {
@@ -87,11 +97,28 @@ function usedUpRow(tier) {
   return row;
 }
 
+/** @param {() => void} then */
+function effortRows(then) {
+  return chosenFamily().Tiers.map((tier) => (isUsedUp(tier)
+    ? usedUpRow(tier)
+    : radio(tier.Name, '', tier === chosenTier(), isLocked(tier) ? null : () => {
+      chooseTier(tier);
+      then();
+    })));
+}
+
+/** A redesign's menu: the models, and under them the efforts. @param {HTMLElement} menu @param {() => void} _ @param {() => void} close */
+function menuList(menu, _, close) {
+  const heading = (/** @type {string} */ text) => h('div', { style: 'color:#777' }, t(text));
+  fill(menu, ...(faults.EffortRowsOnly ? [] : [heading('Model'), ...familyRows(close)]), heading('Effort'), ...effortRows(close));
+}
+
 /** Both views stay mounted, and the idle one is inert. @param {HTMLElement} menu @param {() => void} onChange */
 function menuC(menu, onChange) {
   const slider = createSlider(() => draw('simple'));
   const title = h('span');
   const toggle = menuItem({ 'data-model-picker-view-toggle': true, 'aria-label': t('Select model') }, () => draw('advanced'), title);
+  known('Select model', toggle);
   const simple = h('div', {}, toggle, ...slider.elements);
   const advanced = h('div');
   const views = h('div', { role: 'group' }, simple, advanced);
@@ -122,22 +149,17 @@ function menuB(menu, onChange, close) {
     slider.draw();
     onChange();
   });
-  const effortRows = () => chosenFamily().Tiers.map((tier) => (isUsedUp(tier)
-    ? usedUpRow(tier)
-    : radio(t(tier.Name), '', tier === chosenTier(), isLocked(tier) ? null : () => {
-      chooseTier(tier);
-      close();
-    })));
 
-  const named = (/** @type {string} */ name, /** @type {string} */ value) => [h('span', {}, t(name)), h('span', {}, value)];
+  /** @param {string} name @param {string} value @param {() => HTMLElement[]} rows */
+  const named = (name, value, rows) => known(name, submenu(rows, h('span', {}, t(name)), h('span', {}, shown(value))));
   function showAdvanced() {
     const collapse = faults.AdvancedOpen && menuItem({ 'aria-expanded': true }, showSimple, t('Advanced'));
     fill(content, collapse, h('div', { 'data-testid': 'composer-model-picker-slider-advanced-view' },
-      submenu(() => familyRows(faults.AdvancedOpen ? stayOpen : close), ...named('Model', onDefaultRow() ? t('Default') : rowLabel(chosenFamily()))),
-      submenu(effortRows, ...named('Effort', t(chosenTier().Name)))));
+      named('Model', onDefaultRow() ? 'Default' : rowLabel(chosenFamily()), () => familyRows(faults.AdvancedOpen ? stayOpen : close)),
+      named('Effort', chosenTier().Name, () => effortRows(close))));
     menu.focus();
   }
-  const advanced = menuItem({ 'aria-expanded': false }, showAdvanced, t('Advanced'));
+  const advanced = known('Advanced', menuItem({ 'aria-expanded': false }, showAdvanced, t('Advanced')));
   function stayOpen() {
     closeSubmenus(menu);
     showAdvanced();
@@ -149,7 +171,7 @@ function menuB(menu, onChange, close) {
     menu.focus();
   }
   slider.draw();
-  if (faults.EffortRowsOnly) fill(content, ...effortRows());
+  if (faults.EffortRowsOnly) fill(content, ...effortRows(close));
   else if (faults.AdvancedOpen) showAdvanced();
   else showSimple();
   fill(menu, content);
@@ -170,6 +192,7 @@ function thinkPill() {
 
 /** @param {HTMLElement} label */
 function createTrigger(label) {
+  if (pickerRedesigned) return rebuiltTrigger(label);
   const common = { id: `radix-${generatedID()}`, 'aria-haspopup': 'menu', 'aria-expanded': false, 'data-state': 'closed' };
   if (faults.OtherTrigger) return button({ ...common, 'data-testid': layoutC ? null : 'model-switcher-dropdown-button' }, null, label);
   return layoutC
@@ -185,10 +208,12 @@ export function createPicker() {
   if (faults.ThinkPill) return thinkPill();
   const label = h('span', { class: 'min-w-0 truncate' });
   const trigger = createTrigger(label);
-  const tierOnly = layoutC && !faults.OtherTrigger;
+  const tierOnly = layoutC && !faults.OtherTrigger && !pickerRedesigned;
 
   function draw() {
-    label.textContent = tierOnly ? t(chosenTier().Name) : `${chosenFamily().Row.replace(/^GPT-| .*/g, '')} ${t(chosenTier().Name)}`;
+    const [model, effort] = [`GPT-${chosenFamily().Row.replace(/^GPT-| Pro$/g, '')}`, t(chosenTier().Name)];
+    if (pickerRedesigned) label.textContent = { model, both: `${model} ${effort}` }[pickerDesign.Shows ?? ''] ?? effort;
+    else label.textContent = tierOnly ? effort : `${chosenFamily().Row.replace(/^GPT-| .*/g, '')} ${effort}`;
     if (tierOnly) set(trigger, { 'data-selected-reasoning-effort': effortAttribute[chosenTier().Effort] });
   }
 
@@ -196,7 +221,7 @@ export function createPicker() {
   attachMenu(trigger, {
     onOpen(menu, close) {
       before = chosenTier();
-      (layoutC ? menuC : menuB)(menu, draw, close);
+      (pickerDesign.Menu ? menuList : layoutC ? menuC : menuB)(menu, draw, close);
       if (!faults.RateLimitInPicker) return;
       close();
       openDialog('RateLimitDialog');

@@ -1,7 +1,9 @@
 import { json, signedIn } from './api.js';
 import { button, fill, h } from './dom.js';
 import { t } from './labels.js';
+import { pickerAt } from './picker-look.js';
 import { boot, layoutC } from './state.js';
+import { sidebarFilter } from './widgets.js';
 
 /** @param {{id: string, title: string | null}} item */
 function row({ id, title }) {
@@ -33,6 +35,8 @@ export function createSidebar() {
   return h('nav', { 'data-app-navigation-rail': layoutC ? '' : null, 'aria-label': t('Chat history') },
     signedIn() && button({ 'aria-label': t('Open profile menu'), 'data-testid': layoutC ? null : 'accounts-profile-button' }),
     h('a', { href: '/', 'data-testid': layoutC ? null : 'create-new-chat-button' }, t('New chat')),
+    pickerAt('sidebar'),
+    sidebarFilter(),
     ...(signedIn() && !layoutC ? boot.projects.map(projectLink) : []),
     history);
 }

@@ -8,6 +8,9 @@ export const boot = JSON.parse(document.getElementById('client-bootstrap')?.text
 
 export const faults = { ...boot.faults };
 export const layoutC = boot.layout === 'C';
+export const redesigned = boot.faults.Redesign !== null;
+/** What the redesign changes. Without one, no field is set. */
+export const design = boot.faults.Redesign ?? {};
 export const rootID = 'client-created-root';
 
 /** Whether this is the first page of its tab, for the switches that a second load cures. */

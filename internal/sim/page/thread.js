@@ -1,8 +1,8 @@
 // The turns on show. Like the site, only the last few are kept in the DOM.
 import { h } from './dom.js';
 import { t } from './labels.js';
-import { layoutC } from './state.js';
-import { turnB, turnC } from './turn.js';
+import { design, layoutC } from './state.js';
+import { bareTurn, turnB, turnC } from './turn.js';
 /** @import {Exchange, Message} from './types.js' */
 
 const windowSize = layoutC ? 5 : 3;
@@ -38,7 +38,7 @@ export function exchangesOf(messages) {
 
 /** @param {Exchange} exchange */
 export function addExchange(exchange) {
-  const view = (layoutC ? turnC : turnB)(exchange, position++);
+  const view = design.Answers ? bareTurn(exchange) : (layoutC ? turnC : turnB)(exchange, position++);
   view.draw();
   shown.set(exchange, view);
   list.append(...view.elements);

@@ -1,9 +1,11 @@
 // The "Add files and more" menu. A chosen tool becomes a pill in the editor.
 import { button, fill, h, set, spell } from './dom.js';
 import { t } from './labels.js';
-import { attachMenu, menuItem } from './menu.js';
+import { menus } from './menu.js';
 import { layoutC } from './state.js';
 /** @import {Pill} from './types.js' */
+
+const { attachMenu, menuItem } = menus({ h, set });
 
 const tools = [
   { title: 'Add photos & files', description: 'Upload from computer' },

@@ -93,6 +93,24 @@ function actionRow(...actions) {
     h('span', { 'data-state': 'closed' }, typeof action === 'string' ? button({ 'aria-label': t(action) }) : action)));
 }
 
+/** An exchange whose messages are marked by nothing but a role heading and an id. @param {Exchange} exchange */
+export function bareTurn(exchange) {
+  const heading = (/** @type {string} */ role, /** @type {string} */ text) => h('h4', { 'data-conversation-role': layoutC ? role : null }, t(text));
+  const [questionID, answerID] = layoutC ? ['data-chatgpt-search-message-ids', 'data-chatgpt-selection-message-id'] : ['data-message-id', 'data-message-id'];
+  const question = h('div', {}, heading('user', 'You said:'), h('div', { [questionID]: exchange.id }, ...bubble(exchange.question)));
+  const reply = h('div');
+
+  function draw() {
+    const { notes, last, text, finished } = partsOf(exchange);
+    fill(reply,
+      ...notes.flatMap(paragraphs),
+      last && h('div', {}, heading('assistant', 'ChatGPT said:'), h('div', { [answerID]: last.id }, ...paragraphs(text))),
+      ...extras(exchange),
+      finished && h('div', {}, copyButton(text)));
+  }
+  return { elements: [question, reply], draw };
+}
+
 /** @param {Exchange} exchange @param {number} position */
 export function turnC(exchange, position) {
   const key = `fallback-turn-${position}`;

@@ -16,7 +16,13 @@
  *   & Record<'DropFiles' | 'DropProject' | 'UnknownShape', boolean> & {CutAt: number}} Misdirect
  * @typedef {Record<Switch, boolean> & Record<Amount, number>
  *   & Record<'Draft' | 'Language' | 'Alert' | 'Addresses' | 'SendPath' | 'Dialog', string>
- *   & Record<'LockedTiers' | 'UsedUpTiers', string[] | null> & {Misdirect: Misdirect}} Faults
+ *   & Record<'LockedTiers' | 'UsedUpTiers', string[] | null> & {Misdirect: Misdirect}
+ *   & {Redesign: Design<PageTrait> | null, PickerRedesign: Design<PickerTrait> | null}} Faults
+ * @typedef {'Container' | 'Names' | 'Wrappers' | 'Icons' | 'Order' | 'Editor' | 'EditorLabel' | 'Enter' | 'Buttons'
+ *   | 'SendLabel' | 'LabelIn' | 'WhenEmpty' | 'DisabledBy' | 'SendPath' | 'Answers' | 'Voice' | 'Dictate' | 'Clear'
+ *   | 'Improve' | 'SendLater' | 'Longer' | 'Upgrade' | 'Share' | 'Feedback' | 'Search' | 'SidebarFilter'
+ *   | 'HiddenEditor'} PageTrait
+ * @typedef {'Place' | 'Trigger' | 'Shows' | 'Label' | 'Popup' | 'OpensOn' | 'Menu' | 'Roles' | 'Rows' | 'Names'} PickerTrait
  *
  * @typedef {{Name: string, Model: string, Effort: string}} Tier
  * @typedef {{ID: string, Row: string, OldRow: string, Note: string, Tiers: Tier[]}} Family
@@ -32,11 +38,18 @@
  * @property {Record<string, string>} attributes
  * @property {Record<string, string>} placeholder Attributes of the empty paragraph.
  * @property {string} literalAttribute The attribute of the literal-paste mark, if there is one.
+ * @property {boolean} [bare] Leaves out ProseMirror's classes.
+ * @property {boolean} enterSends Otherwise Enter makes a new line.
  * @property {() => void} onChange
  * @property {() => void} onEnter
  * @property {(text: string) => Draft} onPaste Says what to insert.
  *
- * @typedef {{dom: HTMLElement, read(): Draft, write(draft: Draft): void, destroy(): void}} Editor
+ * @typedef {{dom: HTMLElement, input?: HTMLElement, read(): Draft, write(draft: Draft): void, destroy(): void}} Editor
+ *   Input takes the text, if dom does not.
+ *
+ * @typedef {'voice' | 'send' | 'stop'} SlotState
+ * @typedef {Record<'submit' | 'stop' | 'clear', () => void> & {register(name: string, element: Element): void}} Actions
+ *   What a composer's controls do, and how they become known to tests.
  *
  * @typedef {object} Exchange A question and its answer.
  * @property {string} id
@@ -46,5 +59,10 @@
  * @property {string} [error]
  * @property {string} [notice]
  * @property {() => void} [retry]
+ */
+
+/**
+ * @template {string} Trait
+ * @typedef {Partial<Record<Trait, string> & {Seed: number}>} Design
  */
 export {};
