@@ -83,14 +83,14 @@ func sendTwoLines(page *tab, site *sim.Site, design *sim.Redesign, pressTwice bo
 	} else {
 		page.write("One line\nand another")
 	}
-	if pressTwice {
-		page.click(sim.ControlSend)
-	}
+	submit := func() { page.click(sim.ControlSend) }
 	if design.Enter == "" && design.Seed%3 == 0 {
 		page.await(sim.ControlSend.Point())
-		page.press(input.Enter)
-	} else {
-		page.click(sim.ControlSend)
+		submit = func() { page.press(input.Enter) }
+	}
+	submit()
+	if pressTwice {
+		submit()
 	}
 	eventually(t, "the answer", func() bool { return len(site.Prompts()) > 0 && site.Prompts()[0].Finished })
 	if got := site.Prompts()[0]; got.Text != "One line\nand another" || got.Model != "gpt-5-6" {

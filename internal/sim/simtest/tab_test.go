@@ -87,7 +87,7 @@ func openTab(t *testing.T, client *cdp.Client, address string) *tab {
 	browser := &tab{t: t, client: client}
 	var target proto.TargetCreateTargetResult
 	browser.call(proto.TargetCreateTarget{URL: "about:blank"}, &target)
-	t.Cleanup(func() { browser.call(proto.TargetCloseTarget{TargetID: target.TargetID}, nil) })
+	t.Cleanup(func() { browser.call(proto.TargetCloseTarget(target), nil) })
 	var attached proto.TargetAttachToTargetResult
 	browser.call(proto.TargetAttachToTarget{TargetID: target.TargetID, Flatten: true}, &attached)
 	page := &tab{t: t, client: client, session: attached.SessionID}
