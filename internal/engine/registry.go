@@ -106,7 +106,8 @@ func (r *Registry) List(query turn.Query) (listed []turn.Turn, _ error) {
 			return listed, err
 		}
 		count, last := len(found), found[len(found)-1].OperationID
-		readable := slices.DeleteFunc(found, func(t turn.Turn) bool { return t.Damaged })
+		// A turn in progress can have another status than the one that it was selected by.
+		readable := slices.DeleteFunc(found, func(t turn.Turn) bool { return t.Damaged || query.Status != "" && t.Status != query.Status })
 		listed = append(listed, readable...)
 		if count != query.Limit || len(readable) == count {
 			return listed, nil
@@ -139,7 +140,9 @@ func (r *Registry) find(query turn.Query) ([]turn.Turn, error) {
 	found, err := r.journal.Turns(query)
 	for i, t := range found {
 		found[i].Answer.Files = r.files.WithURLs(t.Answer.Files)
-		if a := active[t.OperationID]; a != nil && (!t.Status.Ended() || t.Damaged) {
+		// Memory wins even if the journal has the turn's end already. Otherwise a caller
+		// could see it end and then run again, or reuse its key while its runner still writes.
+		if a := active[t.OperationID]; a != nil {
 			found[i] = r.withPosition(a)
 		}
 	}
