@@ -111,10 +111,7 @@ func serve(ctx context.Context, cfg config.Config, console io.Writer, ready func
 }
 
 func startCore(cfg config.Config, db *store.Store, log zerolog.Logger) (core *bridge.Bridge, closeAll func(), err error) {
-	pacer, err := pacing.New(pacing.Options{
-		SendInterval: cfg.PaceSend, ReadInterval: cfg.PaceRead, Cooldown: cfg.PaceCooldown,
-		NarrowReadLimits: cfg.ReadLimitScope == config.ScopeReads, SendsPerHour: cfg.SendBudgetHour, SendsPerDay: cfg.SendBudgetDay,
-	}, db)
+	pacer, err := pacing.New(bridge.PacingOptions(cfg), db)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -89,6 +89,14 @@ func Start(cfg config.Config, journal Journal, browser Browser, pacer *pacing.Pa
 	return b, nil
 }
 
+// PacingOptions returns the settings for the Pacer that Start takes.
+func PacingOptions(cfg config.Config) pacing.Options {
+	return pacing.Options{
+		SendInterval: cfg.PaceSend, ReadInterval: cfg.PaceRead, Cooldown: cfg.PaceCooldown,
+		NarrowReadLimits: cfg.ReadLimitScope == config.ScopeReads, SendsPerHour: cfg.SendBudgetHour, SendsPerDay: cfg.SendBudgetDay,
+	}
+}
+
 func engineOptions(cfg config.Config) engine.Options {
 	return engine.Options{
 		ReadOnly: cfg.ReadOnly, RequireConfirm: cfg.RequireConfirm, MaxQueue: cfg.MaxQueue, MaxTabs: cfg.MaxTabs,

@@ -37,22 +37,23 @@ func TestARequestForAJobThatIsAnsweredInWordsEndsWithThoseWords(t *testing.T) {
 	}
 }
 
-func TestResearchThatShowsOnlyAfterItsAcknowledgementIsWaitedFor(t *testing.T) {
-	widget := func(state string) enginetest.Message {
-		return enginetest.Message{
-			"id": uuid.NewString(), "author": enginetest.Message{"role": "tool"}, "status": "finished_successfully",
-			"metadata": enginetest.Message{"chatgpt_sdk": enginetest.Message{"app": "deep_research", "widget_state": state}},
-		}
+func researchWidget(state string) enginetest.Message {
+	return enginetest.Message{
+		"id": uuid.NewString(), "author": enginetest.Message{"role": "tool"}, "status": "finished_successfully",
+		"metadata": enginetest.Message{"chatgpt_sdk": enginetest.Message{"app": "deep_research", "widget_state": state}},
 	}
+}
+
+func TestResearchThatShowsOnlyAfterItsAcknowledgementIsWaitedFor(t *testing.T) {
 	for _, loseTab := range []bool{false, true} {
 		withRig(t, func(t *testing.T, r *enginetest.Rig) {
 			r.Browser.Always(enginetest.Script{Reply: []enginetest.Message{enginetest.Answer("I have started.")}, LoseTab: loseTab})
 			id := r.Submit(turn.Request{Message: "bees", Options: turn.Options{DeepResearch: true}}).OperationID
 			time.Sleep(20 * time.Second)
 			conversationID := r.Site.Prompts()[0].ConversationID
-			r.Site.Add(conversationID, widget(`{"status": "in_progress"}`))
+			r.Site.Add(conversationID, researchWidget(`{"status": "in_progress"}`))
 			time.Sleep(30 * time.Minute)
-			r.Site.Add(conversationID, widget(`{"status": "completed", "report_message": {"content": {"parts": ["# Bees"]}}}`))
+			r.Site.Add(conversationID, researchWidget(`{"status": "completed", "report_message": {"content": {"parts": ["# Bees"]}}}`))
 			ended, err := r.Wait(id)
 			expect(t, "error", err, nil)
 			expect(t, "answer", ended.Answer.Text, "# Bees")

@@ -89,7 +89,7 @@ func TestAnAnswerThatCouldNotBeStoredIsCollectedOnceThereIsSpace(t *testing.T) {
 		expect(t, "the caller's sent", errcode.From(err).Sent, errcode.SentYes)
 		expect(t, "status", shown.Status, turn.Running)
 		expect(t, "waiting for", shown.Progress.WaitingFor, turn.WaitStorage)
-		time.Sleep(time.Hour)
+		time.Sleep(5 * time.Minute)
 		expect(t, "health", r.Diag.Health().Status, "degraded")
 
 		r.Journal.Fail(nil)
@@ -263,5 +263,24 @@ func TestAnUnreadableRowIsSkippedButItsPromptIsNotSentAgain(t *testing.T) {
 		rechecked, err := r.Engine.Recheck(t.Context(), running)
 		expect(t, "rechecking", err, nil)
 		expect(t, "the answer", rechecked.Answer.Text, enginetest.AnswerTo("running"))
+	})
+}
+
+func TestAKeyIsNotReusedWhileItsFailureIsStillBeingStored(t *testing.T) {
+	withRig(t, func(t *testing.T, r *enginetest.Rig) {
+		inOrder(r, enginetest.Script{Click: enginetest.Ignored})
+		r.Journal.Fail(func(write enginetest.Write) enginetest.Fault {
+			if write.Turn != nil && write.Turn.Status == turn.Failed {
+				return enginetest.WrittenButFailed
+			}
+			return enginetest.NoFault
+		})
+		request := turn.Request{Message: "hello", Key: "key"}
+		r.Submit(request)
+		synctest.Wait()
+		expect(t, "a repeat's status", r.Submit(request).Status, turn.Sending)
+		failed, err := r.Turns.List(turn.Query{Status: turn.Failed})
+		expect(t, "error", err, nil)
+		expect(t, "turns listed as failed", len(failed), 0)
 	})
 }

@@ -2,6 +2,7 @@ package enginetest
 
 import (
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -42,6 +43,7 @@ func Always(Write) Fault { return NotWritten }
 // Journal is the real store, with writes that can be made to fail.
 type Journal struct {
 	*store.Store
+	statuses *statusLog
 
 	mu     sync.Mutex
 	writes int
@@ -63,7 +65,26 @@ func (j *Journal) Writes() int {
 	return j.writes
 }
 
-func (j *Journal) write(method string, t *turn.Turn, write func() error) error {
+// statusLog has the statuses that were stored for each turn, in order. It outlives restarts.
+type statusLog struct {
+	mu   sync.Mutex
+	byID map[string][]turn.Status
+}
+
+func (l *statusLog) add(t *turn.Turn) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.byID[t.OperationID] = slices.Compact(append(l.byID[t.OperationID], t.Status))
+}
+
+func (j *Journal) write(method string, t *turn.Turn, save func() error) error {
+	write := func() error {
+		err := save()
+		if err == nil && t != nil {
+			j.statuses.add(t)
+		}
+		return err
+	}
 	j.mu.Lock()
 	j.writes++
 	number, decide := j.writes, j.decide

@@ -5,6 +5,7 @@ package enginetest
 
 import (
 	"context"
+	"slices"
 	"testing"
 	"time"
 
@@ -24,23 +25,33 @@ type Rig struct {
 	Config  config.Config
 	Site    *Site
 	Browser *Browser
+	// Driver is the browser that the core gets at each start. It is Browser by default.
+	Driver  bridge.Browser
 	Journal *Journal
 	Pacer   *pacing.Pacer
 
-	t testing.TB
+	t        testing.TB
+	statuses statusLog
 }
 
 // Start starts a core with the default settings and no pace, after adjust has
 // changed them. The core stops when the test ends.
 func Start(t testing.TB, adjust ...func(*config.Config)) *Rig {
-	r := &Rig{t: t, Config: config.Default(), Site: NewSite()}
+	r := New(t, adjust...)
+	r.Restart()
+	return r
+}
+
+// New is Start, but leaves the core stopped until Restart.
+func New(t testing.TB, adjust ...func(*config.Config)) *Rig {
+	r := &Rig{t: t, Config: config.Default(), Site: NewSite(), statuses: statusLog{byID: map[string][]turn.Status{}}}
 	r.Config.StateDir, r.Config.PaceSend, r.Config.PaceRead = t.TempDir(), 0, 0
 	for _, change := range adjust {
 		change(&r.Config)
 	}
 	r.Browser = NewBrowser(r.Site)
+	r.Driver = r.Browser
 	t.Cleanup(r.Stop)
-	r.Restart()
 	return r
 }
 
@@ -50,12 +61,10 @@ func (r *Rig) Restart() {
 	r.Stop()
 	db, err := store.Open(r.Config.StateDir)
 	r.check(err)
-	r.Journal = &Journal{Store: db}
-	r.Pacer, err = pacing.New(pacing.Options{
-		SendInterval: r.Config.PaceSend, ReadInterval: r.Config.PaceRead, Cooldown: r.Config.PaceCooldown,
-	}, r.Journal)
+	r.Journal = &Journal{Store: db, statuses: &r.statuses}
+	r.Pacer, err = pacing.New(bridge.PacingOptions(r.Config), r.Journal)
 	r.check(err)
-	r.Bridge, err = bridge.Start(r.Config, r.Journal, r.Browser, r.Pacer, zerolog.Nop())
+	r.Bridge, err = bridge.Start(r.Config, r.Journal, r.Driver, r.Pacer, zerolog.Nop())
 	r.check(err)
 }
 
@@ -114,6 +123,13 @@ func (r *Rig) Stored(operationID string) turn.Turn {
 		r.t.Fatalf("the turn %s is not stored", operationID)
 	}
 	return found[0]
+}
+
+// Statuses returns the statuses that were stored for a turn, in order.
+func (r *Rig) Statuses(operationID string) []turn.Status {
+	r.statuses.mu.Lock()
+	defer r.statuses.mu.Unlock()
+	return slices.Clone(r.statuses.byID[operationID])
 }
 
 func (r *Rig) check(err error) {

@@ -55,6 +55,12 @@ type chat struct {
 	answeredUntil time.Time
 }
 
+// stop drops the answer that has not come yet.
+func (c *chat) stop() {
+	c.answeredUntil = time.Now()
+	c.messages = slices.DeleteFunc(c.messages, func(m savedMessage) bool { return m.at.After(c.answeredUntil) })
+}
+
 type savedMessage struct {
 	Message
 	at time.Time
@@ -126,6 +132,14 @@ func (s *Site) serve(request site.Request) site.Response {
 			"models":   []Message{{"slug": InstantModel, "title": "Instant"}, {"slug": ProModel, "title": "Pro"}},
 			"versions": []Message{{"id": "latest", "intelligence_presets": []Message{{"model_slug": InstantModel}, {"model_slug": ProModel}}}},
 		}
+	case path == "/stop_conversation":
+		var stop struct {
+			ConversationID string `json:"conversation_id"`
+		}
+		if json.Unmarshal(encode(request.Body), &stop) != nil || s.chat(stop.ConversationID) == nil {
+			return site.Response{Status: http.StatusBadRequest, Body: []byte("{}")}
+		}
+		s.chat(stop.ConversationID).stop()
 	case path == "/conversations":
 		items := []Message{}
 		for _, c := range slices.Backward(s.chats) {

@@ -11,6 +11,7 @@ import (
 	"chatgpt-web2api/internal/chatgpt"
 	"chatgpt-web2api/internal/engine"
 	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/sleep"
 )
 
 // Click is what comes of a press of Send.
@@ -26,6 +27,8 @@ const (
 	// first, the prompt reaches the site without meeting the gate.
 	UnseenAndSent
 	UnseenAndLost
+	// SentTwice has the page make the request again, with a new message id.
+	SentTwice
 )
 
 // Script is how a tab behaves. The zero value sends the prompt and streams AnswerTo(prompt) at once.
@@ -44,12 +47,15 @@ type Script struct {
 	Refusal *chatgpt.Failure
 	// Reply replaces the default answer. An empty, non-nil one is never answered.
 	Reply []Message
-	// AnswerTakes is how long the site takes to answer.
-	AnswerTakes time.Duration
+	// HeadersTake is the time from the request to its response or refusal, and
+	// AnswerTakes the time from the request to the answer.
+	HeadersTake, AnswerTakes time.Duration
 	// LoseTab loses the tab once the request has left. The site still saves the answer.
 	LoseTab bool
-	// DiscardError fails Discard, and Interruption is what the page shows during the answer.
-	DiscardError, Interruption error
+	// DiscardError fails Discard, and StopError fails Stop.
+	DiscardError, StopError error
+	// OnInterruption returns what the page shows during the answer. It may panic.
+	OnInterruption func(context.Context) error
 }
 
 type tab struct {
@@ -96,6 +102,8 @@ func (t *tab) Send(ctx context.Context, sink engine.TrafficSink, commit func(las
 		return engine.ErrSendUnseen
 	case UnseenAndLost:
 		return engine.ErrSendUnseen
+	case SentTwice:
+		t.throughGate(sink, t.request())
 	}
 	t.throughGate(sink, t.request())
 	return nil
@@ -115,35 +123,39 @@ func (t *tab) Watch(ctx context.Context, sink engine.TrafficSink, claim func([]b
 	return nil
 }
 
-// request is what the page would send for the draft. With no choice of model, the picker is on InstantModel.
 func (t *tab) request() Message {
-	model, effort := cmp.Or(t.draft.Choice.Slug, InstantModel), ""
-	if settings := t.draft.Choice.Settings; len(settings) > 0 {
+	request := PageRequest(t.destination, t.draft)
+	if t.script.EditRequest != nil {
+		t.script.EditRequest(request)
+	}
+	return request
+}
+
+// PageRequest is what the page would send for a draft. With no choice of model, the picker is on InstantModel.
+func PageRequest(destination engine.Destination, draft engine.Draft) Message {
+	model, effort := cmp.Or(draft.Choice.Slug, InstantModel), ""
+	if settings := draft.Choice.Settings; len(settings) > 0 {
 		level := settings[len(settings)-1].Level()
 		model, effort = cmp.Or(level.Model, model), level.Effort
 	}
 	var hints []string
-	for hint, chosen := range map[string]bool{"search": t.draft.Options.WebSearch, "picture_v2": t.draft.Options.Image, "research": t.draft.Options.DeepResearch} {
+	for hint, chosen := range map[string]bool{"search": draft.Options.WebSearch, "picture_v2": draft.Options.Image, "research": draft.Options.DeepResearch} {
 		if chosen {
 			hints = append(hints, hint)
 		}
 	}
 	var attachments []Message
-	for _, upload := range t.draft.Uploads {
+	for _, upload := range draft.Uploads {
 		attachments = append(attachments, Message{"id": upload.ID, "name": upload.Name})
 	}
-	request := Message{
-		"action": "next", "conversation_id": t.destination.ConversationID, "gizmo_id": t.destination.GizmoID,
-		"model": model, "thinking_effort": effort, "system_hints": hints, "history_and_training_disabled": t.draft.Options.Temporary,
+	return Message{
+		"action": "next", "conversation_id": destination.ConversationID, "conversation_mode": Message{"gizmo_id": destination.GizmoID},
+		"model": model, "thinking_effort": effort, "system_hints": hints, "history_and_training_disabled": draft.Options.Temporary,
 		"messages": []Message{{
 			"id": uuid.NewString(), "author": Message{"role": "user"}, "create_time": seconds(time.Now()), "status": "finished_successfully",
-			"content": Message{"content_type": "text", "parts": []string{t.draft.Text}}, "metadata": Message{"attachments": attachments},
+			"content": Message{"content_type": "text", "parts": []string{draft.Text}}, "metadata": Message{"attachments": attachments},
 		}},
 	}
-	if t.script.EditRequest != nil {
-		t.script.EditRequest(request)
-	}
-	return request
 }
 
 func (t *tab) reachSite(request Message) (conversationID string, prompt Message, reply []Message) {
@@ -165,7 +177,7 @@ func (t *tab) throughGate(sink engine.TrafficSink, request Message) {
 		return
 	}
 	if t.script.Refusal != nil {
-		sink.Refused(t.script.Refusal)
+		t.respond(func() { sink.Refused(t.script.Refusal) })
 		return
 	}
 	conversationID, prompt, reply := t.reachSite(request)
@@ -173,7 +185,16 @@ func (t *tab) throughGate(sink engine.TrafficSink, request Message) {
 		sink.Lost(errcode.TabLost.Errorf("the tab was closed"))
 		return
 	}
-	t.browser.streams.Go(func() { t.stream(sink.OpenSend(), conversationID, prompt, reply) })
+	t.respond(func() { t.stream(sink.OpenSend(), conversationID, prompt, reply) })
+}
+
+// respond passes on the site's response when its headers are due, unless the tab is released first.
+func (t *tab) respond(pass func()) {
+	t.browser.streams.Go(func() {
+		if sleep.For(t.lease, t.script.HeadersTake) == nil {
+			pass()
+		}
+	})
 }
 
 func (t *tab) stream(body engine.Stream, conversationID string, prompt Message, reply []Message) {
@@ -183,7 +204,7 @@ func (t *tab) stream(body engine.Stream, conversationID string, prompt Message, 
 	}
 	event(prompt)
 	select {
-	case <-time.After(t.script.AnswerTakes):
+	case <-time.After(t.script.AnswerTakes - t.script.HeadersTake):
 	case <-t.stopped:
 		reply = []Message{Answer("")}
 		reply[0]["metadata"] = Message{"finish_details": Message{"type": chatgpt.FinishInterrupted}}
@@ -198,11 +219,18 @@ func (t *tab) stream(body engine.Stream, conversationID string, prompt Message, 
 
 func (t *tab) Discard(context.Context) error { return t.script.DiscardError }
 
-func (t *tab) Interruption(context.Context) error { return t.script.Interruption }
+func (t *tab) Interruption(ctx context.Context) error {
+	if t.script.OnInterruption == nil {
+		return nil
+	}
+	return t.script.OnInterruption(ctx)
+}
 
 func (t *tab) Stop(context.Context, string) error {
-	close(t.stopped)
-	return nil
+	if t.script.StopError == nil {
+		close(t.stopped)
+	}
+	return t.script.StopError
 }
 
 func (t *tab) Release(string, bool) {
