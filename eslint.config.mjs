@@ -21,7 +21,7 @@ export default [
   },
   {
     // The tests' clients run in Node.
-    files: ["internal/e2e/testdata/*.mjs"],
+    files: ["internal/{apitest,e2e}/testdata/*.mjs"],
     languageOptions: { globals: globals.node },
   },
   {

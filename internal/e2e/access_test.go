@@ -2,54 +2,10 @@ package e2e
 
 import (
 	"io/fs"
-	"net/http"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
-
-	"chatgpt-web2api/internal/sim"
 )
-
-func TestBadInputIsRefusedBeforeTheBrowserIsNeeded(t *testing.T) {
-	r := newRig(t, setup{stopped: true})
-	link := r.relayed()
-	link.set(func() { link.socket = "" })
-	r.start()
-	const path = "/v1/chat/completions"
-	for _, test := range []struct {
-		body   any
-		status int
-		cause  string
-	}{
-		{`{"messages": [`, 400, "JSON"},
-		{`{"messages": "hi"}`, 400, "messages"},
-		{obj{"messages": []obj{}}, 400, "message"},
-		{obj{"messages": []obj{{"role": "system", "content": "x"}}}, 400, "user"},
-		{chatBody(" \n"), 400, "empty"},
-		{chatBody("a\x00b"), 400, "NUL"},
-		{chatBody("x", obj{"conversation_id": "../conversations"}), 400, "UUID"},
-		{chatBody("x", obj{"conversation_id": "local-chatgpt:" + sim.TeaChat}), 400, "UUID"},
-		{chatBody("x", obj{"if_last_message_id": "m"}), 400, "conversation_id"},
-		{`{"x":` + strings.Repeat("[", 100) + strings.Repeat("]", 100) + `}`, 400, "64"},
-		{chatBody(strings.Repeat("x", 11<<20)), 413, "body"},
-	} {
-		r.do(http.MethodPost, path, test.body, "Expect", "100-continue").want(test.status, "error.sent", "no").says(test.cause)
-	}
-	r.get("/v1/turns/x?wait=soon").fails(400, "invalid_request", "no")
-	r.get("/v1/nothing").fails(404, "not_found", "no")
-	r.get(path).want(405, "error.sent", "no")
-	r.agent().call("chat_completion", obj{"message": "x", "conversation_id": "nope"}).want(500).says("UUID")
-	equal(t, "turns", r.get("/v1/turns").count("data"), 0)
-}
-
-func TestTheQueueHasALimit(t *testing.T) {
-	r := newRig(t, setup{env: []string{"W2A_MAX_QUEUE=2"}})
-	r.holdAnswers()
-	r.submit("a")
-	r.submit("b")
-	r.chat("c").fails(503, "queue_full", "no")
-}
 
 func TestWhoMayCall(t *testing.T) {
 	r := newRig(t, setup{stopped: true, env: []string{"W2A_API_KEYS=first-key,second-key"}})
@@ -67,7 +23,7 @@ func TestWhoMayCall(t *testing.T) {
 	r.agent().call("chat_completion", obj{"message": "let in"}).want(200)
 	r.stop()
 
-	// A real page, in the person's own browser, against a daemon with no keys.
+	// A real page, in the user's own browser, against a daemon with no keys.
 	r.env = append(r.env, "W2A_API_KEYS=")
 	r.start()
 	r.awaitReady()
@@ -88,12 +44,4 @@ func TestWhoMayCall(t *testing.T) {
 	if _, stderr, code := r.cli(); code == 0 || !strings.Contains(stderr, "api_keys") {
 		t.Fatalf("a start off loopback with no keys gave %d: %s", code, stderr)
 	}
-}
-
-func TestDeletingIsHiddenAndRefusedByDefault(t *testing.T) {
-	r := newRig(t, setup{})
-	a := r.agent()
-	equal(t, "whether it is listed", slices.Contains(a.toolNames(), "delete_conversation"), false)
-	a.call("delete_conversation", obj{"conversation_id": sim.TeaChat}).want(500).says("W2A_ENABLE_DESTRUCTIVE")
-	equal(t, "changes", len(r.site.Changes()), 0)
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"chatgpt-web2api/internal/apitest"
 )
 
 // Each agent reads a file with one tool call, writes another with a second, and answers.
@@ -21,14 +23,14 @@ func TestCodingAgents(t *testing.T) {
 		provider := fmt.Sprintf(`model_providers.web={name="chatgpt-web2api",base_url="%s/v1",wire_api="responses"}`, r.REST)
 		return []string{"codex", "exec", "--skip-git-repo-check", "--sandbox", "workspace-write", "-m", model, "-c", "model_provider=web", "-c", provider, task}
 	}
-	readInShell := callBlock("exec_command", `{"cmd": "cat in.txt"}`)
+	readInShell := apitest.CallBlock("exec_command", `{"cmd": "cat in.txt"}`)
 	for name, agent := range map[string]struct {
 		command     func(r *rig, folder string) []string
 		read, write string
 	}{
 		"codex": {
 			func(r *rig, _ string) []string { return codex(r, "auto") },
-			readInShell, callBlock("exec_command", `{"cmd": "echo marmalade > out.txt"}`),
+			readInShell, apitest.CallBlock("exec_command", `{"cmd": "echo marmalade > out.txt"}`),
 		},
 		"opencode": {
 			func(r *rig, folder string) []string {
@@ -37,12 +39,12 @@ func TestCodingAgents(t *testing.T) {
 				}}})), 0o600))
 				return []string{"opencode", "run", task}
 			},
-			callBlock("read", `{"filePath": "in.txt"}`), callBlock("write", `{"filePath": "out.txt", "content": "marmalade\n"}`),
+			apitest.CallBlock("read", `{"filePath": "in.txt"}`), apitest.CallBlock("write", `{"filePath": "out.txt", "content": "marmalade\n"}`),
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r, folder := newRig(t, setup{serial: true}), t.TempDir()
-			r.answerInOrder("I will read it first.\n\n"+agent.read, agent.write, "The word is copied.")
+			r.caller().AnswerInOrder("I will read it first.\n\n"+agent.read, agent.write, "The word is copied.")
 			check(t, os.WriteFile(filepath.Join(folder, "in.txt"), []byte("marmalade\n"), 0o600))
 			args := agent.command(r, folder)
 			command := exec.CommandContext(bounded(t), filepath.Join(bin, args[0]), args[1:]...)

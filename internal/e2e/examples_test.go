@@ -66,18 +66,3 @@ func TestExamples(t *testing.T) {
 		r.post(strings.TrimSuffix(r.MCP, "/mcp")+route, initializeRequest, headers...).want(200, "result.serverInfo.name", "chatgpt-web2api")
 	}
 }
-
-// The suite's other scenarios need tools, resources or prompts of its own invention.
-func TestMCPConformance(t *testing.T) {
-	r := newRig(t, setup{env: []string{"W2A_CDP_PORT=0"}, unready: true})
-	for _, scenario := range []string{
-		"server-initialize", "ping", "logging-set-level", "tools-list", "resources-list", "prompts-list", "completion-complete",
-		"server-sse-multiple-streams", "dns-rebinding-protection",
-	} {
-		command := exec.CommandContext(bounded(t), filepath.Join(repoRoot, "node_modules", ".bin", "conformance"), "server", "--url", r.MCP, "--scenario", scenario)
-		command.Dir = t.TempDir()
-		if output, err := command.CombinedOutput(); err != nil || !strings.Contains(string(output), " 0 failed") {
-			t.Errorf("%s: %v\n%s", scenario, err, output)
-		}
-	}
-}

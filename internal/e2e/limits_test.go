@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -58,7 +57,7 @@ func retryAfter(t *testing.T, got reply, least, most int) {
 	equal(t, "x-should-retry", got.header.Get("X-Should-Retry"), "false")
 }
 
-func TestH18NothingReachesTheSiteDuringACooldown(t *testing.T) {
+func TestNothingReachesTheSiteDuringACooldown(t *testing.T) {
 	r := newRig(t, setup{})
 	r.get("/v1/projects").want(200)
 	r.reply(sim.Reply{Refusal: sim.TooManyRequests(900 * time.Second)})
@@ -108,20 +107,6 @@ func TestARepeatedLimitOpensTheBreaker(t *testing.T) {
 	equal(t, "buttons pressed", len(r.site.Presses()), 0)
 }
 
-func TestAReadLimitCanBeNarrowedToReads(t *testing.T) {
-	r := newRig(t, setup{env: []string{"W2A_READ_LIMIT_SCOPE=reads"}, faults: func(f *sim.Faults) {
-		f.Refuse = func(request *http.Request) *sim.Refusal {
-			if strings.Contains(request.URL.Path, "/snorlax/") && request.Header.Get("oai-language") == "" {
-				return sim.TooManyRequests(0)
-			}
-			return nil
-		}
-	}})
-	retryAfter(t, r.get("/v1/projects").fails(429, "rate_limit_exceeded", "no"), 200, 300)
-	r.agent().call("get_memories", nil).want(500).says("(rate_limit_exceeded)")
-	r.chat("still sent").answers(echo("still sent"))
-}
-
 func TestEachInterruptionHasItsOwnCode(t *testing.T) {
 	r := newRig(t, setup{})
 	refuse := func(status int, body string) { r.reply(sim.Reply{Refusal: &sim.Refusal{Status: status, Body: body}}) }
@@ -129,6 +114,8 @@ func TestEachInterruptionHasItsOwnCode(t *testing.T) {
 	r.chat("a").fails(400, "prompt_too_long", "no").says("Zu lang")
 	r.reply(sim.Reply{Blocked: true})
 	r.chat("b").fails(502, "moderation_blocked", "yes")
+	r.reply(sim.Reply{Chunks: []string{"Half", " of it"}, Failure: &sim.Failure{Message: "It broke.", AfterChunks: 1}})
+	r.chat("broken").fails(502, "turn_failed", "yes").says("It broke.")
 
 	resets := time.Now().Add(time.Hour).UTC().Truncate(time.Second)
 	r.reply(sim.Reply{Text: "First.", Comparison: "Second.", Quotas: []sim.Quota{{Feature: "deep_research", Remaining: 4, ResetsAt: resets}}})
@@ -149,6 +136,6 @@ func TestEachInterruptionHasItsOwnCode(t *testing.T) {
 	refuse(403, `{"detail":"Unusual activity has been detected from your device."}`)
 	r.chat("h").fails(503, "account_warning", "no")
 	r.chat("i").fails(503, "circuit_open", "no")
-	r.sent("a", "b", "c", "e", "f", "h")
+	r.sent("a", "b", "broken", "c", "e", "f", "h")
 	equal(t, "buttons pressed", len(r.site.Presses()), 0)
 }

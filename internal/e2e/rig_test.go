@@ -202,30 +202,6 @@ func (r *rig) tabOf(conversationID string) (target proto.TargetTargetID) {
 	return target
 }
 
-// reply has the site answer every prompt alike.
-func (r *rig) reply(reply sim.Reply) { r.site.Script(func(sim.Prompt) sim.Reply { return reply }) }
-
-// sent checks that the site got exactly these prompts, in this order.
-func (r *rig) sent(texts ...string) []sim.Prompt {
-	r.t.Helper()
-	prompts := r.site.Prompts()
-	equal(r.t, "prompts that the site got", len(prompts), len(texts))
-	for i, text := range texts {
-		equal(r.t, "the prompt that the site got", prompts[i].Text, text)
-	}
-	return prompts
-}
-
-// reads lists the backend requests that the daemon made, not the page.
-func (r *rig) reads() (reads []sim.Request) {
-	for _, request := range r.site.Requests() {
-		if !request.FromPage && strings.HasPrefix(request.Path, "/backend-api/") {
-			reads = append(reads, request)
-		}
-	}
-	return reads
-}
-
 type syncBuffer struct {
 	mu     sync.Mutex
 	buffer bytes.Buffer

@@ -1,4 +1,4 @@
-package e2e
+package apitest
 
 import (
 	"encoding/json"
@@ -72,7 +72,7 @@ func weatherModel(p sim.Prompt) sim.Reply {
 	case strings.HasSuffix(p.Text, `12 C"}`):
 		return sim.Reply{Text: "It is 12 C."}
 	case strings.HasSuffix(p.Text, "Weather in Paris?"):
-		return sim.Reply{Text: "Let me look.\n\n" + callBlock("weather", `{"city": "Paris"}`), Thoughts: thoughts}
+		return sim.Reply{Text: "Let me look.\n\n" + CallBlock("weather", `{"city": "Paris"}`), Thoughts: thoughts}
 	case strings.Contains(p.Text, "Answer with one JSON"):
 		return sim.Reply{Text: "Certainly:\n```json\n{\"city\": \"Paris\"}\n```"}
 	}
@@ -82,22 +82,23 @@ func weatherModel(p sim.Prompt) sim.Reply {
 // Each client streams a tool round trip, then asks for structured output.
 func TestSDKsStreamCallToolsAndParse(t *testing.T) {
 	r := newRig(t, setup{})
-	r.site.Script(weatherModel)
+	r.Site.Script(weatherModel)
 	talk := func(client string, run func() (streamed, city string)) {
-		before := len(r.site.Prompts())
+		before := len(r.Site.Prompts())
 		streamed, city := run()
 		equal(t, client+": the streamed text", streamed, "Let me look.It is 12 C.")
 		equal(t, client+": the parsed answer", city, "Paris")
-		prompts := r.site.Prompts()[before:]
+		prompts := r.Site.Prompts()[before:]
 		equal(t, client+": sends", len(prompts), 3)
 		equal(t, client+": the result's prompt", prompts[1].Text, "[Tool Results]\n"+`{"call":1,"name":"weather","output":"Paris: 12 C"}`)
 		equal(t, client+": its conversation", prompts[1].ConversationID, prompts[0].ConversationID)
 	}
 	talk("openai-go", r.useGoSDK)
+	needsNode(t)
 	for _, client := range []string{"openai", "openai-responses", "ai-sdk", "ai-sdk-responses", "langchain", "langchain-responses"} {
 		talk(client, func() (string, string) {
-			result := r.node("sdks.mjs", client).want(200)
-			return result.str("streamed"), result.str("parsed.city")
+			result := r.Node("sdks.mjs", client).Want(200)
+			return result.Str("streamed"), result.Str("parsed.city")
 		})
 	}
 }
@@ -111,28 +112,28 @@ func (r *rig) useGoSDK() (streamed, city string) {
 	}
 	for range 2 {
 		var whole openai.ChatCompletionAccumulator
-		stream := client.Chat.Completions.NewStreaming(bounded(r.t), params)
+		stream := client.Chat.Completions.NewStreaming(bounded(r.T), params)
 		for stream.Next() {
-			fitsSDK[openai.ChatCompletionChunk](r.t, stream.Current().RawJSON())
-			equal(r.t, "whether the chunk fits the stream", whole.AddChunk(stream.Current()), true)
+			fitsSDK[openai.ChatCompletionChunk](r.T, stream.Current().RawJSON())
+			equal(r.T, "whether the chunk fits the stream", whole.AddChunk(stream.Current()), true)
 		}
-		check(r.t, stream.Err())
-		equal(r.t, "whether usage is counted", whole.Usage.PromptTokens > 100 && whole.Usage.CompletionTokens > 4, true)
+		check(r.T, stream.Err())
+		equal(r.T, "whether usage is counted", whole.Usage.PromptTokens > 100 && whole.Usage.CompletionTokens > 4, true)
 		message := whole.Choices[0].Message
 		streamed, params.Messages = streamed+message.Content, append(params.Messages, message.ToParam())
 		for _, call := range message.ToolCalls {
-			params.Messages = append(params.Messages, openai.ToolMessage(cityIn(r.t, call.Function.Arguments)+": 12 C", call.ID))
+			params.Messages = append(params.Messages, openai.ToolMessage(cityIn(r.T, call.Function.Arguments)+": 12 C", call.ID))
 		}
 	}
-	completion, err := client.Chat.Completions.New(bounded(r.t), openai.ChatCompletionNewParams{
+	completion, err := client.Chat.Completions.New(bounded(r.T), openai.ChatCompletionNewParams{
 		Model: "auto", Messages: []openai.ChatCompletionMessageParamUnion{openai.UserMessage("Capital?")},
 		ResponseFormat: openai.ChatCompletionNewParamsResponseFormatUnion{OfJSONSchema: &openai.ResponseFormatJSONSchemaParam{
 			JSONSchema: openai.ResponseFormatJSONSchemaJSONSchemaParam{Name: "answer", Schema: citySchema},
 		}},
 	})
-	check(r.t, err)
-	fitsSDK[openai.ChatCompletion](r.t, completion.RawJSON())
-	return streamed, cityIn(r.t, completion.Choices[0].Message.Content)
+	check(r.T, err)
+	fitsSDK[openai.ChatCompletion](r.T, completion.RawJSON())
+	return streamed, cityIn(r.T, completion.Choices[0].Message.Content)
 }
 
 func cityIn(t testing.TB, text string) string {
@@ -145,7 +146,7 @@ func cityIn(t testing.TB, text string) string {
 func TestRecordedRequests(t *testing.T) {
 	paths := captures.Glob(t, "requests/*.json")
 	r := newRig(t, setup{})
-	r.site.Script(weatherModel)
+	r.Site.Script(weatherModel)
 	for _, path := range paths {
 		var recording struct {
 			Path        string
@@ -161,27 +162,27 @@ func TestRecordedRequests(t *testing.T) {
 		body, headers := string(recording.Body), []string{"User-Agent", recording.Headers["user-agent"]}
 		if recording.ContentType != "" {
 			check(t, json.Unmarshal(recording.Body, &body))
-			fitsSDK[openai.FileObject](t, r.post(recording.Path, body, append(headers, "Content-Type", recording.ContentType)...).want(200).text)
+			fitsSDK[openai.FileObject](t, r.Post(recording.Path, body, append(headers, "Content-Type", recording.ContentType)...).Want(200).Text)
 			continue
 		}
 		if strings.Contains(body, `"resp_0"`) {
-			body = strings.Replace(body, "resp_0", r.respond(obj{"input": "hi"}).want(200).str("id"), 1)
+			body = strings.Replace(body, "resp_0", r.respond(obj{"input": "hi"}).Want(200).Str("id"), 1)
 		}
-		before := len(r.site.Prompts())
-		got := r.post(recording.Path, strings.Replace(body, "conv-1", sim.TeaChat, 1), headers...).want(200)
+		before := len(r.Site.Prompts())
+		got := r.Post(recording.Path, strings.Replace(body, "conv-1", sim.TeaChat, 1), headers...).Want(200)
 		switch {
 		case recording.Path == "/v1/responses":
-			fitsSDK[responses.Response](t, got.text)
-			r.ended(got.str("operation_id"))
-			fitsSDK[responses.Response](t, r.get("/v1/responses/"+got.str("id")).want(200, "status", "completed").text)
-		case got.value != nil:
-			fitsSDK[openai.ChatCompletion](t, got.want(200, "choices.0.finish_reason", "stop").text)
+			fitsSDK[responses.Response](t, got.Text)
+			r.Ended(got.Str("operation_id"))
+			fitsSDK[responses.Response](t, r.Get("/v1/responses/"+got.Str("id")).Want(200, "status", "completed").Text)
+		case got.Value != nil:
+			fitsSDK[openai.ChatCompletion](t, got.Want(200, "choices.0.finish_reason", "stop").Text)
 		default:
-			chunks, _, _ := strings.Cut(got.says(`"finish_reason":"stop"`, "data: [DONE]").text, "\n\ndata: [DONE]")
+			chunks, _, _ := strings.Cut(got.Says(`"finish_reason":"stop"`, "data: [DONE]").Text, "\n\ndata: [DONE]")
 			for chunk := range strings.SplitSeq(chunks, "\n\n") {
 				fitsSDK[openai.ChatCompletionChunk](t, strings.TrimPrefix(chunk, "data: "))
 			}
 		}
-		equal(t, "sends", len(r.site.Prompts())-before, 1)
+		equal(t, "sends", len(r.Site.Prompts())-before, 1)
 	}
 }

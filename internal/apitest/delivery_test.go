@@ -1,4 +1,6 @@
-package e2e
+//go:build linux
+
+package apitest
 
 import (
 	"bufio"
@@ -21,14 +23,14 @@ func (r *rig) stalledCall(transport string, arguments obj) {
 	// Small segments keep the sender's buffer small too.
 	narrow := net.Dialer{Control: func(_, _ string, conn syscall.RawConn) error {
 		return conn.Control(func(fd uintptr) {
-			check(r.t, syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_RCVBUF, 4096))
-			check(r.t, syscall.SetsockoptInt(int(fd), syscall.IPPROTO_TCP, syscall.TCP_MAXSEG, 536))
+			check(r.T, syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_RCVBUF, 4096))
+			check(r.T, syscall.SetsockoptInt(int(fd), syscall.IPPROTO_TCP, syscall.TCP_MAXSEG, 536))
 		})
 	}}
 	client := http.Client{Transport: &http.Transport{DialContext: narrow.DialContext}}
 	open := func(method, address string, body any, headers ...string) *bufio.Reader {
-		response := must(client.Do(r.request(bounded(r.t), method, address, body, headers...))) //nolint:bodyclose // it stays open until the test ends
-		r.t.Cleanup(func() { response.Body.Close() })
+		response := must(client.Do(r.Request(bounded(r.T), method, address, body, headers...))) //nolint:bodyclose // it stays open until the test ends
+		r.T.Cleanup(func() { response.Body.Close() })
 		return bufio.NewReader(response.Body)
 	}
 	call := obj{"jsonrpc": "2.0", "id": "stalled", "method": "tools/call", "params": obj{"name": "chat_completion", "arguments": arguments}}
@@ -38,7 +40,7 @@ func (r *rig) stalledCall(transport string, arguments obj) {
 		must(result.ReadString('/'))
 		open(http.MethodPost, strings.TrimSuffix(r.MCP, "mcp")+strings.TrimSpace(must(result.ReadString('\n'))), call)
 	} else {
-		result = open(http.MethodPost, r.MCP, call, "Mcp-Session-Id", r.agent().GetSessionId())
+		result = open(http.MethodPost, r.MCP, call, "Mcp-Session-Id", r.Agent().GetSessionId())
 	}
 	must(io.CopyN(io.Discard, result, 1000))
 }
@@ -47,30 +49,29 @@ func TestAnMCPResultIsDeliveredOnlyOnceItIsWritten(t *testing.T) {
 	for _, transport := range []string{"streamable", "sse"} {
 		t.Run(transport, func(t *testing.T) {
 			r := newRig(t, setup{})
-			connect := func() agent {
+			connect := func() Agent {
 				if transport == "sse" {
-					return initialise(t, must(mcpclient.NewSSEMCPClient(r.sseAddress())))
+					return Initialise(t, must(mcpclient.NewSSEMCPClient(r.sseAddress())))
 				}
-				return r.agent()
+				return r.Agent()
 			}
 			arguments := obj{"message": "continue", "conversation_id": sim.TeaChat}
 			// JSON spells each of these in six bytes, so the result is more than that socket holds.
 			long := strings.Repeat("&", 30_000)
-			r.reply(sim.Reply{Chunks: []string{long}})
+			r.Reply(sim.Reply{Chunks: []string{long}})
 			r.stalledCall(transport, arguments)
-			r.kill()
+			r.crash()
 			r.start()
-			r.awaitReady()
 
-			r.reply(sim.Reply{Text: "more"})
+			r.Reply(sim.Reply{Text: "more"})
 			a := connect()
-			id := a.call("chat_completion", arguments).want(200, "content", long).str("operation_id")
-			r.sent("continue")
+			id := a.Call("chat_completion", arguments).Want(200, "content", long).Str("operation_id")
+			r.Sent("continue")
 			eventually(t, "the delivery is stored", func() bool {
-				return r.get("/v1/turns/"+id+"?collect=false").str("times.delivered") != ""
+				return r.Get("/v1/turns/"+id+"?collect=false").Str("times.delivered") != ""
 			})
-			a.call("chat_completion", arguments).want(200, "content", "more")
-			r.sent("continue", "continue")
+			a.Call("chat_completion", arguments).Want(200, "content", "more")
+			r.Sent("continue", "continue")
 		})
 	}
 }
