@@ -10,6 +10,9 @@ import (
 // itemOverhead is charged for each buffered item, so that empty ones are bounded too.
 const itemOverhead = 512
 
+// maxCompleted is how many announced conversations are remembered.
+const maxCompleted = 4
+
 // socket follows the turn's topic among everything that the account's socket carries.
 type socket struct {
 	topic string
@@ -18,7 +21,20 @@ type socket struct {
 	unclaimed      []item // of topics that may yet prove to be ours
 	unclaimedBytes int
 	checked        identity // what was known when unclaimed was last searched
+
+	// completed is replaced, never changed in place.
+	completed []string
 }
+
+func (s *socket) noteCompleted(conversationID string) {
+	if id := strings.ToLower(conversationID); IsUUID(id) && !slices.Contains(s.completed, id) {
+		s.completed = append([]string{id}, s.completed[:min(len(s.completed), maxCompleted-1)]...)
+	}
+}
+
+// Completed returns the last few conversations in which the socket announced the
+// end of a turn, newest first. Any of them may be this turn's, or none.
+func (d *Decoder) Completed() []string { return d.socket.completed }
 
 type identity struct {
 	conversation, exchange string
@@ -60,6 +76,8 @@ func (d *Decoder) envelope(e any, topic string) {
 		d.envelope(body, topic)
 	case "conversation-update":
 		d.conversationUpdate(body)
+	case "conversation-turn-complete":
+		d.socket.noteCompleted(str(body, "conversation_id"))
 	case "conversation-turn-handoff-control":
 		d.offer(item{kind: "control", topic: str(body, "topic_id"), conversation: str(body, "conversation_id"), exchange: str(body, "turn_exchange_id")})
 	case "conversation-turn-stream":

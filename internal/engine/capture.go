@@ -217,6 +217,8 @@ type captureState struct {
 	routeAlive bool
 	silence    time.Duration
 	lost       error
+	// candidates are conversations that may be the turn's, while that is not known.
+	candidates []string
 }
 
 func (c *capture) state() captureState {
@@ -224,7 +226,9 @@ func (c *capture) state() captureState {
 	defer c.mu.Unlock()
 	s := captureState{refusal: c.refusal, model: c.model, answered: c.answered, routeAlive: c.routeAlive, silence: time.Since(c.heardAt), lost: c.lost}
 	if c.decoder != nil {
-		s.State = c.decoder.State()
+		if s.State = c.decoder.State(); s.ConversationID == "" {
+			s.candidates = c.decoder.Completed()
+		}
 	}
 	return s
 }

@@ -134,6 +134,7 @@ func (s *sequence) pageBehaviour() func(engine.Draft) enginetest.Script {
 		{Refusal: &chatgpt.Failure{Kind: chatgpt.FailConversationFull}},
 		{Refusal: &chatgpt.Failure{Kind: chatgpt.FailServer}},
 		{LoseTab: true},
+		{LoseResponse: true},
 		{UserSends: pressed},
 	}
 	return func(draft engine.Draft) (script enginetest.Script) {

@@ -39,6 +39,8 @@ type receiver struct {
 	emptyPolls                           int
 	// answeredInWordsAt is when a request for deep research was first seen answered with no job.
 	answeredInWordsAt time.Time
+	// newestCandidate is the last announced conversation that brought a poll forward.
+	newestCandidate string
 	// nextSave delays the next write after one has failed.
 	nextSave time.Time
 }
@@ -64,6 +66,9 @@ func (r *receiver) follow() outcome {
 			return result
 		}
 		r.checkPage(ctx, s)
+		if len(s.candidates) > 0 && s.candidates[0] != r.newestCandidate && pollResults == nil {
+			r.newestCandidate, r.nextPoll = s.candidates[0], time.Time{}
+		}
 		polling := r.mustPoll(s)
 		if polling && a.snapshot().Options.Temporary {
 			if result, ended := r.checkTemporary(s); ended {
@@ -155,7 +160,7 @@ func (r *receiver) checkPage(ctx context.Context, s captureState) {
 func (r *receiver) mustPoll(s captureState) bool {
 	timeout := r.options.StallAfter
 	switch {
-	case r.researchOverdue(s) || r.tab == nil || s.lost != nil:
+	case r.researchOverdue(s) || r.tab == nil || s.lost != nil || len(s.candidates) > 0 && !s.routeAlive:
 		return true
 	case s.NoResearchYet:
 		return false

@@ -65,36 +65,51 @@ func (r *receiver) poll(ctx context.Context) pollResult {
 	return found
 }
 
-// findNewChat looks where the tab went, then through the chats made since the click.
+// findNewChat looks where the tab went and in the chats that its socket announced.
+// Only then does it list the chats made since the click, because the site limits that list most.
 func (r *receiver) findNewChat(ctx context.Context, t *turn.Turn) pollResult {
-	if id := r.browser.Locate(t.TabID); id != "" && !r.search.ruledOut[id] {
-		if found := r.tryChat(ctx, t, id); found.conversation != nil || found.err != nil && !site.Unreadable(found.err) {
-			return found
-		}
+	if found, done := r.tryChats(ctx, t, append([]string{r.browser.Locate(t.TabID)}, r.capture.state().candidates...)); done {
+		return found
 	}
 	chats, err := r.recentChats(ctx, t.ProjectID)
 	if err != nil {
 		return pollResult{err: err}
 	}
+	var ids []string
 	for _, chat := range chats {
-		if r.search.ruledOut[chat.ID] || !chat.Created.IsZero() && chat.Created.Before(t.Times.Sending.Add(-serverClockSkew)) {
+		if chat.Created.IsZero() || !chat.Created.Before(t.Times.Sending.Add(-serverClockSkew)) {
+			ids = append(ids, chat.ID)
+		}
+	}
+	found, _ := r.tryChats(ctx, t, ids)
+	return found
+}
+
+// tryChats reports done when a chat has the prompt, or when the search cannot go on.
+func (r *receiver) tryChats(ctx context.Context, t *turn.Turn, ids []string) (_ pollResult, done bool) {
+	for _, id := range ids {
+		if id == "" || r.search.ruledOut[id] {
 			continue
 		}
-		if begun, err := r.begunByAnother(chat.ID); err != nil {
-			return pollResult{err: err}
+		if begun, err := r.begunByAnother(t, id); err != nil {
+			return pollResult{err: err}, true
 		} else if begun {
 			continue
 		}
-		if found := r.tryChat(ctx, t, chat.ID); found.conversation != nil || found.err != nil && !site.Unreadable(found.err) {
-			return found
+		if found := r.tryChat(ctx, t, id); found.conversation != nil || found.err != nil && !site.Unreadable(found.err) {
+			return found, true
 		}
 	}
-	return pollResult{}
+	return pollResult{}, false
 }
 
-func (r *receiver) begunByAnother(conversationID string) (bool, error) {
+func (r *receiver) begunByAnother(t *turn.Turn, conversationID string) (bool, error) {
 	turns, err := r.journal.Turns(turn.Query{ConversationID: conversationID, MaybeSent: true})
-	return len(turns) > 0 && !turns[len(turns)-1].Continued, err
+	if len(turns) == 0 {
+		return false, err
+	}
+	first := turns[len(turns)-1]
+	return !first.Continued && first.OperationID != t.OperationID, err
 }
 
 func (r *receiver) tryChat(ctx context.Context, t *turn.Turn, conversationID string) pollResult {

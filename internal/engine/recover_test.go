@@ -3,6 +3,7 @@ package engine_test
 import (
 	"context"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -75,6 +76,23 @@ func TestAnUnseenPromptIsNotTakenForAnEarlierOneWithTheSameText(t *testing.T) {
 				expect(t, "answer", r.Ask(second).Answer.Text, want)
 			})
 		}
+	}
+}
+
+func TestANewChatIsFoundByItsAnnouncementWhileTheListOfChatsIsLimited(t *testing.T) {
+	for _, takes := range []time.Duration{2 * time.Second, 5 * time.Minute} {
+		withRig(t, func(t *testing.T, r *enginetest.Rig) {
+			r.Browser.OnFetch(func(request site.Request) (site.Response, error) {
+				if strings.HasPrefix(request.Path, "/conversations?") {
+					return site.Response{}, errcode.RateLimited.Errorf("the list of chats is limited")
+				}
+				return r.Site.Serve(request), nil
+			})
+			r.Browser.Always(enginetest.Script{LoseResponse: true, AnswerTakes: takes})
+			ended := r.Ask(turn.Request{Message: "hello"})
+			expect(t, "answer", ended.Answer.Text, enginetest.AnswerTo("hello"))
+			expect(t, "time on the fake clock", ended.Times.Ended.Sub(ended.Times.Created), takes)
+		})
 	}
 }
 

@@ -100,7 +100,7 @@ func (b *Browser) Fetch(_ context.Context, request site.Request) (site.Response,
 	if fetch != nil {
 		return fetch(request)
 	}
-	return b.site.serve(request), nil
+	return b.site.Serve(request), nil
 }
 
 // Locate implements bridge.Browser. No tab is known, so recovery searches the list of chats.

@@ -119,8 +119,8 @@ func (s *Site) lastPromptID(conversationID string) string {
 	return ""
 }
 
-// serve answers the reads that turns need, and 404 to the rest.
-func (s *Site) serve(request site.Request) site.Response {
+// Serve answers the reads that turns need, and 404 to the rest.
+func (s *Site) Serve(request site.Request) site.Response {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	path, _, _ := strings.Cut(request.Path, "?")

@@ -52,6 +52,8 @@ type Script struct {
 	HeadersTake, AnswerTakes time.Duration
 	// LoseTab loses the tab once the request has left. The site still saves the answer.
 	LoseTab bool
+	// LoseResponse loses the response. The page's socket only announces that the turn is complete.
+	LoseResponse bool
 	// DiscardError fails Discard, and StopError fails Stop.
 	DiscardError, StopError error
 	// OnInterruption returns what the page shows during the answer. It may panic.
@@ -183,6 +185,14 @@ func (t *tab) throughGate(sink engine.TrafficSink, request Message) {
 	conversationID, prompt, reply := t.reachSite(request)
 	if t.script.LoseTab {
 		sink.Lost(errcode.TabLost.Errorf("the tab was closed"))
+		return
+	}
+	if t.script.LoseResponse {
+		t.respond(func() {
+			if sink.Dropped(); sleep.For(t.lease, t.script.AnswerTakes) == nil {
+				sink.Frame(encode(Message{"type": "conversation-turn-complete", "payload": Message{"conversation_id": conversationID}}))
+			}
+		})
 		return
 	}
 	t.respond(func() { t.stream(sink.OpenSend(), conversationID, prompt, reply) })
