@@ -41,7 +41,7 @@ func (s *Service) mayChange(allowed bool, setting string) error {
 		return errcode.PermissionDenied.Errorf("changes are off because W2A_READ_ONLY is set")
 	}
 	if !allowed {
-		return errcode.PermissionDenied.Errorf("this change needs the daemon to be started with %s=1", setting)
+		return errcode.PermissionDenied.Errorf("to make this change, start the daemon with %s=1", setting)
 	}
 	return nil
 }
@@ -82,7 +82,7 @@ func (s *Service) RenameConversation(ctx context.Context, conversation, title st
 	const step = "rename the conversation"
 	err = s.changeOnly(ctx, step, site.RenameConversation(id, title))
 	if errcode.NotFound.Is(err) {
-		// That is the page's way. An account without it may have the older one.
+		// The page uses that route. An account without it may have the older one.
 		_, err = s.patchConversation(ctx, step, id, "title", title)
 	}
 	if err != nil {
@@ -172,7 +172,7 @@ func (s *Service) CreateProject(ctx context.Context, settings ProjectChange) (Pr
 	}
 	scope := *cmp.Or(settings.MemoryScope, new(ownMemory))
 	if scope == globalMemory {
-		// The site's word for it, on this route alone.
+		// Only this route calls it that.
 		scope = "unset"
 	}
 	project, err := change(ctx, s, "create the project", site.CreateProject(map[string]any{

@@ -168,7 +168,7 @@ func (s *Service) FindConversation(ctx context.Context, conversation string, fre
 }
 
 // findByTitle looks in the site's search, which covers archived and project
-// chats. Its index may lag, so the latest chats count too unless it has the very title.
+// chats. Its index may lag, so the latest chats count too unless it finds the exact title.
 func (s *Service) findByTitle(ctx context.Context, title string, fresh bool) (string, error) {
 	found, err := s.SearchConversations(ctx, title, "", paging.Window{Limit: titleSearchHits, Fresh: fresh})
 	if err != nil {

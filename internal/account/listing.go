@@ -30,7 +30,7 @@ type partialList[T any] struct {
 	cursor string
 	// repeats counts the items that came twice, because the list moved.
 	repeats int
-	// incomplete is the site's word that it left something out.
+	// incomplete is set when the site says that it left something out.
 	incomplete bool
 	// olderRoute says that cursor belongs to the site's older search.
 	olderRoute bool
@@ -38,7 +38,7 @@ type partialList[T any] struct {
 
 type identified interface{ identity() string }
 
-// appendPage returns the pile with one more page, less what it has already.
+// appendPage returns the list with one more page, leaving out repeated items.
 func appendPage[T identified](have partialList[T], items []T) partialList[T] {
 	seen := make(map[string]bool, len(have.Items))
 	for _, item := range have.Items {
@@ -56,7 +56,7 @@ func appendPage[T identified](have partialList[T], items []T) partialList[T] {
 	return have
 }
 
-// appendCursorPage is grown for a list that the site pages by cursor.
+// appendCursorPage is appendPage for a list that the site pages by cursor.
 func appendCursorPage[T identified](have partialList[T], items []T, cursor string) (partialList[T], bool, error) {
 	if cursor != "" && cursor == have.cursor {
 		return have, false, site.ErrSamePage
@@ -174,7 +174,7 @@ func theOne[T named](param, kind, name string, matches, others []T) (one T, err 
 	case len(matches) == 1:
 		return matches[0], nil
 	case len(matches) > 1:
-		return one, errcode.Invalid(param, "%.80q fits %d %ss; give the id of one: %s", name, len(matches), kind, candidates(matches))
+		return one, errcode.Invalid(param, "%.80q matches %d %ss; give the id of one: %s", name, len(matches), kind, candidates(matches))
 	case len(others) == 0:
 		return one, errcode.Invalid(param, "no %s is named %.80q", kind, name)
 	}

@@ -53,7 +53,7 @@ type ConversationPage struct {
 	cache.Freshness
 }
 
-// cursor is a place between two bytes of a message, and a way to go from there.
+// cursor is a byte position in a message, and a direction.
 // It names the message by id, so it holds while the conversation grows.
 type cursor struct {
 	backward  bool
@@ -76,7 +76,7 @@ func parseCursor(text string) (cursor, error) {
 			return c, nil
 		}
 	}
-	return cursor{}, errcode.Invalid("cursor", "cursor must be a next_cursor as it was given; got %.80q", text)
+	return cursor{}, errcode.Invalid("cursor", "cursor must be an unchanged next_cursor; got %.80q", text)
 }
 
 // span is a run of messages, of which the outer two may be cut.
@@ -84,7 +84,7 @@ type span struct {
 	messages []Message
 	// first is the index of the first message.
 	first int
-	// earlier and later are the ways on from its two ends. later is nil at the conversation's end.
+	// earlier and later are the cursors at its two ends. later is nil at the conversation's end.
 	earlier, later *cursor
 	// full says that the limit or the room ran out.
 	full bool
@@ -112,7 +112,7 @@ func (s *Service) Conversation(ctx context.Context, q ConversationQuery) (Conver
 		return ConversationPage{}, err
 	}
 	if got.Partial && q.Cursor == "" {
-		// Offsets count from a start that was not reached; the end is what there is.
+		// The start was not read, so offsets are unknown. Return the end instead.
 		from.backward = true
 	}
 	shown, err := q.spanOf(got.Value, from)
@@ -124,7 +124,7 @@ func (s *Service) Conversation(ctx context.Context, q ConversationQuery) (Conver
 
 func (q *ConversationQuery) check() (from cursor, err error) {
 	if q.Tail > 0 && q.Offset > 0 {
-		return from, errcode.Invalid("tail", "tail counts from the end, so it takes no offset")
+		return from, errcode.Invalid("tail", "give tail or offset, not both")
 	}
 	if q.MaxBytes > 0 {
 		q.MaxBytes = max(q.MaxBytes, minPageBytes)

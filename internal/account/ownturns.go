@@ -9,8 +9,8 @@ import (
 	"chatgpt-web2api/internal/turn"
 )
 
-// RecordTurn brings the cache into line with a turn that has ended, so that
-// reading what we have just said costs no read. A turn that was not watched
+// RecordTurn adds an ended turn to the cache, so that reading its messages
+// needs no request. A turn that was not watched
 // from its start may have ended long ago.
 func (s *Service) RecordTurn(t *turn.Turn, watched bool) {
 	if t.Sent == errcode.SentNo || t.Options.Temporary {
@@ -35,7 +35,7 @@ func (s *Service) RecordTurn(t *turn.Turn, watched bool) {
 func (s *Service) noteExchange(t *turn.Turn) {
 	key := transcriptsKey + t.ConversationID
 	answer := t.Answer
-	// Otherwise only the site knows just what it saved.
+	// Otherwise only the site knows exactly what it saved.
 	if t.PromptAltered || t.PromptID == "" || answer.MessageID == "" || len(t.Options.Files) > 0 || len(answer.Files) > 0 {
 		s.cache.Invalidate(key)
 		return

@@ -52,7 +52,7 @@ func (s *Service) ProjectFile(ctx context.Context, project, name string, fresh b
 	if err != nil {
 		return site.File{}, cache.Freshness{}, err
 	}
-	// A changed file gets a new id, so its bytes are never read afresh.
+	// A changed file gets a new id, so cached bytes never go out of date.
 	got, err := cache.Get(ctx, s.cache, cache.Source[site.File]{Key: "file:" + file.ID, TTL: cache.ResumeTTL, Next: func(ctx context.Context, _ site.File) (site.File, bool, error) {
 		content, err := s.site.Download(ctx, site.FileLocation{FileRef: chatgpt.FileRef{ID: file.ID, Name: file.Name, Size: file.Size}, ProjectID: detail.ID})
 		content.MimeType = cmp.Or(file.MimeType, content.MimeType)

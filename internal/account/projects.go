@@ -78,7 +78,7 @@ func (s *Service) ResolveProject(ctx context.Context, project string) (string, e
 			return "", got.Cause
 		}
 		matches, exact := matching(got.Value.Items, project)
-		// A project of just this name may have been made, or a twin removed, since an older list was read.
+		// A project of just this name may have been made, or one with the same name removed, since an older list was read.
 		if exact && len(matches) == 1 || fresh || got.ReadAt.After(asked) || len(matches) == 1 && time.Since(got.ReadAt) < cache.ShortTTL {
 			found, err := theOne("project_id", "project", project, matches, got.Value.Items)
 			return found.ID, err

@@ -32,7 +32,7 @@ func NewMemoryWriter(account *Service, engine Submitter, turns Waiter) *MemoryWr
 	return &MemoryWriter{account: account, engine: engine, turns: turns}
 }
 
-// Remembered is what came of asking ChatGPT to remember something.
+// Remembered is the result of asking ChatGPT to remember something.
 type Remembered struct {
 	Success        bool        `json:"success" jsonschema:"True only when the memory was then seen in the list"`
 	Memory         *Memory     `json:"memory,omitempty" jsonschema:"As it was saved, perhaps reworded"`
@@ -56,7 +56,7 @@ func (w *MemoryWriter) Create(ctx context.Context, content, operationID string) 
 	if err := cmp.Or(w.account.MayWrite(), checkFilled("content", content)); err != nil {
 		return Remembered{}, err
 	}
-	// The list as it was tells a reworded memory from the others. It is kept apart, for a repeat of this call.
+	// The earlier list shows which memory is new, even if it was reworded. It is cached for a repeat of this call.
 	baseline := w.account.memorySource("before:" + turn.Digest(content))
 	baseline.TTL = cache.ResumeTTL
 	before, err := cache.Get(ctx, w.account.cache, baseline, false, nil)

@@ -68,7 +68,7 @@ func New(options Options, journal Journal, browser Browser, engine Submitter, tu
 	return &Service{options: options, journal: journal, browser: browser, engine: engine, turns: turns, health: health}
 }
 
-// Agent is a conversation with standing choices. Its tasks are the turns whose
+// Agent is a conversation with fixed settings. Its tasks are the turns whose
 // Session is its id. Its JSON form is the stored format.
 type Agent struct {
 	ID      string       `json:"id"`
@@ -124,7 +124,7 @@ func (s *Service) Create(spec Spec) (view.Agent, error) {
 	earlier, err := s.agent(agent.ID)
 	switch {
 	case err == nil && earlier.spec() != agent.spec():
-		return view.Agent{}, errcode.KeyConflict.Errorf("requestKey %q created the agent %s, with other choices", spec.RequestKey, agent.ID)
+		return view.Agent{}, errcode.KeyConflict.Errorf("requestKey %q already created the agent %s, with other settings", spec.RequestKey, agent.ID)
 	case err == nil:
 		return s.viewAgent(earlier, 1)
 	case !errcode.NotFound.Is(err):
@@ -161,7 +161,7 @@ func (a *Agent) validate() error {
 func (s *Service) checkAgentCall(requestKey string) error {
 	switch {
 	case !s.options.Enabled:
-		return errcode.PermissionDenied.Errorf("web agents are off; W2A_ENABLE_AGENTS=1 turns them on")
+		return errcode.PermissionDenied.Errorf("web agents are off; to use them, start the daemon with W2A_ENABLE_AGENTS=1")
 	case len(requestKey) > maxRequestKey:
 		return errcode.Invalid("requestKey", "requestKey may have up to %d bytes", maxRequestKey)
 	}
@@ -193,7 +193,7 @@ func (s *Service) agent(id string) (Agent, error) {
 // Task is one message for an agent.
 type Task struct {
 	AgentID, Message, RequestKey string
-	// Files are ids that AddFile gave.
+	// Files are ids from files.Store.Add.
 	Files []string
 }
 
@@ -235,7 +235,7 @@ func (s *Service) Send(task Task) (view.Task, error) {
 	request.ConversationID, request.Options = agent.ConversationID, agent.Options
 	request.Options.Files = task.Files
 	if agent.ConversationID == "" {
-		// No message of its has begun a conversation yet, whatever was tried.
+		// None of its messages has started a conversation yet.
 		request.System = agent.Role
 	} else {
 		request.Options.Project = ""
@@ -244,7 +244,7 @@ func (s *Service) Send(task Task) (view.Task, error) {
 	return view.TaskOf(&t), err
 }
 
-// idleAgent needs the staffing lock. It reads the agent last, since a task
+// idleAgent needs agentsMu. It reads the agent last, since a task
 // gives it its conversation before it ends.
 func (s *Service) idleAgent(id string) (Agent, error) {
 	if _, err := s.agent(id); err != nil {

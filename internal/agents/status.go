@@ -71,7 +71,7 @@ func (s *Service) agentsToShow(id string) (agents []Agent, tasksOfEach int, err 
 	return agents, 1, err
 }
 
-// WaitTasks is WaitTurns for a caller that collects the answers separately.
+// WaitTasks waits for turns, for a caller that collects the answers separately.
 func (s *Service) WaitTasks(ctx context.Context, operationIDs []string, all bool) (view.TaskWait, error) {
 	if len(operationIDs) == 0 || len(operationIDs) > maxTasksWaitedFor {
 		return view.TaskWait{}, errcode.Invalid("operation_ids", "give 1 to %d operation_ids", maxTasksWaitedFor)

@@ -67,7 +67,7 @@ func TestAResentHistoryIsOneConversation(t *testing.T) {
 		// Regenerated: the same request as before, whose answer was delivered.
 		{underSystem("Be brief.", dialogue("a", " A\n", "b")), "[System Instructions]\nBe brief.\n\n[User]\na\n[Assistant]\n A\n\n[User]\nb"},
 	} {
-		got := r.converse(other.messages).Want(200, "continued", false, "history_replayed", true).Says("a new conversation was given it")
+		got := r.converse(other.messages).Want(200, "continued", false, "history_replayed", true).Says("a new one was started")
 		equal(t, "the header", got.Header.Get("X-History-Replayed"), "true")
 		r.typed("", other.text)
 	}

@@ -23,10 +23,10 @@ const (
 	// At the usual pace this many reads take over four minutes.
 	maxPendingReads = 32
 
-	// What the person changes elsewhere shows after this long at most.
+	// What the user changes elsewhere shows after this long at most.
 	ShortTTL = time.Minute
 	LongTTL  = 10 * time.Minute
-	// A caller that is going on with a read gets the copy that it began with,
+	// A caller that continues a read gets the copy that it started with,
 	// even after a cooldown.
 	ResumeTTL = time.Hour
 )
@@ -123,7 +123,7 @@ type pendingRead struct {
 	err   error
 }
 
-// alive counts from the latest step, or a read longer than its life would never end.
+// alive counts from the latest step. Otherwise a long read would expire before it ended.
 func (c *content) alive(life time.Duration) bool {
 	return c.value != nil && !c.invalid && time.Since(c.grewAt) < life
 }
@@ -175,7 +175,7 @@ func ageOf(readAt time.Time) float64 {
 	return time.Since(readAt).Round(100 * time.Millisecond).Seconds()
 }
 
-// join returns the entry's flight, starting one if need be. It needs the cache's lock.
+// join returns the entry's pending read, and starts one if there is none. It needs the cache's lock.
 func join[T any](c *Cache, e *entry, from Source[T], first bool) (*pendingRead, error) {
 	switch {
 	case e.pending != nil:
@@ -183,7 +183,7 @@ func join[T any](c *Cache, e *entry, from Source[T], first bool) (*pendingRead, 
 	case c.ctx.Err() != nil:
 		return nil, context.Cause(c.ctx)
 	case c.pendingReads >= maxPendingReads:
-		full := errcode.QueueFull.Errorf("%d reads are waiting for the pace already", maxPendingReads)
+		full := errcode.QueueFull.Errorf("%d reads are already waiting because of pacing", maxPendingReads)
 		full.Next = "Let them finish, then ask again."
 		return nil, full
 	}
@@ -223,7 +223,7 @@ func (f *pendingRead) wait(ctx context.Context) error {
 	case <-f.done:
 		return f.err
 	case <-ctx.Done():
-		err := errcode.Timeout.Errorf("the time ran out while the read waited for the account's pace or for the site")
+		err := errcode.Timeout.Errorf("the read timed out while it waited for pacing or for the site")
 		err.Next = "Ask again, without fresh: what has been read is kept."
 		return err
 	}
@@ -249,7 +249,7 @@ func SizeOf(value any) int {
 	return len(encoded)
 }
 
-// entry needs the lock. Nothing is kept from one signed-in person to the next.
+// entry needs the lock. Nothing is kept from one signed-in user to the next.
 func (c *Cache) entry(key, user string) *entry {
 	if user != "" && c.owner != "" && user != c.owner {
 		c.entries = map[string]*entry{}
@@ -292,7 +292,7 @@ func (c *Cache) Forget(prefix string) {
 	c.rewrite(prefix, func(content) content { return content{} })
 }
 
-// Revise brings what is cached under a key into line with a change of ours
+// Revise updates what is cached under a key after a change of ours
 // that adds about this many bytes. If edit cannot, it is read again.
 func Revise[T any](c *Cache, key string, growth int, edit func(T) (T, bool)) {
 	c.rewrite(key, func(old content) content {

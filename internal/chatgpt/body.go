@@ -135,7 +135,7 @@ func (d *Decoder) release() {
 			b.heldBytes -= len(b.held[0].data)
 			b.held, problem = b.held[1:], d.problem
 		}
-		d.problem = problem // a gap already reported must not undo a replay that mended it
+		d.problem = problem // a gap already reported must not undo a replay that filled it
 	}
 	d.stalled = slices.DeleteFunc(d.stalled, func(b *Body) bool { return len(b.held) == 0 })
 }

@@ -142,7 +142,7 @@ func (d *Decoder) identify(s *stream, m *message) {
 	}
 }
 
-// lead makes s the stream followed. It has missed nothing, so it mends a break.
+// lead makes s the stream followed. It has missed nothing, so it repairs a break.
 func (d *Decoder) lead(s *stream) {
 	d.followAttempt(s)
 	if d.endedBy != s {

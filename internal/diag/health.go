@@ -109,7 +109,7 @@ func (s *Service) Pacing() view.Pacing {
 // ClearBreaker lets work go on once any running cooldown has ended.
 func (s *Service) ClearBreaker(confirmed bool) (view.Pacing, error) {
 	if !confirmed {
-		return view.Pacing{}, errcode.Invalid("confirmed", "clearing the breaker needs confirmed: the person must first have looked at the account in the browser")
+		return view.Pacing{}, errcode.Invalid("confirmed", "look at your account in the ChatGPT window first, then clear the breaker with confirmed set")
 	}
 	err := s.pacer.ClearBreaker()
 	return s.Pacing(), err

@@ -25,7 +25,7 @@ func newDecoder(options turn.Options, promptID, conversationID string) *chatgpt.
 	return decoder
 }
 
-// detailed adds to an answer what the site said of its making.
+// detailed adds the answer's effort, sources and files, and any change of model.
 func detailed(answer turn.Answer, t turn.Turn, decoded chatgpt.Answer) turn.Answer {
 	answer.Swap, answer.Files = swapOf(&t, decoded), t.Answer.Files
 	if answer.Text == "" {
@@ -51,7 +51,7 @@ func pictureLinks(files []turn.File) string {
 	return strings.Join(links, "\n\n")
 }
 
-// completeAnswer fetches a finished answer's files, and holds it to require_model.
+// completeAnswer fetches a finished answer's files, and checks require_model.
 func (r *runner) completeAnswer(result outcome) outcome {
 	if result.status != turn.Completed {
 		return result
@@ -93,7 +93,7 @@ func setFiles(t *turn.Turn, refs []turn.SiteRef, files []turn.File) {
 	}
 }
 
-// fetchFiles returns a file for each reference, fetching those that are not had yet.
+// fetchFiles returns a file for each reference, and downloads those that are missing.
 func (s *shared) fetchFiles(ctx context.Context, conversationID string, refs []turn.SiteRef, have []turn.File) []turn.File {
 	kept, fetched := slices.Clone(have), 0
 	for i, ref := range refs {

@@ -11,12 +11,12 @@ import (
 	"chatgpt-web2api/internal/turn"
 )
 
-// Browser is the person's signed-in browser.
+// Browser is the user's signed-in browser.
 type Browser interface {
 	Drift() Drift
 	Status() BrowserStatus
 	// Ready returns nil when the browser is attached and signed in. Otherwise
-	// it tries once more, and returns what the person must do.
+	// it tries once more, and returns what the user must do.
 	Ready(context.Context) error
 	// Lease waits for a tab for the destination. Nobody else uses it until Release.
 	Lease(context.Context, Destination) (Tab, error)
@@ -55,10 +55,10 @@ type Destination struct {
 // that nothing was pressed.
 var ErrPageChanged = errors.New("the page changed after it was prepared")
 
-// ErrNotClicked means that the tab was lost with the button still down.
+// ErrNotClicked means that the tab was lost before the mouse button was released.
 var ErrNotClicked = errors.New("the click on Send was never completed")
 
-// ErrSendUnseen means that Send was pressed, and nothing proves what came of it.
+// ErrSendUnseen means that Send was pressed, and it is not known whether a request left.
 var ErrSendUnseen = errors.New("no request was seen after pressing Send")
 
 // Tab is one leased tab.
@@ -68,16 +68,16 @@ type Tab interface {
 	// It can be repeated.
 	Prepare(context.Context, Draft) error
 	// Send checks the page, calls commit with the last prompt that it shows,
-	// presses Send, and returns nil once the gate's ruling is carried out. With
+	// presses Send, and returns nil once the gate's verdict is carried out. With
 	// any error but ErrSendUnseen, no request has left the browser so far.
 	Send(ctx context.Context, sink TrafficSink, commit func(lastPromptID string) error) error
-	// Watch leaves the prepared draft to the person until ctx ends. If they
+	// Watch leaves the prepared draft to the user until ctx ends. If they
 	// press Send and claim takes the request, it goes on and returns as Send
 	// does. ErrSendUnseen also means that the draft is left with no gate.
 	Watch(ctx context.Context, sink TrafficSink, claim func(body []byte) (bool, error)) error
 	// Discard closes the tab, so that its page cannot send after all.
 	Discard(context.Context) error
-	// Interruption returns what the page has put in the answer's way, or nil.
+	// Interruption returns the error or dialog that the page shows during an answer, or nil.
 	Interruption(context.Context) error
 	// Stop presses the page's Stop button, if it is answering this prompt.
 	Stop(ctx context.Context, promptID string) error
@@ -86,7 +86,7 @@ type Tab interface {
 	Release(conversationID string, current bool)
 }
 
-// Verdict is the send gate's ruling on one request.
+// Verdict is the send gate's decision on one request.
 type Verdict int
 
 // The verdicts.
@@ -101,7 +101,7 @@ const (
 
 // TrafficSink receives a tab's traffic during a turn, in order, from one goroutine.
 type TrafficSink interface {
-	// Gate rules on a send request while the browser holds it back.
+	// Gate decides on a send request while the browser has paused it.
 	Gate(body []byte) Verdict
 	// OpenSend and OpenResume announce a response with status 200. OpenResume
 	// returns nil for another turn's.
@@ -124,9 +124,9 @@ type Stream interface {
 	End()
 }
 
-// Drift is how the selectors are faring.
+// Drift says how well the selectors still fit the page.
 type Drift struct {
-	// Guessed names the composer's parts that only their structure showed, when last seen.
+	// Guessed names the composer's parts that were last found by their structure, not by a selector.
 	Guessed []string
 	// Overridden says that there is an override file, and OverrideProblem why it is not used.
 	Overridden      bool
@@ -139,13 +139,13 @@ type Draft struct {
 	Options turn.Options
 	Choice  models.Choice
 	Uploads []files.Upload
-	// OnPickerRead takes what the picker showed against a family's effort levels.
+	// OnPickerRead receives the restrictions that the picker showed for a family's effort levels.
 	OnPickerRead func(*models.Family, map[int]models.Restriction)
 	// Warn adds a warning to the turn. It is never nil. Call it from Prepare or
 	// Send, but not from inside Send's commit.
 	Warn func(warning string)
 
-	// ReadConversation reads a follow-up's conversation afresh, at the read pace,
+	// ReadConversation reads a follow-up's conversation from the site, at the read pace,
 	// which tells the browser its last message. Call it before Send's commit.
 	ReadConversation func(context.Context) error
 

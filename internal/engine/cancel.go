@@ -36,7 +36,7 @@ func (e *Engine) Cancel(ctx context.Context, operationID string) (turn.Turn, err
 	return t, err
 }
 
-// Dismiss lets go of the conversation that a turn of unknown outcome holds.
+// Dismiss unblocks the conversation of a turn whose outcome is unknown.
 func (e *Engine) Dismiss(operationID string) (turn.Turn, error) {
 	return e.updateEnded(operationID, func(t *turn.Turn) error {
 		if t.Status != turn.Unknown {

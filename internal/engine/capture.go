@@ -10,8 +10,8 @@ import (
 	"chatgpt-web2api/internal/turn"
 )
 
-// capture is a turn's Wire. It decodes on the tab's goroutine, so text reaches
-// subscribers with no hop between, and wakes the turn's own goroutine to judge.
+// capture is a turn's TrafficSink. It decodes on the tab's goroutine and passes
+// text straight to subscribers. It wakes the runner to check if the turn has ended.
 type capture struct {
 	*shared
 	active *activeTurn
@@ -20,7 +20,7 @@ type capture struct {
 	mu sync.Mutex
 	// decoder is nil until the prompt's id is known or its request has passed.
 	decoder *chatgpt.Decoder
-	// passed: our request left. sealed: none may leave from now on.
+	// passed is set once our request has left, and sealed once none may leave.
 	passed, sealed bool
 	blocked        error
 	// choice is the model that the page must ask for.
@@ -33,7 +33,7 @@ type capture struct {
 	refusal            *chatgpt.Failure
 	answered           bool
 	open               int
-	// routeAlive: a body is open, or the socket has spoken since the last one ended.
+	// routeAlive is set while a response body is open, or if the socket has had data since the last one ended.
 	routeAlive bool
 	activity   int
 	heardAt    time.Time
@@ -60,7 +60,7 @@ func (c *capture) notify() {
 
 func (c *capture) markActive() { c.heardAt, c.routeAlive = time.Now(), true }
 
-// decode runs one step of the decoder and passes on what came of it.
+// decode runs one step of the decoder and publishes its output.
 func (c *capture) decode(step func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -82,12 +82,12 @@ func (c *capture) decode(step func()) {
 	c.notify()
 }
 
-// OpenSend implements Wire.
+// OpenSend implements TrafficSink.
 func (c *capture) OpenSend() Stream {
 	return c.openBody(func() *chatgpt.Body { return c.decoder.OpenSend() })
 }
 
-// OpenResume implements Wire.
+// OpenResume implements TrafficSink.
 func (c *capture) OpenResume(request []byte) Stream {
 	return c.openBody(func() *chatgpt.Body { return c.decoder.OpenResume(request) })
 }
@@ -126,10 +126,10 @@ func (s *stream) End() {
 	c.models.RecordAllowances(allowances)
 }
 
-// Frame implements Wire.
+// Frame implements TrafficSink.
 func (c *capture) Frame(payload []byte) { c.decode(func() { c.decoder.Frame(payload) }) }
 
-// Refused implements Wire.
+// Refused implements TrafficSink.
 func (c *capture) Refused(failure *chatgpt.Failure) {
 	c.decode(func() {
 		c.heardAt, c.routeAlive = time.Now(), false
@@ -141,10 +141,10 @@ func (c *capture) Refused(failure *chatgpt.Failure) {
 	})
 }
 
-// Dropped implements Wire.
+// Dropped implements TrafficSink.
 func (c *capture) Dropped() { c.decode(func() { c.routeAlive = c.open > 0 }) }
 
-// OnConversationLoaded implements Wire.
+// OnConversationLoaded implements TrafficSink.
 func (c *capture) OnConversationLoaded(body []byte) {
 	conversation, err := chatgpt.ParseConversation(body)
 	if err != nil {
@@ -159,7 +159,7 @@ func (c *capture) OnConversationLoaded(body []byte) {
 	}
 }
 
-// Lost implements Wire.
+// Lost implements TrafficSink.
 func (c *capture) Lost(err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -177,7 +177,7 @@ func (c *capture) readSaved(conversation *chatgpt.Conversation) {
 	c.publish()
 }
 
-// restartDecoder starts decoding afresh, from a prompt whose id was found late.
+// restartDecoder starts decoding again, from a prompt whose id was found late.
 func (c *capture) restartDecoder(promptID, conversationID string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -11,8 +11,8 @@ import (
 // A caller that has left a conversation alone for this long must confirm again.
 const confirmationTTL = 30 * time.Minute
 
-// checkConfirmed applies require_confirm to a new turn. The claim on a
-// conversation is its last turn, so it needs no store of its own.
+// checkConfirmed applies require_confirm to a new turn. A conversation belongs to
+// the caller of its last turn, so nothing else needs storing.
 func (e *Engine) checkConfirmed(t *turn.Turn, request *turn.Request) error {
 	if !e.options.RequireConfirm || request.Confirmed {
 		return nil
@@ -30,7 +30,7 @@ func (e *Engine) checkConfirmed(t *turn.Turn, request *turn.Request) error {
 	if claimed && previous.Session == t.Session {
 		return nil
 	}
-	refusal := errcode.ConfirmationRequired.Errorf("a caller's first prompt to a conversation needs confirm: true, because require_confirm is set")
+	refusal := errcode.ConfirmationRequired.Errorf("your first prompt to a conversation needs confirm: true, because require_confirm is set")
 	refusal.Param, refusal.ConversationID = "conversation_id", t.ConversationID
 	refusal.Binding = &errcode.Binding{
 		IsNewConversation: !t.Continued,

@@ -16,8 +16,8 @@ func (e *Engine) BeginDelivery(t *turn.Turn) (end func(written bool)) {
 	return e.beginDelivery(t)
 }
 
-// BeginDeliveryAs is HandOver for an answer that its caller gets in another form
-// than the site's. identity is what Dialogue.Earlier will hold for it.
+// BeginDeliveryAs is BeginDelivery for an answer that its caller gets in another form
+// than the site's. identity is what ClientHistory.Earlier will hold for it.
 func (e *Engine) BeginDeliveryAs(t *turn.Turn, identity string) (end func(written bool)) {
 	e.history.RecordAnswer(t.OperationID, identity, true)
 	return e.beginDelivery(t)

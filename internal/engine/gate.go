@@ -9,7 +9,7 @@ import (
 	"chatgpt-web2api/internal/turn"
 )
 
-// Gate implements Wire. The first request after our click is taken as ours.
+// Gate implements TrafficSink. The first request after our click is taken as ours.
 func (c *capture) Gate(body []byte) (verdict Verdict) {
 	if err := protect(c.log, func() { verdict = c.gate(body) }); err != nil {
 		c.mu.Lock()
@@ -45,7 +45,7 @@ func (c *capture) gate(body []byte) Verdict {
 		if shapeErr != nil && c.choice.Slug != "" && c.options.EnforceGate {
 			return errcode.GateRefused.Errorf("the page's request has an unknown shape, and nothing else can confirm the model %s", c.choice.Slug)
 		} else if shapeErr != nil {
-			c.noteDrift(t, "the page's send request has an unknown shape, so it went out unchecked")
+			c.noteDrift(t, "the page's send request has an unknown shape, so it was sent unchecked")
 		} else if err := c.checkSend(t, send); err != nil {
 			return err
 		}
@@ -64,7 +64,7 @@ func (c *capture) gate(body []byte) Verdict {
 	return Capture
 }
 
-// gateLater rules on a send that comes after ours.
+// gateLater decides on a send that comes after ours.
 func (c *capture) gateLater(send chatgpt.Send, understood bool) Verdict {
 	t := c.active.snapshot()
 	switch {
@@ -93,7 +93,7 @@ func (c *capture) checkSend(t *turn.Turn, send chatgpt.Send) error {
 		return nil
 	}
 	summary := strings.Join(differences, "; ")
-	if c.options.EnforceGate && !t.SentByPerson {
+	if c.options.EnforceGate && !t.SentByUser {
 		return errcode.GateRefused.Errorf("the page's request was stopped inside the browser: %s", summary)
 	}
 	t.Warn("the page's request went out although " + summary)

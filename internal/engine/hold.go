@@ -26,7 +26,7 @@ func (e *Engine) checkHolds(t *turn.Turn) error {
 		}
 		count++
 		if t.Follows == other.OperationID || t.ConversationID != "" && t.ConversationID == other.ConversationID {
-			err := errcode.ConversationHeld.Errorf("the conversation's composer has the held prompt of the turn %s", other.OperationID)
+			err := errcode.ConversationHeld.Errorf("the held prompt of the turn %s is still waiting in this conversation", other.OperationID)
 			err.Next = "Send that turn (send_held) or drop it (cancel_turn) first, or start a new conversation."
 			return err
 		}
@@ -37,7 +37,7 @@ func (e *Engine) checkHolds(t *turn.Turn) error {
 	return nil
 }
 
-// SendHeld lets a held turn go. Repeating it sends nothing more.
+// SendHeld sends a held turn. Repeating it sends nothing more.
 func (e *Engine) SendHeld(operationID string) error {
 	if e.options.ReadOnly {
 		return errcode.PermissionDenied.Errorf("sending is off because W2A_READ_ONLY is set")
@@ -65,8 +65,8 @@ func (e *Engine) SendHeld(operationID string) error {
 	return err
 }
 
-// hold keeps a prepared turn on show until it is released. It reports whether
-// the turn has left the queue meanwhile, which the person's own press does.
+// hold leaves a prepared prompt in the composer until it is released. It reports
+// whether the turn has left the queue, which happens if the user presses Send.
 func (s *sender) hold(ctx context.Context) (left bool, err error) {
 	err = s.turns.commit(s.active, func(t *turn.Turn) error {
 		t.HeldSince, t.TabID, t.Progress = time.Now(), s.tab.ID(), turn.Progress{WaitingFor: turn.WaitHold}
@@ -107,7 +107,7 @@ func (s *sender) hold(ctx context.Context) (left bool, err error) {
 	}))
 }
 
-// claimPress takes the person's press of Send as the turn's own send, whatever
+// claimPress takes the user's press of Send as the turn's own send, whatever
 // they changed, unless it is another prompt for another conversation.
 func (s *sender) claimPress(body []byte) (ours bool, err error) {
 	t := s.active.snapshot()
@@ -119,7 +119,7 @@ func (s *sender) claimPress(body []byte) (ours bool, err error) {
 		if t.CancelRequested {
 			return errWithdrawn
 		}
-		t.Status, t.Sent, t.SentByPerson = turn.Sending, errcode.SentUnknown, true
+		t.Status, t.Sent, t.SentByUser = turn.Sending, errcode.SentUnknown, true
 		t.Times.Sending, t.Progress = time.Now(), turn.Progress{WaitingFor: turn.WaitSite}
 		t.Warn("you pressed Send yourself")
 		return s.turns.checkWrite(s.pacer.CountSend())

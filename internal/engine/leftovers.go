@@ -14,7 +14,7 @@ func LeftoverFiles(journal Journal, text string) (files []turn.File, err error) 
 	return files, err
 }
 
-// IsOurDraft tells a leftover prompt of ours from a draft that the person wrote.
+// IsOurDraft reports whether a draft is a leftover prompt of ours, and not the user's own text.
 func IsOurDraft(journal Journal, text string) (bool, error) {
 	turns, err := journal.Turns(turn.Query{DraftDigest: turn.DraftDigest(text), Limit: 1})
 	return len(turns) > 0, err

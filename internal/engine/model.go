@@ -101,7 +101,7 @@ func swapOf(t *turn.Turn, served chatgpt.Answer) string {
 	return strings.Trim(t.Fallback+"; "+swap, "; ")
 }
 
-// checkServed holds a finished answer to require_model.
+// checkServed checks a finished answer against require_model.
 func checkServed(t *turn.Turn, served chatgpt.Answer) error {
 	if !t.Options.RequireModel {
 		return nil

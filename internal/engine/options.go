@@ -59,7 +59,7 @@ func (e *Engine) withDefaults(options turn.Options, continuing bool) turn.Option
 	return options
 }
 
-// ModelVerified reports whether the gate held the turn to a chosen model, and the site kept to it.
+// ModelVerified reports whether the gate checked the chosen model, and that model answered.
 func (e *Engine) ModelVerified(t *turn.Turn) bool {
 	return t.Status == turn.Completed && !e.models.IsAuto(t.Options.Model) && e.options.EnforceGate &&
 		t.Answer.Model != "" && t.Answer.Swap == ""

@@ -54,7 +54,7 @@ func (s *sender) inheritConversation(operationID string) error {
 	case previous.BlocksConversation():
 		return held(previous)
 	case previous.ConversationID == "" || previous.Sent == errcode.SentNo:
-		return errcode.MovedOn.Errorf("this was to continue the turn %s, which is %s and began no conversation", operationID, previous.Status)
+		return errcode.MovedOn.Errorf("this prompt follows the turn %s, which is %s and has no conversation to continue", operationID, previous.Status)
 	}
 	return s.turns.commit(s.active, func(t *turn.Turn) error {
 		t.ConversationID, t.ProjectID = previous.ConversationID, previous.ProjectID
@@ -74,7 +74,7 @@ func (s *sender) checkNotHeld(conversationID string) error {
 }
 
 func held(by turn.Turn) error {
-	err := errcode.ConversationHeld.Errorf("the conversation is held by the turn %s, whose outcome is unknown", by.OperationID)
+	err := errcode.ConversationHeld.Errorf("the conversation is blocked by the turn %s, whose outcome is unknown", by.OperationID)
 	err.Next = errcode.HowToResolve
 	return err
 }

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// A silent page is looked at this often. Looking costs the account nothing.
+	// A silent page is checked this often. A check makes no request to the site.
 	pageCheckEvery = time.Second
 	// With no route open, the page gets this long to resume or poll by itself.
 	resumeGrace = 15 * time.Second
@@ -28,13 +28,13 @@ type receiver struct {
 	*runner
 
 	search search
-	// notice is a failure that the page shows. It counts once the site agrees
-	// that nothing is running, since the page says the same of a lost stream.
+	// pageFailure is a failure that the page shows. It counts only once the site
+	// confirms that nothing is running, because a lost stream looks the same.
 	pageFailure error
-	// obstacle is what waits for the person, or keeps us from reading.
+	// obstacle is what needs the user's attention, or what stops our reads.
 	obstacle      error
 	pageCheckedAt time.Time
-	// doubtSince is when the site last showed the turn alive, if we are polling.
+	// While polling, lastProgress is when the site last showed that the turn is running.
 	lastProgress, pollingSince, nextPoll time.Time
 	emptyPolls                           int
 	// answeredInWordsAt is when a request for deep research was first seen answered with no job.
@@ -110,7 +110,7 @@ func (r *receiver) checkFinished(s captureState) (outcome, bool) {
 	case s.Phase == chatgpt.Finished:
 		if s.Rivals {
 			r.active.update(func(t *turn.Turn) {
-				t.Warn("the site offered two answers and this is the first; the person may have to choose before the conversation can go on")
+				t.Warn("the site offered two answers, and this is the first. You may have to choose one in the ChatGPT window before you can continue")
 			})
 		}
 		return outcome{status: turn.Completed, sent: errcode.SentYes}, true
@@ -137,7 +137,7 @@ func (r *receiver) turnFailure(failure *chatgpt.Failure) error {
 	return err
 }
 
-// checkPage learns from a silent page what the traffic does not tell.
+// checkPage looks for an error or a dialog in a page that has had no traffic for a while.
 func (r *receiver) checkPage(ctx context.Context, s captureState) {
 	if r.tab == nil || s.lost != nil || s.silence < pageCheckEvery || time.Since(r.pageCheckedAt) < pageCheckEvery {
 		return
@@ -153,7 +153,7 @@ func (r *receiver) checkPage(ctx context.Context, s captureState) {
 	case errcode.PermissionCard, errcode.ComparisonPending, errcode.Challenge, errcode.AccountWarning, errcode.SignedOut, errcode.RateLimited:
 		r.obstacle = err
 	default:
-		r.log.Debug().Err(err).Msg("a page could not be looked at")
+		r.log.Debug().Err(err).Msg("a page could not be checked")
 	}
 }
 
@@ -165,7 +165,7 @@ func (r *receiver) mustPoll(s captureState) bool {
 	case s.NoResearchYet:
 		return false
 	case r.pageFailure != nil || s.Phase == chatgpt.Broken:
-		// Routes can arrive out of order, so a gap gets a moment to mend itself.
+		// Routes can arrive out of order, so a gap gets a moment to be filled.
 		timeout = min(timeout, pageCheckEvery)
 	case !s.routeAlive || s.Phase == chatgpt.Pending:
 		timeout = min(timeout, resumeGrace)
@@ -173,7 +173,7 @@ func (r *receiver) mustPoll(s captureState) bool {
 	return s.silence >= timeout
 }
 
-// report publishes the turn's state, and journals what recovery would need.
+// report publishes the turn's state, and stores what recovery would need.
 func (r *receiver) report(s captureState, polling bool) {
 	status, progress := turn.Running, turn.Progress{WaitingFor: turn.WaitSite}
 	if polling {
@@ -222,13 +222,13 @@ func (r *receiver) report(s captureState, polling bool) {
 	}
 }
 
-// pendingDecision returns what the turn has stopped at for the person to decide, or nil.
+// pendingDecision returns the question that the user must answer before the turn can go on, or nil.
 func (r *receiver) pendingDecision(s captureState) error {
 	switch {
 	case errcode.PermissionCard.Is(r.obstacle) || errcode.ComparisonPending.Is(r.obstacle):
 		return r.obstacle
 	case s.AwaitingUser:
-		return errcode.PermissionCard.Errorf("an app is polling the person for permission")
+		return errcode.PermissionCard.Errorf("an app is asking for your permission")
 	}
 	return nil
 }

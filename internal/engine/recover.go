@@ -12,23 +12,23 @@ import (
 )
 
 const (
-	// The pause between probes grows with the wait, between these bounds.
+	// The pause between polls grows with the wait, between these bounds.
 	minPollPause = 200 * time.Millisecond
 	maxPollPause = time.Minute
-	// A turn is never given up on fewer fruitless reads than this.
+	// A turn times out only after at least this many polls with no progress.
 	minEmptyPolls = 3
-	// A saved prompt with no sign of life is waited for this many times stall_seconds.
+	// The timeout for a saved prompt with no progress is this many times stall_seconds.
 	silentAnswerFactor = 10
-	// The person's own later turn also reads as streaming, so now and then the body is read anyway.
+	// The user's own later turn also reads as streaming, so now and then the body is read anyway.
 	readBodyEvery = 8
-	// An image or research job that the site has not ended by now is not alive.
+	// An image or research job times out after this long.
 	jobTimeout = 3 * time.Hour
-	// A chat's time is the server's; a prompt's is the page's own.
+	// A chat's time comes from the server's clock, and a prompt's from the page's.
 	serverClockSkew = 10 * time.Minute
 	pageClockSkew   = 2 * time.Second
 )
 
-// pollResult is what one probe learnt. Probes only read.
+// pollResult is what one poll found. Polls only read.
 type pollResult struct {
 	streaming bool
 	// conversation is set when it holds our prompt.
@@ -37,7 +37,7 @@ type pollResult struct {
 	panicked     error
 }
 
-// search is the probes' memory. One probe runs at a time.
+// search is what polls remember. One poll runs at a time.
 type search struct {
 	polls    int
 	ruledOut map[string]bool
@@ -52,7 +52,7 @@ func (r *receiver) poll(ctx context.Context) pollResult {
 	if t.ConversationID == "" {
 		return r.findNewChat(ctx, &t)
 	}
-	// Stream status has a budget of its own; bodies share theirs with the person's page.
+	// The site limits status reads separately. Reads of a conversation share a limit with the user's page.
 	streaming, err := r.site.IsStreaming(ctx, t.ConversationID)
 	if err != nil && !site.Unreadable(err) {
 		return pollResult{err: err}
@@ -114,7 +114,7 @@ func (r *receiver) begunByAnother(t *turn.Turn, conversationID string) (bool, er
 
 func (r *receiver) tryChat(ctx context.Context, t *turn.Turn, conversationID string) pollResult {
 	found := r.findPrompt(ctx, t, conversationID)
-	// Whether it runs was not asked, so it counts as alive until the next probe does.
+	// Its status was not read, so it counts as running until the next poll.
 	found.streaming = found.conversation != nil
 	return found
 }
@@ -145,7 +145,7 @@ func (r *receiver) findPrompt(ctx context.Context, t *turn.Turn, conversationID 
 		}
 	}
 	if promptID == "" || !conversation.Has(promptID) {
-		// A chat is begun by one prompt, and this one's is not ours.
+		// A chat has one first prompt, and this chat's is not ours.
 		r.search.ruledOut[conversationID] = conversation.LastPrompt() != ""
 		return pollResult{}
 	}
@@ -188,8 +188,8 @@ func (r *receiver) claimPrompt(t *turn.Turn, conversation *chatgpt.Conversation)
 	})
 }
 
-// applyPoll takes in a probe's finding, and ends a turn of which the site has
-// shown nothing alive for too long.
+// applyPoll records one recovery poll. After the timeout with no progress, the
+// turn ends as unknown.
 func (r *receiver) applyPoll(found pollResult) (outcome, bool) {
 	if found.panicked != nil {
 		return outcome{status: turn.Unknown, err: found.panicked}, true
@@ -198,7 +198,7 @@ func (r *receiver) applyPoll(found pollResult) (outcome, bool) {
 	r.pollingSince, r.lastProgress = cmp.Or(r.pollingSince, now), cmp.Or(r.lastProgress, now)
 	r.nextPoll = now.Add(min(max(now.Sub(r.pollingSince)/8, minPollPause), maxPollPause))
 	if found.err != nil && !site.Unreadable(found.err) {
-		// Nothing was learnt, so the turn's timeout starts afresh.
+		// The poll failed, so the turn's timeout starts again.
 		r.obstacle, r.lastProgress = found.err, now
 		return outcome{}, false
 	}
@@ -217,7 +217,7 @@ func (r *receiver) applyPoll(found pollResult) (outcome, bool) {
 		return result, true
 	}
 	if s.Superseded && !found.streaming && !s.Job {
-		return outcome{status: turn.Failed, sent: errcode.SentYes, err: errcode.TurnFailed.Errorf("the conversation went on, and this prompt's answer was never finished")}, true
+		return outcome{status: turn.Failed, sent: errcode.SentYes, err: errcode.TurnFailed.Errorf("the conversation has a newer prompt, and the answer to this one was never finished")}, true
 	}
 	t := r.active.snapshot()
 	if found.streaming || s.NoResearchYet && found.conversation != nil || t.Answer.Text != before || !r.mustPoll(s) {
@@ -234,11 +234,11 @@ func (r *receiver) applyPoll(found pollResult) (outcome, bool) {
 	switch {
 	case choice != nil:
 	case s.Job:
-		timeout, reason = jobTimeout, "the site began a job for this prompt and has not ended it"
+		timeout, reason = jobTimeout, "the site started a job for this prompt and has not finished it"
 	case found.conversation != nil:
 		timeout, reason = silentAnswerFactor*timeout, "the prompt is on the site, but its answer is neither finished nor running"
 	case arrived:
-		reason = "the site took the prompt, but its answer could not be read back"
+		reason = "the site accepted the prompt, but its answer could not be read"
 	}
 	if r.active.origin != rechecked && (r.emptyPolls < minEmptyPolls || now.Sub(r.lastProgress) < timeout) {
 		return outcome{}, false

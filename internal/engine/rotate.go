@@ -84,7 +84,7 @@ func (s *sender) rotateIfDue(ctx context.Context) error {
 func (s *sender) rotate(old *chatgpt.Conversation) error {
 	archive, err := s.files.Archive(old)
 	if err != nil {
-		return fmt.Errorf("the conversation could not be archived, so no new one was begun: %w", err)
+		return fmt.Errorf("the conversation could not be archived, so no new one was started: %w", err)
 	}
 	if err := s.turns.checkWrite(s.journal.SaveValue(successorName(old.ID), s.active.snapshot().OperationID)); err != nil {
 		return err
@@ -106,7 +106,7 @@ func (s *sender) rotate(old *chatgpt.Conversation) error {
 // and its prompt provably was not taken.
 func (r *runner) requeueIfFull(result outcome) bool {
 	t := r.active.snapshot()
-	if !r.options.rotates(&t) || result.sent != errcode.SentNo || !errcode.ConversationFull.Is(result.err) || !t.Continued || t.FoundFull || t.SentByPerson ||
+	if !r.options.rotates(&t) || result.sent != errcode.SentNo || !errcode.ConversationFull.Is(result.err) || !t.Continued || t.FoundFull || t.SentByUser ||
 		t.History.Dependent {
 		return false
 	}

@@ -93,7 +93,7 @@ func (r *runner) sendAndReceive() outcome {
 	return r.receive()
 }
 
-// afterPanic ends a turn of which nothing more is known.
+// afterPanic ends a turn whose state can no longer be trusted.
 func (r *runner) afterPanic(cause error) outcome {
 	if r.tab != nil {
 		// The page must not send the prompt once nobody watches it.
@@ -104,7 +104,7 @@ func (r *runner) afterPanic(cause error) outcome {
 			}
 			r.releaseTab(r.active.snapshot().ConversationID, false)
 		}); err != nil {
-			r.log.Warn().Msg("a tab could not be given back")
+			r.log.Warn().Msg("a tab could not be released")
 		}
 	}
 	if r.active.snapshot().Status == turn.Queued {

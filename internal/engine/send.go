@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// Preparing is repeated this often when a tab is lost or a page changes.
+	// MaxPreparations is how often a turn is prepared if its tab is lost or its page changes.
 	MaxPreparations = 5
-	// How often a turn asks again for a browser that went away under it.
+	// browserRetryEvery is how often a waiting turn checks whether the browser is back.
 	browserRetryEvery = 250 * time.Millisecond
 	// At shutdown, a send that has begun gets this long to pass the gate.
 	sendGrace = 5 * time.Second
@@ -73,8 +73,8 @@ func (s *sender) sendWhenReady(ctx context.Context) error {
 	}
 }
 
-// awaitBrowser fails a fresh turn at once, so that its caller hears what the
-// person must do. One that has already waited outlasts a browser's restart.
+// awaitBrowser fails a new turn at once, so that its caller learns what to do.
+// A turn that has already been queued waits for the browser to restart.
 func (s *sender) awaitBrowser(ctx context.Context, hasWaited bool) error {
 	deadline := time.Now().Add(s.options.PageTimeout)
 	for {

@@ -14,12 +14,12 @@ import (
 const stopGrace = 3 * time.Second
 
 // stopAnswer ends a cancelled turn that may have been sent. It says "stopped"
-// only on the site's word.
+// only if the site confirms that.
 func (r *receiver) stopAnswer(ctx context.Context) outcome {
 	stopped := outcome{status: turn.Cancelled, sent: errcode.SentYes, cancel: turn.Stopped, err: errcode.Cancelled.Errorf("the answer was stopped")}
 	unsure := outcome{status: turn.Cancelled, cancel: turn.MayBeRunning,
 		err: errcode.Cancelled.Errorf("the turn was cancelled, but the site may still be answering it")}
-	// Without the page, what runs in the conversation may be the person's own later turn.
+	// Without the page, what runs in the conversation may be the user's own later turn.
 	if r.tab == nil || r.capture.state().lost != nil {
 		return unsure
 	}

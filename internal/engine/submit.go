@@ -12,7 +12,7 @@ import (
 	"chatgpt-web2api/internal/turn"
 )
 
-// Submit journals a turn and starts it, or returns the turn that the request
+// Submit stores a turn and starts it, or returns the turn that the request
 // repeats. It never waits for the browser.
 func (e *Engine) Submit(request turn.Request) (turn.Turn, error) {
 	if e.options.ReadOnly {
@@ -104,7 +104,7 @@ func (e *Engine) findRepeat(t *turn.Turn, request *turn.Request) (turn.Turn, boo
 			conflict.OperationID = request.Key
 			return turn.Turn{}, false, conflict
 		}
-		// What provably never left may be tried again under its key.
+		// A turn that certainly sent nothing may be tried again with the same key.
 		return earlier, !earlier.KeyIsFree(), nil
 	}
 	query := turn.Query{Fingerprint: t.Fingerprint}
@@ -116,7 +116,7 @@ func (e *Engine) findRepeat(t *turn.Turn, request *turn.Request) (turn.Turn, boo
 	if err != nil || earlier.Digest != t.Digest && (!earlier.Damaged || earlier.Fingerprint != t.Fingerprint) {
 		return turn.Turn{}, false, turn.IgnoreNotFound(err)
 	}
-	// A request whose answer went for repair stands or falls with that, once it is sent.
+	// If a repair of the answer was sent, the retry rule applies to the repair.
 	final, err := e.turns.Final(earlier.OperationID)
 	if err != nil {
 		return turn.Turn{}, false, err

@@ -23,7 +23,7 @@ func (s *sender) temporaryDestination(t *turn.Turn) (Destination, error) {
 	return Destination{ConversationID: t.ConversationID, TabID: previous.TabID}, nil
 }
 
-// checkTemporary ends a turn whose stream has failed, when no saved conversation can stand in.
+// checkTemporary ends a turn whose stream has failed, because a temporary chat has no saved conversation to read.
 func (r *receiver) checkTemporary(s captureState) (outcome, bool) {
 	observable := r.tab != nil && s.lost == nil && r.pageFailure == nil && s.Phase != chatgpt.Broken
 	timeout := r.options.StallAfter

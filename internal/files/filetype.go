@@ -44,7 +44,7 @@ var (
 	windowsDevice         = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\d|lpt\d) *(\.|$)`)
 )
 
-// describeFile settles a file's name and type. A picture's bytes outrank what is claimed.
+// describeFile decides a file's name and type. For a picture, the bytes override the declared type.
 func describeFile(name, claimed string, head []byte) turn.File {
 	file := turn.File{Name: SafeFileName(name)}
 	extension := strings.ToLower(path.Ext(file.Name))

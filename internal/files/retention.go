@@ -65,7 +65,7 @@ func (s *Store) Delete(id string) error {
 		return err
 	}
 	if s.fileInUse(id) {
-		return errcode.Invalid("file_id", "a turn in progress needs that file")
+		return errcode.Invalid("file_id", "a turn in progress needs that file; delete it after the turn ends")
 	}
 	return errors.Join(os.Remove(s.fileRecord(id)), os.RemoveAll(s.filePath(turn.File{ID: id})))
 }
@@ -112,7 +112,7 @@ func (s *Store) Prune(before time.Time) error {
 	return err
 }
 
-// Use returns a request's files, each once, and puts off their pruning.
+// Use returns a request's files, each once, and delays their pruning.
 func (s *Store) Use(ids []string) (files []turn.File, err error) {
 	s.filesMu.Lock()
 	defer s.filesMu.Unlock()

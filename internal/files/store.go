@@ -73,7 +73,7 @@ func (s *Store) fileRecord(id string) string { return filepath.Join(s.filesDir()
 // always give the same id. Either of name and mediaType may be empty.
 func (s *Store) Add(name, mediaType string, content io.Reader) (turn.File, error) {
 	if s.options.ReadOnly {
-		return turn.File{}, errcode.PermissionDenied.Errorf("files are not taken because W2A_READ_ONLY is set")
+		return turn.File{}, errcode.PermissionDenied.Errorf("uploads are off because W2A_READ_ONLY is set")
 	}
 	buffered := bufio.NewReader(content)
 	head, err := buffered.Peek(sniffLength)

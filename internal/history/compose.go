@@ -35,11 +35,11 @@ func compose(t *turn.Turn, request *turn.Request, found *match) string {
 		parts = append(parts, labelled(systemLabel, request.System+"\n"))
 	}
 	speaker := ""
-	if dialogue := request.ClientHistory; dialogue != nil && dialogue.Repairs == "" {
-		speaker = dialogue.Speaker
-		if tools := turn.OptionalDigest(dialogue.Tools); tools != t.History.ToolsDigest {
+	if client := request.ClientHistory; client != nil && client.Repairs == "" {
+		speaker = client.Speaker
+		if tools := turn.OptionalDigest(client.Tools); tools != t.History.ToolsDigest {
 			t.History.ToolsDigest = tools
-			parts = append(parts, labelled(toolsLabel, cmp.Or(dialogue.Tools, noMoreTools)+"\n"))
+			parts = append(parts, labelled(toolsLabel, cmp.Or(client.Tools, noMoreTools)+"\n"))
 		}
 	}
 	if !t.Continued {
@@ -54,11 +54,11 @@ func compose(t *turn.Turn, request *turn.Request, found *match) string {
 }
 
 func PreambleOf(request *turn.Request, previous *turn.Turn) turn.Preamble {
-	standing := turn.Preamble{System: cmp.Or(request.System, previous.Preamble.System), Tools: previous.Preamble.Tools}
+	preamble := turn.Preamble{System: cmp.Or(request.System, previous.Preamble.System), Tools: previous.Preamble.Tools}
 	if request.ClientHistory != nil && request.ClientHistory.Repairs == "" {
-		standing.Tools = request.ClientHistory.Tools
+		preamble.Tools = request.ClientHistory.Tools
 	}
-	return standing
+	return preamble
 }
 
 func WithPreamble(preamble turn.Preamble, prompt string) string {

@@ -63,13 +63,13 @@ const (
 	// Chats that end in the same two messages are told apart among this many.
 	maxLookalikes = 64
 
-	warnReplayed = "the history is not where any conversation of ours stands (it was edited, regenerated or forked, " +
-		"or began elsewhere), so a new conversation was given it"
-	warnDiffers   = "the history differs from what this conversation holds; as conversation_id asked, only the new messages were sent to it"
-	warnFilesLost = "some files of the earlier messages could not be given to the new conversation"
+	warnReplayed = "this history matches no earlier conversation (it was edited, regenerated, forked " +
+		"or started elsewhere), so a new one was started with it"
+	warnDiffers   = "the history differs from this conversation. Because you gave conversation_id, only the new messages were sent to it"
+	warnFilesLost = "some files of the earlier messages could not be attached in the new conversation; attach them again if you need them"
 )
 
-// match is where a Dialogue goes on. The zero value is a new conversation.
+// match is the conversation that a ClientHistory continues. The zero value is a new conversation.
 type match struct {
 	previous turn.Turn
 	// known is the transcript so far, when that is more than the request's own.
@@ -78,23 +78,21 @@ type match struct {
 	replay string
 }
 
-// match binds a new turn by its request's Dialogue. It runs under the
-// admission lock, and the journalled turn is the claim: once a conversation
-// has a later turn, no other history matches it.
+// match binds a new turn to a conversation by its request's ClientHistory.
 func (m *Matcher) match(t *turn.Turn, request *turn.Request, previous turn.Turn) (found match, err error) {
-	dialogue := request.ClientHistory
-	t.History = turn.HistoryState{Repairs: dialogue.Repairs, Dependent: dialogue.Repairs != "" || dialogue.Speaker != ""}
-	history := digestsOf(dialogue.Earlier...)
+	client := request.ClientHistory
+	t.History = turn.HistoryState{Repairs: client.Repairs, Dependent: client.Repairs != "" || client.Speaker != ""}
+	history := digestsOf(client.Earlier...)
 	switch {
-	case dialogue.After != "":
+	case client.After != "":
 		found, err = m.matchAfter(t, request)
-	case dialogue.Repairs != "":
-		found, err = m.matchRepair(previous, dialogue.Repairs)
+	case client.Repairs != "":
+		found, err = m.matchRepair(previous, client.Repairs)
 	case t.ConversationID != "":
 		found, err = m.matchByID(t, previous, history)
 	case len(history) > 0:
 		found, err = m.matchByHistory(request, history)
-	case dialogue.Thread != "" && !dialogue.Resends:
+	case client.Thread != "" && !client.Resends:
 		found, err = m.matchByThread(t, request)
 	}
 	if err != nil {
@@ -110,8 +108,8 @@ func (m *Matcher) match(t *turn.Turn, request *turn.Request, previous turn.Turn)
 		found.known = history
 	}
 	t.History.Record = &turn.HistoryRecord{
-		OperationID: t.OperationID, Thread: dialogue.Thread, Parent: found.previous.OperationID,
-		Digests: slices.Concat(found.known, digestsOf(dialogue.Latest...)), Resent: len(dialogue.Earlier) > 0, ResponseSpec: dialogue.ResponseSpec,
+		OperationID: t.OperationID, Thread: client.Thread, Parent: found.previous.OperationID,
+		Digests: slices.Concat(found.known, digestsOf(client.Latest...)), Resent: len(client.Earlier) > 0, ResponseSpec: client.ResponseSpec,
 	}
 	if t.ConversationID == "" && (len(request.History) > 0 || found.replay != "") {
 		t.History.Replayed = true
@@ -145,7 +143,7 @@ func addEarlierFiles(t *turn.Turn, request *turn.Request) {
 // matchRepair lets a repair's answer stand in the history for the faulty one.
 func (m *Matcher) matchRepair(previous turn.Turn, faultyID string) (match, error) {
 	if previous.OperationID != faultyID {
-		return match{}, errcode.MovedOn.Errorf("the conversation has gone on since that answer")
+		return match{}, errcode.MovedOn.Errorf("the conversation has newer messages than that answer")
 	}
 	record, err := m.Record(turn.HistoryQuery{OperationID: faultyID})
 	return match{previous: previous, known: record.Digests}, err
@@ -171,7 +169,7 @@ func (m *Matcher) matchByHistory(request *turn.Request, history []byte) (match, 
 	if err != nil {
 		return match{}, err
 	}
-	// A history that is some conversation's whole past is not a window on another's.
+	// A match with a whole conversation wins over a match with only the end of one.
 	partial := func(record turn.HistoryRecord) bool { return len(transcript(&record)) > len(history) }
 	if whole := slices.DeleteFunc(slices.Clone(records), partial); len(whole) > 0 {
 		records = whole
@@ -272,7 +270,7 @@ func (m *Matcher) replayUpTo(t *turn.Turn, last turn.Turn) (string, error) {
 	}
 	turns = slices.Insert(turns, 0, last)
 	if turns[len(turns)-1].Continued {
-		return "", errcode.MovedOn.Errorf("the conversation has gone on since the previous response, and its start is not stored here to be given to a new one")
+		return "", errcode.MovedOn.Errorf("the conversation has newer messages than the previous response, and the daemon does not have its start to copy into a new one")
 	}
 	var parts []string
 	for _, earlier := range slices.Backward(turns) {
@@ -308,7 +306,7 @@ func (m *Matcher) isOpenAt(t *turn.Turn) (bool, error) {
 }
 
 // isGone reports whether the last attempt found that the conversation takes
-// no more prompts. Its caller has had that error, and may now start afresh.
+// no more prompts. Its caller has had that error, and may now start a new one.
 func (m *Matcher) isGone(conversationID string) (bool, error) {
 	last, err := m.turns.Latest(turn.Query{ConversationID: conversationID})
 	if err != nil || last.Error == nil {

@@ -14,19 +14,19 @@ import (
 // long as it keeps those.
 type Journal interface {
 	Prompt(operationID string) (string, error)
-	// Dialogues returns records without their Terms, newest first. By Tail,
+	// Histories returns records without their ResponseSpec, newest first. By Tail,
 	// those that nothing has followed come before the rest. By Thread, turns
 	// that ended unsent are left out.
 	Histories(turn.HistoryQuery) ([]turn.HistoryRecord, error)
-	// AnswerDialogue saves a record's Answer and Tail, and that its Parent was followed.
+	// SaveHistoryAnswer saves a record's Answer and Tail, and that its Parent was followed.
 	SaveHistoryAnswer(turn.HistoryRecord) error
-	// DialogueTerms returns nil when a turn has none.
+	// ResponseSpec returns nil when a turn has none.
 	ResponseSpec(operationID string) ([]byte, error)
 }
 
 const digestSize = 8
 
-// AnswerIdentity identifies an answer that is plain text, in a Dialogue. Outer
+// AnswerIdentity identifies an answer that is plain text, in a ClientHistory. Outer
 // white space and the layout of JSON do not count: clients change both.
 func AnswerIdentity(text string) string {
 	var compact bytes.Buffer
@@ -37,15 +37,17 @@ func AnswerIdentity(text string) string {
 }
 
 func digestsOf(messages ...string) []byte {
-	marks := make([]byte, 0, digestSize*len(messages))
+	digests := make([]byte, 0, digestSize*len(messages))
 	for _, message := range messages {
 		sum := sha256.Sum256([]byte(message))
-		marks = append(marks, sum[:digestSize]...)
+		digests = append(digests, sum[:digestSize]...)
 	}
-	return marks
+	return digests
 }
 
-func tailOf(marks []byte) string { return turn.Digest(string(marks[max(0, len(marks)-2*digestSize):])) }
+func tailOf(digests []byte) string {
+	return turn.Digest(string(digests[max(0, len(digests)-2*digestSize):]))
+}
 
 func transcript(r *turn.HistoryRecord) []byte { return slices.Concat(r.Digests, r.Answer) }
 
@@ -64,26 +66,26 @@ func (m *Matcher) Record(query turn.HistoryQuery) (turn.HistoryRecord, error) {
 	return records[0], nil
 }
 
-// ResponseSpec returns what a turn's Dialogue gave to be kept.
+// ResponseSpec returns the ResponseSpec that was stored with a turn.
 func (m *Matcher) ResponseSpec(operationID string) ([]byte, error) {
-	terms, err := m.journal.ResponseSpec(operationID)
-	if err == nil && terms == nil {
+	spec, err := m.journal.ResponseSpec(operationID)
+	if err == nil && spec == nil {
 		return nil, turn.ErrNotFound
 	}
-	return terms, err
+	return spec, err
 }
 
 // RecordAnswer records an answer in the form in which its caller will send it
 // back. Without override, a form noted earlier stands.
 func (m *Matcher) RecordAnswer(operationID, shown string, override bool) {
 	record, err := m.Record(turn.HistoryQuery{OperationID: operationID})
-	mark := digestsOf(shown)
-	if record.OperationID != "" && (record.Answer == nil || override && !bytes.Equal(record.Answer, mark)) {
-		record.Answer = mark
+	digest := digestsOf(shown)
+	if record.OperationID != "" && (record.Answer == nil || override && !bytes.Equal(record.Answer, digest)) {
+		record.Answer = digest
 		record.Tail = tailOf(transcript(&record))
 		err = m.journal.SaveHistoryAnswer(record)
 	}
 	if err != nil {
-		m.log.Error().Err(err).Str("operation_id", operationID).Msg("an answer was not noted, so its caller's next request starts a new conversation")
+		m.log.Error().Err(err).Str("operation_id", operationID).Msg("an answer was not recorded, so its caller's next request starts a new conversation")
 	}
 }

@@ -68,7 +68,7 @@ func (s *Service) Allowances() []Allowance {
 func (s *Service) checkAllowance(model string) error {
 	for _, a := range s.Allowances() {
 		if a.Kind == chatgpt.AllowanceModel && a.Name == model && a.UsedUp && !a.ResetsAt.IsZero() {
-			err := errcode.ModelAllowance.Errorf("the allowance for %s is used up until %s", model, a.ResetsAt.Format(time.RFC3339))
+			err := errcode.ModelAllowance.Errorf("the allowance for %s is used up until %s", model, a.ResetsAt.Local().Format(time.RFC3339))
 			err.RetryAt = a.ResetsAt
 			return err
 		}

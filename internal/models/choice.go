@@ -38,7 +38,7 @@ func (c Choice) Difference(send chatgpt.Send) string {
 		if level.Model == "" {
 			return level.Tier == turn.TierOf(send.Model, send.Effort)
 		}
-		// Pro is told by its slug, and either side may leave its effort out.
+		// Pro is recognised by its slug, and either side may leave its effort out.
 		silent := level.Tier == turn.TierPro && (send.Effort == "" || level.Effort == "")
 		return level.Model == send.Model && (level.Effort == send.Effort || silent)
 	}
@@ -48,7 +48,7 @@ func (c Choice) Difference(send chatgpt.Send) string {
 	return fmt.Sprintf("it asks for model %q with effort %q, not for %s", send.Model, send.Effort, c.Name)
 }
 
-// ResolveAlias follows one alias. The person's outrank the built-in ones.
+// ResolveAlias follows one alias. The user's aliases override the built-in ones.
 func (s *Service) ResolveAlias(name string) string {
 	name = strings.ToLower(strings.TrimSpace(name))
 	return cmp.Or(s.options.Aliases[name], builtInAliases[name], name)
@@ -142,7 +142,7 @@ func (c *catalogue) choice(model chatgpt.Model, tier, usual turn.Tier) (choice C
 	switch {
 	case len(choice.Settings) > 0:
 	case turn.TierOf(model.Slug, "") == turn.TierPro:
-		// An effort never takes Pro down to a cheaper model.
+		// An effort never changes Pro to a cheaper model.
 		choice.Settings = filterSettings(own, func(s Setting) bool { return turn.EffortTier(s.Level().Effort) == tier })
 	default:
 		// The site's tiers of one model have slugs of their own.

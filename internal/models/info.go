@@ -17,7 +17,7 @@ import (
 // What the picker showed as used up may have reset after this long.
 const usedUpTTL = time.Hour
 
-// Availability says whether a model can be had.
+// Availability says whether a model can be used.
 type Availability string
 
 // The values of Availability.

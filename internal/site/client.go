@@ -86,7 +86,7 @@ func Change[T any](ctx, lifetime context.Context, c *Client, step string, reques
 	if err := c.awaitReadSlot(ctx); err != nil {
 		failure := errcode.NotSent(err)
 		if failure.Code == errcode.Timeout {
-			failure.Message, failure.Next = "the time ran out before the account's pace allowed the daemon to "+step, "Nothing was changed. Ask again."
+			failure.Message, failure.Next = "the request timed out before pacing allowed the daemon to "+step, "Nothing was changed. Ask again."
 		}
 		return result, failure
 	}
@@ -151,7 +151,7 @@ func (c *Client) RecordRefusal(kind pacing.Kind, failure *chatgpt.Failure) error
 		}
 		c.log.Warn().Time("until", result.RetryAt).Msg("the site rate-limited the account")
 	case failure.Kind == chatgpt.FailAccountWarning && kind == pacing.Send:
-		// This form leaves nothing on the page for the person to close.
+		// This form leaves nothing on the page for the user to close.
 		err = c.pacer.OpenBreaker()
 		result.Next = errcode.BreakerOpen.Next()
 	case failure.Kind == chatgpt.FailAccountWarning:
@@ -163,8 +163,8 @@ func (c *Client) RecordRefusal(kind pacing.Kind, failure *chatgpt.Failure) error
 	return result
 }
 
-// Unreadable tells a read that the site answered uselessly from one that
-// could not be made. Only the first kind says anything about a turn.
+// Unreadable reports whether the site replied, but with nothing usable. Unlike a
+// read that could not be made, that counts toward a turn's timeout.
 func Unreadable(err error) bool {
 	return errcode.NotFound.Is(err) || errcode.ReadFailed.Is(err) || errcode.SiteError.Is(err) || errcode.ConversationFull.Is(err)
 }

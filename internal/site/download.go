@@ -47,7 +47,7 @@ func (c *Client) Download(ctx context.Context, file FileLocation) (File, error) 
 	}
 	// A refused link can answer 200 with a stub.
 	if size := cmp.Or(link.Size, file.Size); size > 0 && size != int64(len(response.Body)) {
-		return File{}, errcode.ReadFailed.Errorf("could not %s: %d bytes came, of %d", step, len(response.Body), size)
+		return File{}, errcode.ReadFailed.Errorf("could not %s: got %d of %d bytes", step, len(response.Body), size)
 	}
 	return File{
 		Name:     baseName(cmp.Or(file.Name, link.Name), cmp.Or(file.ID, "file")),

@@ -9,7 +9,7 @@ import (
 
 const selectDialogues = "SELECT operation_id, thread, parent, resent, tail, answer, marks FROM dialogues WHERE "
 
-// Each of these is one walk down an index, in the order wanted.
+// Each of these queries is one index scan, already in the right order.
 const (
 	dialogueByID      = selectDialogues + "operation_id = ? LIMIT ?"
 	dialoguesByTail   = selectDialogues + "tail = ? AND thread = ? ORDER BY unfollowed DESC, seq DESC LIMIT ?"
@@ -17,7 +17,7 @@ const (
 		AND (SELECT reached FROM turns WHERE turns.operation_id = dialogues.operation_id) ORDER BY seq DESC LIMIT ?`
 )
 
-// historyOf returns the record to store with a turn. One that is added anew
+// historyOf returns the record to store with a turn. One that is added again
 // after a restart has none in memory, and keeps the one that it had.
 func historyOf(tx *sql.Tx, t *turn.Turn) (*turn.HistoryRecord, error) {
 	if t.History.Record != nil {

@@ -13,7 +13,7 @@ const (
 	walRetryEvery = 10 * time.Millisecond
 )
 
-// useWAL waits for itself: when two processes switch a new database at once,
+// useWAL has its own retry loop: when two processes switch a new database at once,
 // SQLite refuses one of them without regard to busy_timeout.
 func (s *Store) useWAL() error {
 	for deadline := time.Now().Add(walPatience); ; time.Sleep(walRetryEvery) {

@@ -54,7 +54,7 @@ func (t *Turn) placeDifferences(send chatgpt.Send) (found []string) {
 	if send.ConversationID != t.ConversationID {
 		found = append(found, fmt.Sprintf("it is for conversation %q, not %q", send.ConversationID, t.ConversationID))
 	}
-	// A saved conversation has its place already: a project only places new ones.
+	// A saved conversation stays where it is. A project applies only to new chats.
 	if want := t.ProjectID + t.Options.GPTID; t.ConversationID == "" && send.GizmoID != want {
 		found = append(found, fmt.Sprintf("it is for project or GPT %q, not %q", send.GizmoID, want))
 	}

@@ -34,7 +34,7 @@ func InheritKind(turn, previous *Turn) error {
 	case !turn.Continued:
 		return nil
 	case options.Temporary && !was.Temporary:
-		return errcode.Invalid("temporary", "that conversation is not a temporary chat of this daemon's")
+		return errcode.Invalid("temporary", "that conversation is not a temporary chat that this daemon started")
 	case options.Mode != "" && was.Mode != "" && options.Mode != was.Mode:
 		return errcode.Invalid("mode", "that conversation is in %s mode, which cannot be changed", was.Mode)
 	}

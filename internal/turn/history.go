@@ -20,13 +20,13 @@ type ClientHistory struct {
 	Tools string
 	// Speaker is the label of Request.Message when that is not the user's.
 	Speaker string
-	// Terms are kept with the turn, for its transport to read back.
+	// ResponseSpec is kept with the turn, for its transport to read back.
 	ResponseSpec []byte
 
 	Repairs string
 }
 
-// HistoryState is a turn's part in a Dialogue, and is stored with it.
+// HistoryState is a turn's part in a ClientHistory, and is stored with it.
 type HistoryState struct {
 	// ToolsDigest identifies the tools that the conversation knows by now.
 	ToolsDigest string `json:"tools_digest,omitempty"`
@@ -47,7 +47,7 @@ type HistoryRecord struct {
 	OperationID, Thread string
 	// Parent is the turn before this one in the caller's history.
 	Parent string
-	// Marks are the digests of the messages so far, and Answer that of the
+	// Digests identifies the messages so far, and Answer identifies the
 	// answer as the caller got it. Tail is the last two, once there is an answer.
 	Digests, Answer []byte
 	Tail            string

@@ -47,7 +47,7 @@ type Options struct {
 	Image        bool     `json:"image,omitempty"`
 	Apps         []string `json:"apps,omitempty"`
 
-	// Files are ids that AddFile gave.
+	// Files are ids from files.Store.Add.
 	Files []string `json:"files,omitempty"`
 	// Hold leaves the prompt in the composer until SendHeld or Cancel.
 	Hold bool `json:"hold,omitempty"`
@@ -58,13 +58,13 @@ func (o *Options) Validate() error {
 	case o.GPTID != "" && !chatgpt.IsGPTID(o.GPTID):
 		return errcode.Invalid("gpt_id", "gpt_id must be g- followed by letters and digits; got %.80q", o.GPTID)
 	case o.GPTID != "" && o.Project != "":
-		return errcode.Invalid("gpt_id", "a chat is with a GPT or in a project, not both")
+		return errcode.Invalid("gpt_id", "give gpt_id or a project, not both")
 	case o.Mode != "" && o.Mode != ModeChat && o.Mode != ModeWork:
 		return errcode.Invalid("mode", "mode must be chat or work; got %.40q", o.Mode)
 	case o.Effort != "" && TierNamed(o.Effort) == "":
 		return errcode.Invalid("reasoning_effort", "reasoning_effort must be one of none, minimal, instant, low, medium, high, xhigh and pro; got %.40q", o.Effort)
 	case o.DeepResearch && (o.WebSearch || o.Image) || o.WebSearch && o.Image:
-		return errcode.Invalid("", "a prompt takes one of web_search, deep_research and image")
+		return errcode.Invalid("", "use only one of web_search, deep_research and image in a prompt")
 	case len(o.Apps) > maxApps || slices.ContainsFunc(o.Apps, func(app string) bool { return strings.TrimSpace(app) == "" }):
 		return errcode.Invalid("apps", "apps must be up to %d names, none empty", maxApps)
 	case len(o.Files) > MaxFilesPerPrompt:
@@ -79,9 +79,9 @@ func (o *Options) checkKind() error {
 	case o.Temporary && o.Project != "":
 		return errcode.Invalid("temporary", "a temporary chat cannot be in a project")
 	case o.Temporary && (o.DeepResearch || o.Image):
-		return errcode.Invalid("temporary", "reports and pictures come through the saved conversation, which a temporary chat does not have")
+		return errcode.Invalid("temporary", "deep research and images do not work in a temporary chat, because they are read from the saved conversation")
 	case o.Mode == ModeWork && o.Effort != "":
-		return errcode.Invalid("reasoning_effort", "the effort cannot be set in Work mode, whose picker is not known")
+		return errcode.Invalid("reasoning_effort", "the daemon cannot set the effort in Work mode; leave it out")
 	}
 	return nil
 }

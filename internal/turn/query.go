@@ -10,9 +10,9 @@ type Query struct {
 	OperationID, Fingerprint, Session, ConversationID, PromptID string
 	// DraftDigest selects turns whose prompt has this DraftDigest.
 	DraftDigest string
-	// Unsettled selects turns that have not ended or that hold a conversation.
+	// Unresolved selects turns that have not ended or that block a conversation.
 	Unresolved bool
-	// Reached leaves out turns that ended without being sent.
+	// MaybeSent leaves out turns that ended without being sent.
 	MaybeSent bool
 	Status    Status
 	// Before selects turns older than the one with this operation id.

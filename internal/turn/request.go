@@ -38,7 +38,7 @@ type Request struct {
 	// Identity, when set, is hashed in place of the request. It is for a
 	// transport that derives the request from state that the turn will change.
 	Identity string `json:"-"`
-	// Dialogue is a stateless caller's side of the chat. It needs an Identity.
+	// ClientHistory is a stateless caller's side of the chat. It needs an Identity.
 	ClientHistory *ClientHistory `json:"-"`
 }
 
@@ -77,7 +77,7 @@ func (r *Request) Validate() error {
 	return options.Validate()
 }
 
-// An editor knows one kind of line break.
+// LineBreaks converts line breaks to the one kind that the site's editor has.
 var LineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 func CheckTypable(prompt string) error {

@@ -63,10 +63,10 @@ type Turn struct {
 	SentModel  string `json:"sent_model,omitempty"`
 	SentEffort string `json:"sent_effort,omitempty"`
 
-	// HeldSince is set while a held prompt is in a composer, where the person can send it.
-	HeldSince    time.Time `json:"held_since,omitzero"`
-	Released     bool      `json:"released,omitempty"`
-	SentByPerson bool      `json:"sent_by_person,omitempty"`
+	// HeldSince is set while a held prompt is in a composer, where the user can send it.
+	HeldSince  time.Time `json:"held_since,omitzero"`
+	Released   bool      `json:"released,omitempty"`
+	SentByUser bool      `json:"sent_by_person,omitempty"`
 
 	// These are kept while rotation is on. Ordinal counts the conversation's prompts, this one included.
 	Ordinal   int       `json:"ordinal,omitempty"`
@@ -132,7 +132,7 @@ type Answer struct {
 	CutShort bool `json:"cut_short,omitempty"`
 }
 
-// Times are the moments at which a turn moved on.
+// Times records when a turn reached each stage.
 type Times struct {
 	Created   time.Time `json:"created"`
 	Started   time.Time `json:"started,omitzero"`
@@ -181,7 +181,7 @@ func (t *Turn) Describe(err error) *errcode.Error {
 	return result
 }
 
-// AwaitsApproval reports whether the turn's prompt is in a composer, waiting for a word.
+// AwaitsApproval reports whether the turn's prompt is in a composer, waiting to be sent or cancelled.
 func (t *Turn) AwaitsApproval() bool { return t.Progress.WaitingFor == WaitHold && t.NeedsApproval() }
 
 func (t *Turn) NeedsApproval() bool { return t.Status == Queued && t.Options.Hold && !t.Released }
