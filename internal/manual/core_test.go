@@ -30,6 +30,27 @@ func TestEveryErrorCodeIsInTheManual(t *testing.T) {
 	}
 }
 
+func TestThePackageTableListsEveryInternalPackageAndNoOther(t *testing.T) {
+	_, table, _ := strings.Cut(page(t, "architecture.md"), "The rest are in `internal/`:")
+	table, _, _ = strings.Cut(table, "\n## ")
+	var listed, present []string
+	for _, cell := range regexp.MustCompile(`(?m)^\|[^|]*`).FindAllString(table, -1) {
+		for _, name := range regexp.MustCompile("`(\\w+)`").FindAllStringSubmatch(cell, -1) {
+			listed = append(listed, name[1])
+		}
+	}
+	folders, err := os.ReadDir("..")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, folder := range folders {
+		present = append(present, folder.Name())
+	}
+	if slices.Sort(listed); !slices.Equal(listed, present) {
+		t.Errorf("docs/architecture.md lists\n%q\nbut internal has\n%q", listed, present)
+	}
+}
+
 func TestTheStatusDiagramShowsEveryLegalChangeAndNoOther(t *testing.T) {
 	_, diagram, _ := strings.Cut(page(t, "architecture.md"), "stateDiagram-v2")
 	diagram, _, _ = strings.Cut(diagram, "```")
