@@ -110,3 +110,28 @@ func (a Agent) ToolNames() (names []string) {
 	}
 	return names
 }
+
+// Hire creates a web agent, and returns its id.
+func (a Agent) Hire(spec obj) string {
+	a.T.Helper()
+	return a.Call("web_agent_create", spec).Want(200).Str("agentId")
+}
+
+// Assign gives a web agent a task, and returns its operation id.
+func (a Agent) Assign(agentID, message, key string) string {
+	a.T.Helper()
+	return a.Call("web_agent_send", obj{"agentId": agentID, "message": message, "requestKey": key}).Want(200).Str("operation_id")
+}
+
+// AnswerOf reads every page of a task's answer.
+func (a Agent) AnswerOf(operationID string) (answer string) {
+	a.T.Helper()
+	for more := true; more; {
+		page := a.Call("web_agent_result", obj{"operation_id": operationID, "offset": len(answer)}).Want(200, "complete", true)
+		if len(page.Text) > 12_000 || page.Str("content") == "" {
+			a.T.Fatalf("a page has %d bytes, %d of them content", len(page.Text), len(page.Str("content")))
+		}
+		answer, more = answer+page.Says(page.Str("content")).Str("content"), page.Is("has_more")
+	}
+	return answer
+}

@@ -14,29 +14,6 @@ import (
 	"chatgpt-web2api/internal/sim"
 )
 
-func (a Agent) hire(spec obj) string {
-	a.T.Helper()
-	return a.Call("web_agent_create", spec).Want(200).Str("agentId")
-}
-
-func (a Agent) assign(agentID, message, key string) string {
-	a.T.Helper()
-	return a.Call("web_agent_send", obj{"agentId": agentID, "message": message, "requestKey": key}).Want(200).Str("operation_id")
-}
-
-// answerOf reads every page of a task's answer.
-func (a Agent) answerOf(operationID string) (answer string) {
-	a.T.Helper()
-	for more := true; more; {
-		page := a.Call("web_agent_result", obj{"operation_id": operationID, "offset": len(answer)}).Want(200, "complete", true)
-		if len(page.Text) > 12_000 || page.Str("content") == "" {
-			a.T.Fatalf("a page has %d bytes, %d of them content", len(page.Text), len(page.Str("content")))
-		}
-		answer, more = answer+page.Says(page.Str("content")).Str("content"), page.Is("has_more")
-	}
-	return answer
-}
-
 func withRole(role, message string) string {
 	return "[System Instructions]\n" + role + "\n\n[User]\n" + message
 }
@@ -60,10 +37,10 @@ func TestAnAgentsLife(t *testing.T) {
 
 	// A message that never left does not use up the role, or its key.
 	r.browser.prepareError.Store(errcode.PageUnusable.Errorf("the page has no editor"))
-	task := parent.assign(id, "one", "1")
+	task := parent.Assign(id, "one", "1")
 	parent.finished(task).Want(200, "tasks.0.status", "failed", "tasks.0.sent", "no")
 	r.browser.prepareError.Store(nil)
-	equal(t, "the task tried again", parent.assign(id, "one", "1"), task)
+	equal(t, "the task tried again", parent.Assign(id, "one", "1"), task)
 	conversation := parent.finished(task).Want(200, "tasks.0.status", "completed").Str("tasks.0.conversation_id")
 	r.Post(path+"/tasks", obj{"message": "changed", "requestKey": "1"}).Fails(409, "idempotency_conflict", "no")
 
@@ -84,8 +61,8 @@ func TestAnAgentsLife(t *testing.T) {
 	_, freed := r.browser.freed.Load(conversation)
 	equal(t, "whether the agent's tab was freed", freed, true)
 	r.Post(path+"/tasks", obj{"message": "three"}).Fails(409, "agent_closed", "no")
-	equal(t, "a closed agent's repeated task", parent.assign(id, "one", "1"), task)
-	other := parent.hire(obj{"name": "other"})
+	equal(t, "a closed agent's repeated task", parent.Assign(id, "one", "1"), task)
+	other := parent.Hire(obj{"name": "other"})
 	r.Post(path+"/reopen", nil).Fails(409, "agent_limit", "no")
 	r.Post("/v1/agents/"+other+"/close", nil).Want(200)
 
@@ -96,15 +73,15 @@ func TestAnAgentsLife(t *testing.T) {
 	parent = r.Agent()
 	parent.Call("web_agent_reopen", closing).Want(200, "state", "idle", "conversation_id", conversation)
 	parent.Call("web_agent_close", closing).Want(200, "state", "idle")
-	queued := parent.assign(id, "withdrawn", "")
+	queued := parent.Assign(id, "withdrawn", "")
 	parent.Call("web_agent_status", obj{"agentId": id}).Want(200, "queued", 1, "agents.0.tasks.0.queue_position", 1)
 	parent.Call("web_agent_cancel", obj{"operation_id": queued}).Want(200, "cancel", "withdrawn", "sent", "no")
 	r.core.Config.PaceSend = 0
 	r.restart()
 	parent = r.Agent()
-	task = parent.assign(id, "three", "")
+	task = parent.Assign(id, "three", "")
 	parent.finished(task)
-	equal(t, "the answer", parent.answerOf(task), echo("three"))
+	equal(t, "the answer", parent.AnswerOf(task), echo("three"))
 	for _, prompt := range r.Sent(withRole("Be blunt.", "one"), "two", "three") {
 		equal(t, "the place", prompt.ProjectID+"/"+prompt.ConversationID, sim.NotesProject+"/"+conversation)
 	}
@@ -117,14 +94,14 @@ func TestAnAgentsChoicesAndFilesReachTheSite(t *testing.T) {
 	check(t, os.WriteFile(diff, []byte("+ one line"), 0o600))
 	parent := r.Agent()
 	parent.Call("web_agent_create", obj{"name": "a", "reasoning_effort": "loud"}).Want(500).Says("reasoning_effort must be")
-	id := parent.hire(obj{"name": "a", "model": "gpt-6-thinking", "reasoning_effort": "high"})
+	id := parent.Hire(obj{"name": "a", "model": "gpt-6-thinking", "reasoning_effort": "high"})
 	arguments := obj{"agentId": id, "message": "review", "files": []string{diff}, "requestKey": "k"}
 	task := parent.Call("web_agent_send", arguments).Want(200).Str("operation_id")
 	parent.finished(task).Want(200, "tasks.0.status", "completed")
 	parent.Call("web_agent_send", arguments).Want(200, "operation_id", task)
 	check(t, os.WriteFile(diff, []byte("+ another"), 0o600))
 	parent.Call("web_agent_send", arguments).Want(500).Says("idempotency_conflict")
-	parent.finished(parent.assign(id, "and now?", "")).Want(200, "tasks.0.status", "completed")
+	parent.finished(parent.Assign(id, "and now?", "")).Want(200, "tasks.0.status", "completed")
 	parent.Call("web_agent_result", obj{"operation_id": task, "offset": 9999}).Want(500).Says("past the answer's")
 
 	for i, prompt := range r.Sent("review", "and now?") {

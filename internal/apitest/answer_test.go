@@ -9,28 +9,18 @@ import (
 	"chatgpt-web2api/internal/sim"
 )
 
-// streamedAndWhole asks twice, and checks that the pieces add up to the whole answer.
-func (r *rig) streamedAndWhole(conversationID string) string {
-	r.T.Helper()
-	whole := r.Chat("whole", obj{"conversation_id": conversationID}).Want(200).Content()
-	streamed, last := Drain(r.Stream("/v1/chat/completions", chatBody("streamed", obj{"conversation_id": conversationID})))
-	last.Want(200, "choices.0.finish_reason", "stop", "conversation_id", conversationID)
-	equal(r.T, "the streamed text", streamed, whole)
-	return whole
-}
-
 func TestMarkersBecomePlainMarkdown(t *testing.T) {
 	r := newRig(t, setup{})
 	sources := []sim.Source{{Title: "Oslo facts", URL: "https://example.test/oslo"}}
 	r.Reply(sim.Reply{Text: "Visit " + sim.Entity("city", "Oslo") + " in May." + sim.Cite(0) + " Enjoy.", Sources: sources})
-	answer := r.streamedAndWhole(sim.TeaChat)
+	answer := r.StreamedAndWhole(sim.TeaChat)
 	if !strings.HasPrefix(answer, "Visit Oslo in May.") || !strings.Contains(answer, "](https://example.test/oslo") ||
 		strings.ContainsAny(answer, "\ue200\ue201\ue202") || strings.Contains(answer, "turn0") {
 		t.Fatalf("the answer is %q", answer)
 	}
 
 	r.Reply(sim.Reply{Text: "Totals:\n\n<box><row>Tea: 3</row></box>", Fallback: "Totals:\n\n- Tea: 3"})
-	equal(t, "the answer with components", r.streamedAndWhole(sim.TeaChat), "Totals:\n\n- Tea: 3")
+	equal(t, "the answer with components", r.StreamedAndWhole(sim.TeaChat), "Totals:\n\n- Tea: 3")
 }
 
 func TestAStreamIsLiveAndExact(t *testing.T) {

@@ -174,3 +174,13 @@ func (r *Caller) Node(script string, args ...string) Reply {
 	}
 	return result
 }
+
+// StreamedAndWhole asks twice, and checks that the pieces add up to the whole answer.
+func (r *Caller) StreamedAndWhole(conversationID string) string {
+	r.T.Helper()
+	whole := r.Chat("whole", obj{"conversation_id": conversationID}).Want(200).Content()
+	streamed, last := Drain(r.Stream("/v1/chat/completions", chatBody("streamed", obj{"conversation_id": conversationID})))
+	last.Want(200, "choices.0.finish_reason", "stop", "conversation_id", conversationID)
+	equal(r.T, "the streamed text", streamed, whole)
+	return whole
+}

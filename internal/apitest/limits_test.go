@@ -2,21 +2,12 @@ package apitest
 
 import (
 	"net/http"
-	"strconv"
 	"strings"
 	"testing"
 
 	"chatgpt-web2api/internal/config"
 	"chatgpt-web2api/internal/sim"
 )
-
-func retryAfter(t *testing.T, got Reply, least, most int) {
-	t.Helper()
-	if seconds, err := strconv.Atoi(got.Header.Get("Retry-After")); err != nil || seconds < least || seconds > most {
-		t.Fatalf("Retry-After = %q, want %d to %d", got.Header.Get("Retry-After"), least, most)
-	}
-	equal(t, "x-should-retry", got.Header.Get("X-Should-Retry"), "false")
-}
 
 func TestAReadLimitCanBeNarrowedToReads(t *testing.T) {
 	r := newRig(t, setup{config: func(cfg *config.Config) { cfg.ReadLimitScope = config.ScopeReads }, faults: func(f *sim.Faults) {
@@ -27,7 +18,7 @@ func TestAReadLimitCanBeNarrowedToReads(t *testing.T) {
 			return nil
 		}
 	}})
-	retryAfter(t, r.Get("/v1/projects").Fails(429, "rate_limit_exceeded", "no"), 200, 300)
+	r.Get("/v1/projects").Fails(429, "rate_limit_exceeded", "no").RetriesAfter(200, 300)
 	r.Agent().Call("get_memories", nil).Want(500).Says("(rate_limit_exceeded)")
 	r.Chat("still sent").Answers(echo("still sent"))
 }

@@ -81,3 +81,12 @@ func (r Reply) Says(parts ...string) Reply {
 	}
 	return r
 }
+
+// RetriesAfter checks that the reply asks for a wait within these seconds, and forbids automatic retries.
+func (r Reply) RetriesAfter(least, most int) {
+	r.T.Helper()
+	if seconds, err := strconv.Atoi(r.Header.Get("Retry-After")); err != nil || seconds < least || seconds > most {
+		r.T.Fatalf("Retry-After = %q, want %d to %d", r.Header.Get("Retry-After"), least, most)
+	}
+	equal(r.T, "x-should-retry", r.Header.Get("X-Should-Retry"), "false")
+}

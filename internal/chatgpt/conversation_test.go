@@ -37,7 +37,7 @@ func TestSyntheticSavedFollowsOurMessage(t *testing.T) {
 		equal(t, watch(t, chat).saved(paged(user("u"), mine)).is(chatgpt.Waiting, "").State().PromptSeen, false)
 		watch(t, other).saved(paged(ours, mine)).is(chatgpt.Waiting, "")
 	})
-	t.Run("H22 a fragment is never finished", func(t *testing.T) {
+	t.Run("a fragment is never finished", func(t *testing.T) {
 		open := with(begun("a", "one"), js{"end_turn": true})
 		w := watch(t, chat).saved(paged(ours)).is(chatgpt.Pending, "").saved(paged(ours, open)).is(chatgpt.Pending, "one")
 		equal(t, w.saved(paged(ours, open, user("u"), answer("b", "later"))).is(chatgpt.Pending, "one").State().Superseded, true)

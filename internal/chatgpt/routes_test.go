@@ -19,7 +19,7 @@ func replay() []js {
 
 func TestSyntheticHandOff(t *testing.T) {
 	all := replay()
-	t.Run("H7 the closed body is not the end", func(t *testing.T) {
+	t.Run("the closed body is not the end", func(t *testing.T) {
 		w := watch(t, "").send(handOffBody).is(chatgpt.Streaming, "")
 		equal(t, w.State().ConversationID, chat)
 		w.saved(paged(user(prompt), thoughts("t"))).is(chatgpt.Streaming, "")

@@ -11,29 +11,6 @@ import (
 	"chatgpt-web2api/internal/sim"
 )
 
-func (a agent) hire(spec obj) string {
-	a.t.Helper()
-	return a.call("web_agent_create", spec).want(200).str("agentId")
-}
-
-func (a agent) assign(agentID, message, key string) string {
-	a.t.Helper()
-	return a.call("web_agent_send", obj{"agentId": agentID, "message": message, "requestKey": key}).want(200).str("operation_id")
-}
-
-// answerOf reads every page of a task's answer.
-func (a agent) answerOf(operationID string) (answer string) {
-	a.t.Helper()
-	for more := true; more; {
-		page := a.call("web_agent_result", obj{"operation_id": operationID, "offset": len(answer)}).want(200, "complete", true)
-		if len(page.text) > 12_000 || page.str("content") == "" {
-			a.t.Fatalf("a page has %d bytes, %d of them content", len(page.text), len(page.str("content")))
-		}
-		answer, more = answer+page.says(page.str("content")).str("content"), page.is("has_more")
-	}
-	return answer
-}
-
 func withRole(role, message string) string {
 	return "[System Instructions]\n" + role + "\n\n[User]\n" + message
 }
@@ -54,10 +31,10 @@ func TestThreeAgentsOverlapAtThePaceThroughAKill(t *testing.T) {
 	parent := r.agent()
 	var agents, tasks []string
 	for _, name := range names {
-		agents = append(agents, parent.hire(obj{"name": name, "role": "You are " + name, "requestKey": name}))
+		agents = append(agents, parent.Hire(obj{"name": name, "role": "You are " + name, "requestKey": name}))
 	}
 	for i, name := range names {
-		tasks = append(tasks, parent.assign(agents[i], "Review for "+name, "round 1"))
+		tasks = append(tasks, parent.Assign(agents[i], "Review for "+name, "round 1"))
 	}
 	// All three are in the middle of their answers at once.
 	for _, name := range names {
@@ -82,8 +59,8 @@ func TestThreeAgentsOverlapAtThePaceThroughAKill(t *testing.T) {
 	holds["birch"].Release()
 	r.start()
 	relay := r.agent()
-	equal(t, "the agent of a repeated create", relay.hire(obj{"name": "ash", "role": "You are ash", "requestKey": "ash"}), agents[0])
-	equal(t, "the task of a repeated send", relay.assign(agents[0], "Review for ash", "round 1"), tasks[0])
+	equal(t, "the agent of a repeated create", relay.Hire(obj{"name": "ash", "role": "You are ash", "requestKey": "ash"}), agents[0])
+	equal(t, "the task of a repeated send", relay.Assign(agents[0], "Review for ash", "round 1"), tasks[0])
 	first := relay.call("web_agent_wait", obj{"operation_ids": tasks}).want(200, "done", true, "tasks.1.status", "completed", "tasks.1.agentId", agents[1])
 	equal(t, "whether a wait shows an answer", strings.Contains(first.text, "begins"), false)
 	r.get("/v1/wait?all=true&operation_ids="+strings.Join(tasks, ",")).want(200, "done", false)
@@ -95,7 +72,7 @@ func TestThreeAgentsOverlapAtThePaceThroughAKill(t *testing.T) {
 	prompts := r.site.Prompts()
 	equal(t, "prompts that the site got", len(prompts), 3)
 	for i, name := range names {
-		equal(t, name+"'s answer", relay.answerOf(tasks[i]), strings.Join(answerTo(name), ""))
+		equal(t, name+"'s answer", relay.AnswerOf(tasks[i]), strings.Join(answerTo(name), ""))
 		own := slices.IndexFunc(prompts, func(p sim.Prompt) bool { return p.Text == withRole("You are "+name, "Review for "+name) })
 		r.get("/v1/agents/"+agents[i]).want(200, "agents.0.state", "idle", "agents.0.conversation_id", prompts[own].ConversationID)
 	}
@@ -110,7 +87,7 @@ func TestThreeAgentsOverlapAtThePaceThroughAKill(t *testing.T) {
 	}
 
 	r.site.Set(func(f *sim.Faults) { f.Misdirect.Prefix = "stray " })
-	r.shell("wait", relay.assign(agents[0], "Again for ash", "round 2")).want(1).says("sent: no")
+	r.shell("wait", relay.Assign(agents[0], "Again for ash", "round 2")).want(1).says("sent: no")
 	conversation := r.get("/v1/agents/" + agents[1]).str("agents.0.conversation_id")
 	r.tabOf(conversation)
 	relay.call("web_agent_close", obj{"agentId": agents[1]}).want(200, "state", "closed")

@@ -9,16 +9,6 @@ import (
 
 const latex = "Take $\\frac{a}{b}$ and \\[ \\sum_{i=1}^{n} x_i = \"y\" \\]\n\n```json\n{\"k\": \"\\\\n\"}\n```\nDone: 你好 👋 <b>x</b> {y}"
 
-// streamedAndWhole asks twice, and checks that the pieces add up to the whole answer.
-func (r *rig) streamedAndWhole(conversationID string) string {
-	r.t.Helper()
-	whole := r.chat("whole", obj{"conversation_id": conversationID}).want(200).content()
-	streamed, last := drain(r.stream("/v1/chat/completions", chatBody("streamed", obj{"conversation_id": conversationID})))
-	last.want(200, "choices.0.finish_reason", "stop", "conversation_id", conversationID)
-	equal(r.t, "the streamed text", streamed, whole)
-	return whole
-}
-
 func TestEveryRouteGivesTheAnswerUnchanged(t *testing.T) {
 	r := newRig(t, setup{faults: func(f *sim.Faults) { f.PollEvery = 100 * time.Millisecond }})
 	for name, reply := range map[string]sim.Reply{
@@ -33,7 +23,7 @@ func TestEveryRouteGivesTheAnswerUnchanged(t *testing.T) {
 	} {
 		reply.Text = latex
 		r.reply(reply)
-		equal(t, "the answer by "+name, r.streamedAndWhole(sim.TeaChat), latex)
+		equal(t, "the answer by "+name, r.caller().StreamedAndWhole(sim.TeaChat), latex)
 	}
 	equal(t, "backend reads of ours", len(r.reads()), 0)
 }

@@ -178,3 +178,8 @@ func (a agent) callWithin(ctx context.Context, tool string, arguments obj) reply
 }
 
 func (a agent) toolNames() []string { return a.ToolNames() }
+
+func retryAfter(t *testing.T, got reply, least, most int) {
+	t.Helper()
+	got.shared().RetriesAfter(least, most)
+}

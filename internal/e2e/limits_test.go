@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -47,14 +46,6 @@ func TestThePaceHoldsAcrossPortsAndRestarts(t *testing.T) {
 			t.Errorf("%s came %s before its slot", next.Path, slot.Sub(next.At))
 		}
 	}
-}
-
-func retryAfter(t *testing.T, got reply, least, most int) {
-	t.Helper()
-	if seconds, err := strconv.Atoi(got.header.Get("Retry-After")); err != nil || seconds < least || seconds > most {
-		t.Fatalf("Retry-After = %q, want %d to %d", got.header.Get("Retry-After"), least, most)
-	}
-	equal(t, "x-should-retry", got.header.Get("X-Should-Retry"), "false")
 }
 
 func TestNothingReachesTheSiteDuringACooldown(t *testing.T) {

@@ -138,7 +138,7 @@ func TestHandoffPutsTheAnswerInCatchups(t *testing.T) {
 	}
 }
 
-func TestH9ACitationIsSplitAndResolvedLate(t *testing.T) {
+func TestACitationIsSplitAndResolvedLate(t *testing.T) {
 	c := serve(t)
 	c.script(sim.Reply{Text: "See " + sim.Cite(0) + ".", Sources: []sim.Source{{Title: "Ferries", URL: "https://example.com/f"}}})
 	stream := c.readAll(c.send())
@@ -173,7 +173,7 @@ func TestAnImageIsSavedOnlyAfterTheStream(t *testing.T) {
 	}
 }
 
-func TestH11ASandboxFailureComesInTheBody(t *testing.T) {
+func TestASandboxFailureComesInTheBody(t *testing.T) {
 	c := serve(t)
 	c.script(sim.Reply{Text: "Here.", Files: []sim.File{{Name: "good.csv", Data: []byte("a,b")}, {Name: "gone.csv"}}})
 	c.readAll(c.send())

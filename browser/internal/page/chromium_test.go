@@ -128,6 +128,9 @@ func loadKit(t testing.TB, stateDir string) *page.Kit {
 
 func showWith(t testing.TB, kit *page.Kit, markup string) *document {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("needs Chromium")
+	}
 	tab, err := chromium()
 	check(t, err)
 	d := &document{t: t, tab: tab, kit: kit}

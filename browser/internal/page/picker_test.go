@@ -54,7 +54,7 @@ func TestRecordedPickers(t *testing.T) {
 	equal(t, "plus, file input, uploading and temporary", [4]bool{controls.Plus, controls.FileInput, controls.Uploading, controls.Temporary}, [4]bool{true, true})
 }
 
-func TestH16OnlyAWholeLabelNamesATier(t *testing.T) {
+func TestOnlyAWholeLabelNamesATier(t *testing.T) {
 	const menu = `<div role="menu"><span id="s">%s</span><div role="menuitem" aria-describedby="s">
 		<span data-selected="true"></span><span data-selected="true"></span><span data-selected="false" data-locked="true"></span>
 		<span role="slider" aria-valuemax="2" aria-valuenow="0.9"></span></div>
