@@ -143,7 +143,7 @@ func (r *rig) chat(message string, fields ...obj) reply {
 	return r.post("/v1/chat/completions", chatBody(message, fields...))
 }
 
-func (r *rig) stream(path string, body obj) <-chan reply {
+func (r *rig) stream(path string, body obj) <-chan reply { //nolint:unparam // it mirrors apitest.Caller.Stream
 	r.t.Helper()
 	shared, events, ctx := r.caller().Stream(path, body), make(chan reply), bounded(r.t)
 	go func() {
