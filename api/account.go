@@ -28,13 +28,19 @@ type page[T any] struct {
 	paging.Position
 }
 
+// accountHandlers serve conversations, projects, GPTs and memories.
+type accountHandlers struct {
+	account      *account.Service
+	memoryWriter *account.MemoryWriter
+}
+
 type memoryBody struct {
 	Content     string `json:"content"`
 	OperationID string `json:"operation_id"`
 }
 
-func (s *server) createMemory(ctx context.Context, c *gin.Context, body memoryBody) (account.Remembered, error) {
-	return s.core.MemoryWriter.Create(ctx, body.Content, cmp.Or(c.GetHeader("Idempotency-Key"), body.OperationID))
+func (h *accountHandlers) createMemory(ctx context.Context, c *gin.Context, body memoryBody) (account.Remembered, error) {
+	return h.memoryWriter.Create(ctx, body.Content, cmp.Or(c.GetHeader("Idempotency-Key"), body.OperationID))
 }
 
 // withinWait runs a handler that may take up to ?wait= seconds.
@@ -48,8 +54,8 @@ func withinWait[T any](c *gin.Context, handle func(context.Context, *query) (T, 
 	return handle(ctx, q)
 }
 
-func (s *server) accountRoute(handle func(context.Context, *query) (any, error)) gin.HandlerFunc {
-	return s.route(func(c *gin.Context) (any, error) { return withinWait(c, handle) })
+func (r *replier) accountRoute(handle func(context.Context, *query) (any, error)) gin.HandlerFunc {
+	return r.route(func(c *gin.Context) (any, error) { return withinWait(c, handle) })
 }
 
 // lister gives a window of the list that a request names.
@@ -61,8 +67,8 @@ func plainList[T any](list func(context.Context, paging.Window) (account.Listing
 	}
 }
 
-func listRoute[T any](s *server, list lister[T]) gin.HandlerFunc {
-	return s.accountRoute(func(ctx context.Context, q *query) (any, error) {
+func listRoute[T any](r *replier, list lister[T]) gin.HandlerFunc {
+	return r.accountRoute(func(ctx context.Context, q *query) (any, error) {
 		window := paging.Window{Offset: q.count("offset", 0), Limit: q.count("limit", 1), Fresh: q.boolean("fresh")}
 		if q.err != nil {
 			return nil, q.err
@@ -75,8 +81,8 @@ func listRoute[T any](s *server, list lister[T]) gin.HandlerFunc {
 // count is 0 when the parameter is absent.
 func (q *query) count(name string, lowest int) int { return q.integer(name, 0, lowest, math.MaxInt32) }
 
-func bodyRoute[In, Out any](s *server, handle func(context.Context, *gin.Context, In) (Out, error)) gin.HandlerFunc {
-	return s.accountRoute(func(ctx context.Context, q *query) (any, error) {
+func bodyRoute[In, Out any](r *replier, handle func(context.Context, *gin.Context, In) (Out, error)) gin.HandlerFunc {
+	return r.accountRoute(func(ctx context.Context, q *query) (any, error) {
 		var body In
 		if err := guard.ReadJSON(q.c.Request, &body); err != nil {
 			return nil, err
@@ -85,12 +91,12 @@ func bodyRoute[In, Out any](s *server, handle func(context.Context, *gin.Context
 	})
 }
 
-func (s *server) deleteRoute(remove func(context.Context, string) (account.Changed, error)) gin.HandlerFunc {
-	return s.accountRoute(func(ctx context.Context, q *query) (any, error) { return remove(ctx, q.c.Param("id")) })
+func (r *replier) deleteRoute(remove func(context.Context, string) (account.Changed, error)) gin.HandlerFunc {
+	return r.accountRoute(func(ctx context.Context, q *query) (any, error) { return remove(ctx, q.c.Param("id")) })
 }
 
 // documentRoute serves bytes from the account, as a download that no browser will run.
-func (s *server) documentRoute(load func(ctx context.Context, c *gin.Context, fresh bool) (site.File, cache.Freshness, error)) gin.HandlerFunc {
+func (r *replier) documentRoute(load func(ctx context.Context, c *gin.Context, fresh bool) (site.File, cache.Freshness, error)) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		file, err := withinWait(c, func(ctx context.Context, q *query) (site.File, error) {
 			fresh := q.boolean("fresh")
@@ -104,7 +110,7 @@ func (s *server) documentRoute(load func(ctx context.Context, c *gin.Context, fr
 			return file, err
 		})
 		if err != nil {
-			s.fail(c, err)
+			r.fail(c, err)
 			return
 		}
 		c.Header("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": file.Name}))

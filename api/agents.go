@@ -11,7 +11,14 @@ import (
 	"chatgpt-web2api/internal/agents"
 	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/guard"
+	"chatgpt-web2api/internal/inbox"
 )
+
+// agentHandlers serve web agents and the inbox.
+type agentHandlers struct {
+	agents *agents.Service
+	inbox  *inbox.Inbox
+}
 
 type keyedBody struct {
 	RequestKey string `json:"requestKey"`
@@ -23,31 +30,31 @@ type taskBody struct {
 	Files   []string `json:"files"`
 }
 
-func (s *server) agentsStatus(c *gin.Context) (any, error) {
-	return s.core.Agents.Status(c.Param("agent_id"))
+func (h *agentHandlers) agentsStatus(c *gin.Context) (any, error) {
+	return h.agents.Status(c.Param("agent_id"))
 }
 
-func (s *server) createAgent(_ string, spec agents.Spec) (any, error) {
-	return s.core.Agents.Create(spec)
+func (h *agentHandlers) createAgent(_ string, spec agents.Spec) (any, error) {
+	return h.agents.Create(spec)
 }
 
 // giveTask starts a turn, so the routes under /v1/turns return its answer and cancel it.
-func (s *server) giveTask(id string, body taskBody) (any, error) {
-	return s.core.Agents.Send(agents.Task{AgentID: id, Message: body.Message, Files: body.Files, RequestKey: body.RequestKey})
+func (h *agentHandlers) giveTask(id string, body taskBody) (any, error) {
+	return h.agents.Send(agents.Task{AgentID: id, Message: body.Message, Files: body.Files, RequestKey: body.RequestKey})
 }
 
-func (s *server) closeAgent(id string, body keyedBody) (any, error) {
-	return s.core.Agents.Close(id, body.RequestKey)
+func (h *agentHandlers) closeAgent(id string, body keyedBody) (any, error) {
+	return h.agents.Close(id, body.RequestKey)
 }
 
-func (s *server) reopenAgent(id string, body keyedBody) (any, error) {
-	return s.core.Agents.Reopen(id, body.RequestKey)
+func (h *agentHandlers) reopenAgent(id string, body keyedBody) (any, error) {
+	return h.agents.Reopen(id, body.RequestKey)
 }
 
 // exactRoute serves a POST whose body may be left out, but may hold no field
 // that Body lacks: a misspelt requestKey would let a repeat send twice.
-func exactRoute[Body any](s *server, handle func(agentID string, body Body) (any, error)) gin.HandlerFunc {
-	return s.route(func(c *gin.Context) (any, error) {
+func exactRoute[Body any](r *replier, handle func(agentID string, body Body) (any, error)) gin.HandlerFunc {
+	return r.route(func(c *gin.Context) (any, error) {
 		raw := json.RawMessage("{}")
 		if c.Request.ContentLength != 0 {
 			if err := guard.ReadJSON(c.Request, &raw); err != nil {
@@ -64,7 +71,7 @@ func exactRoute[Body any](s *server, handle func(agentID string, body Body) (any
 	})
 }
 
-func (s *server) waitForTasks(c *gin.Context) (any, error) {
+func (h *agentHandlers) waitForTasks(c *gin.Context) (any, error) {
 	q := query{c: c}
 	wait, all := q.seconds("wait", 0, agents.LongestTaskWait), q.boolean("all")
 	if q.err != nil {
@@ -73,5 +80,5 @@ func (s *server) waitForTasks(c *gin.Context) (any, error) {
 	ctx, cancel := context.WithTimeout(c.Request.Context(), wait)
 	defer cancel()
 	ids := strings.FieldsFunc(strings.Join(c.QueryArray("operation_ids"), ","), func(r rune) bool { return r == ',' })
-	return s.core.Agents.WaitTasks(ctx, ids, all)
+	return h.agents.WaitTasks(ctx, ids, all)
 }

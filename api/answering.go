@@ -3,22 +3,38 @@ package api
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/gin-gonic/gin"
 
 	"chatgpt-web2api/api/internal/contract"
 	"chatgpt-web2api/api/internal/openai"
-	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/engine"
 	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/files"
+	"chatgpt-web2api/internal/history"
 	"chatgpt-web2api/internal/turn"
 )
+
+// openAIHandlers serve OpenAI's Chat Completions and Responses APIs.
+type openAIHandlers struct {
+	reply   *replier
+	engine  *engine.Engine
+	turns   *engine.Registry
+	history *history.Matcher
+	files   *files.Store
+
+	heartbeat         time.Duration
+	localHousekeeping bool
+	repairOutput      bool
+}
 
 // answering follows one request of either OpenAI API until it has an answer. If
 // the first answer is invalid, it also follows the one turn that repairs it.
 type answering struct {
 	openai.Answer
-	core         *bridge.Bridge
+	engine       *engine.Engine
+	turns        *engine.Registry
 	contract     *contract.Contract
 	subscription *engine.Subscription
 	mayRepair    bool
@@ -34,19 +50,19 @@ type answering struct {
 type piece struct{ reasoning, text string }
 
 // begin answers a request locally, or submits it. spec is stored with its turn.
-func (s *server) begin(c *gin.Context, ask *openai.Ask, spec []byte) (*answering, error) {
-	if s.config.LocalHousekeeping {
+func (h *openAIHandlers) begin(c *gin.Context, ask *openai.Ask, spec []byte) (*answering, error) {
+	if h.localHousekeeping {
 		if local := ask.Housekeeping(); local != nil {
 			c.Header("X-Answered-Locally", "true")
 			return &answering{Answer: *local}, nil
 		}
 	}
-	request, err := ask.Request(c.Request.Header, s.core.Files)
+	request, err := ask.Request(c.Request.Header, h.files)
 	if err != nil {
 		return nil, err
 	}
 	request.ClientHistory.ResponseSpec = spec
-	t, err := s.core.Engine.Submit(request)
+	t, err := h.engine.Submit(request)
 	if err != nil {
 		return nil, err
 	}
@@ -54,22 +70,23 @@ func (s *server) begin(c *gin.Context, ask *openai.Ask, spec []byte) (*answering
 	if t.History.Replayed {
 		c.Header("X-History-Replayed", "true")
 	}
-	a, err := s.follow(t.OperationID, &ask.Contract)
+	a, err := h.follow(t.OperationID, &ask.Contract)
 	if err == nil {
 		a.Warnings = ask.Warnings
 	}
 	return a, err
 }
 
-func (s *server) follow(operationID string, required *contract.Contract) (*answering, error) {
-	subscription, err := s.core.Turns.Subscribe(operationID)
+func (h *openAIHandlers) follow(operationID string, required *contract.Contract) (*answering, error) {
+	subscription, err := h.turns.Subscribe(operationID)
 	if err != nil {
 		return nil, err
 	}
 	t := subscription.Turn()
 	return &answering{
 		Answer: openai.Answer{First: t, Last: t},
-		core:   s.core, contract: required, filter: required.NewFilter(), subscription: subscription, mayRepair: s.config.RepairOutput,
+		engine: h.engine, turns: h.turns,
+		contract: required, filter: required.NewFilter(), subscription: subscription, mayRepair: h.repairOutput,
 	}, nil
 }
 
@@ -139,33 +156,33 @@ func (a *answering) update(t turn.Turn) error {
 		a.Finish(reading)
 		return nil
 	case a.invalid != nil:
-		return a.core.Engine.Reject(&t, fmt.Errorf("after one repair, %w", reading.Fault))
+		return a.engine.Reject(&t, fmt.Errorf("after one repair, %w", reading.Fault))
 	}
 	a.invalid = &reading
 	return a.repair()
 }
 
 func (a *answering) repair() error {
-	t, err := a.core.Turns.Final(a.First.OperationID)
+	t, err := a.turns.Final(a.First.OperationID)
 	if err != nil {
 		return err
 	}
 	if t.OperationID == a.First.OperationID {
 		if !a.mayRepair || t.History.Rejected {
-			return a.core.Engine.Reject(&t, a.invalid.Fault)
+			return a.engine.Reject(&t, a.invalid.Fault)
 		}
-		if t, err = a.core.Engine.Repair(&t, a.contract.Complaint(a.invalid.Fault)); err != nil {
+		if t, err = a.engine.Repair(&t, a.contract.Complaint(a.invalid.Fault)); err != nil {
 			return a.unrepaired(err)
 		}
 	}
 	a.Warnings = append(a.Warnings, fmt.Sprintf("one more send repaired the first answer: %v", a.invalid.Fault))
-	a.subscription, err = a.core.Turns.Subscribe(t.OperationID)
+	a.subscription, err = a.turns.Subscribe(t.OperationID)
 	return err
 }
 
 // unrepaired is the error when the repair was not sent. It describes the first turn, which was sent.
 func (a *answering) unrepaired(cause error) error {
-	failure := errcode.From(a.core.Engine.Reject(&a.First, fmt.Errorf("%w; no repair was sent: %w", a.invalid.Fault, cause)))
+	failure := errcode.From(a.engine.Reject(&a.First, fmt.Errorf("%w; no repair was sent: %w", a.invalid.Fault, cause)))
 	if errcode.Cancelled.Is(cause) {
 		failure.Code = errcode.Cancelled
 	}
@@ -192,7 +209,7 @@ func (a *answering) deliver(c *gin.Context, write func() error) error {
 	if a.Local || !a.Done {
 		return write()
 	}
-	end := a.core.Engine.BeginDeliveryAs(&a.Last, a.Identity())
+	end := a.engine.BeginDeliveryAs(&a.Last, a.Identity())
 	err := write()
 	end(err == nil)
 	return err

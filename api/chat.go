@@ -11,15 +11,15 @@ import (
 )
 
 // answerRoute adapts a handler that writes its own reply, unless it fails.
-func (s *server) answerRoute(handle func(*gin.Context) error) gin.HandlerFunc {
+func (r *replier) answerRoute(handle func(*gin.Context) error) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		if err := handle(c); err != nil && c.Request.Context().Err() == nil {
-			s.fail(c, err)
+			r.fail(c, err)
 		}
 	}
 }
 
-func (s *server) chatCompletions(c *gin.Context) error {
+func (h *openAIHandlers) chatCompletions(c *gin.Context) error {
 	var body openai.ChatRequest
 	if err := guard.ReadJSON(c.Request, &body); err != nil {
 		return err
@@ -28,7 +28,7 @@ func (s *server) chatCompletions(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	a, err := s.begin(c, ask, nil)
+	a, err := h.begin(c, ask, nil)
 	if err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func (s *server) chatCompletions(c *gin.Context) error {
 		a.InputTokens = ask.InputTokens()
 	}
 	if body.Stream {
-		return s.replyStream(c, a, openai.ChatStream{Answer: &a.Answer, IncludeUsage: body.StreamOptions.IncludeUsage})
+		return h.replyStream(c, a, openai.ChatStream{Answer: &a.Answer, IncludeUsage: body.StreamOptions.IncludeUsage})
 	}
-	return s.replyWhole(c, a, func() any { return openai.NewCompletion(&a.Answer) })
+	return h.replyWhole(c, a, func() any { return openai.NewCompletion(&a.Answer) })
 }

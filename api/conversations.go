@@ -20,33 +20,33 @@ type conversationChange struct {
 	Archived *bool   `json:"archived"`
 }
 
-func (s *server) searchConversations(ctx context.Context, q *query, window paging.Window) (chatListing, error) {
-	return s.core.Account.SearchConversations(ctx, q.c.Query("query"), q.c.Query("project_id"), window)
+func (h *accountHandlers) searchConversations(ctx context.Context, q *query, window paging.Window) (chatListing, error) {
+	return h.account.SearchConversations(ctx, q.c.Query("query"), q.c.Query("project_id"), window)
 }
 
-func (s *server) exportConversation(ctx context.Context, c *gin.Context, fresh bool) (site.File, cache.Freshness, error) {
-	export, err := s.core.Account.Export(ctx, account.ConversationQuery{Conversation: c.Param("id"), Fresh: fresh}, cmp.Or(c.Query("format"), account.FormatMarkdown))
+func (h *accountHandlers) exportConversation(ctx context.Context, c *gin.Context, fresh bool) (site.File, cache.Freshness, error) {
+	export, err := h.account.Export(ctx, account.ConversationQuery{Conversation: c.Param("id"), Fresh: fresh}, cmp.Or(c.Query("format"), account.FormatMarkdown))
 	return export.File, export.Freshness, err
 }
 
-func (s *server) listConversations(ctx context.Context, q *query, window paging.Window) (chatListing, error) {
+func (h *accountHandlers) listConversations(ctx context.Context, q *query, window paging.Window) (chatListing, error) {
 	archived := q.boolean("archived")
 	if q.err != nil {
 		return chatListing{}, q.err
 	}
-	return s.core.Account.Conversations(ctx, q.c.Query("project_id"), archived, window)
+	return h.account.Conversations(ctx, q.c.Query("project_id"), archived, window)
 }
 
-func (s *server) findConversation(ctx context.Context, q *query) (any, error) {
+func (h *accountHandlers) findConversation(ctx context.Context, q *query) (any, error) {
 	fresh := q.boolean("fresh")
 	if q.err != nil {
 		return nil, q.err
 	}
-	id, err := s.core.Account.FindConversation(ctx, q.c.Query("query"), fresh)
+	id, err := h.account.FindConversation(ctx, q.c.Query("query"), fresh)
 	return gin.H{"id": id}, err
 }
 
-func (s *server) getConversation(ctx context.Context, q *query) (any, error) {
+func (h *accountHandlers) getConversation(ctx context.Context, q *query) (any, error) {
 	wanted := account.ConversationQuery{
 		Conversation: q.c.Param("id"), Offset: q.count("offset", 0), Limit: q.count("limit", 1), Tail: q.count("tail", 1),
 		Cursor: q.c.Query("cursor"), MaxBytes: q.count("max_inline_bytes", 0), Fresh: q.boolean("fresh"),
@@ -54,16 +54,16 @@ func (s *server) getConversation(ctx context.Context, q *query) (any, error) {
 	if q.err != nil {
 		return nil, q.err
 	}
-	return s.core.Account.Conversation(ctx, wanted)
+	return h.account.Conversation(ctx, wanted)
 }
 
 // changeConversation makes only one change per request, so that a failure never leaves half of it done.
-func (s *server) changeConversation(ctx context.Context, c *gin.Context, body conversationChange) (account.Changed, error) {
+func (h *accountHandlers) changeConversation(ctx context.Context, c *gin.Context, body conversationChange) (account.Changed, error) {
 	if (body.Title == nil) == (body.Archived == nil) {
 		return account.Changed{}, errcode.Invalid("title", "give either title or archived")
 	}
 	if body.Title != nil {
-		return s.core.Account.RenameConversation(ctx, c.Param("id"), *body.Title)
+		return h.account.RenameConversation(ctx, c.Param("id"), *body.Title)
 	}
-	return s.core.Account.ArchiveConversation(ctx, c.Param("id"), *body.Archived)
+	return h.account.ArchiveConversation(ctx, c.Param("id"), *body.Archived)
 }

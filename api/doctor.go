@@ -7,14 +7,14 @@ import (
 	"chatgpt-web2api/internal/guard"
 )
 
-func (s *server) failedRequests(c *gin.Context) (any, error) {
-	return s.core.Diag.FailedRequests(c.Query("function"))
+func (h *diagHandlers) failedRequests(c *gin.Context) (any, error) {
+	return h.diag.FailedRequests(c.Query("function"))
 }
 
-func (s *server) diagnose(c *gin.Context) (any, error) {
+func (h *diagHandlers) diagnose(c *gin.Context) (any, error) {
 	var checkup diag.Checkup
 	if err := guard.ReadJSON(c.Request, &checkup); err != nil {
 		return nil, err
 	}
-	return s.core.Diag.Diagnose(c.Request.Context(), checkup)
+	return h.diag.Diagnose(c.Request.Context(), checkup)
 }

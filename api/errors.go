@@ -12,20 +12,20 @@ import (
 	"chatgpt-web2api/internal/guard"
 )
 
-func (s *server) fail(c *gin.Context, err error) {
+func (r *replier) fail(c *gin.Context, err error) {
 	if bad, ok := errors.AsType[*guard.BodyError](err); ok {
 		failure := errcode.Invalid("", "%s", bad.Message)
 		failure.Code = errcode.Code(bad.Code)
-		s.failWith(c, bad.Status, failure)
+		r.failWith(c, bad.Status, failure)
 		return
 	}
 	failure := errcode.From(err)
-	s.failWith(c, openai.Status(failure), failure)
+	r.failWith(c, openai.Status(failure), failure)
 }
 
-func (s *server) failWith(c *gin.Context, status int, failure *errcode.Error) {
+func (r *replier) failWith(c *gin.Context, status int, failure *errcode.Error) {
 	if failure.Code == errcode.Internal {
-		s.log.Error().Err(failure).Str("route", c.FullPath()).Msg("a request failed")
+		r.log.Error().Err(failure).Str("route", c.FullPath()).Msg("a request failed")
 	}
 	if seconds := failure.RetryAfter(); seconds > 0 {
 		c.Header("Retry-After", strconv.Itoa(seconds))
@@ -34,7 +34,7 @@ func (s *server) failWith(c *gin.Context, status int, failure *errcode.Error) {
 		c.Header("X-Should-Retry", "false")
 	}
 	if err := writeJSON(c, status, openai.NewError(status, failure)); err != nil {
-		s.log.Debug().Err(err).Msg("a caller left before its error")
+		r.log.Debug().Err(err).Msg("a caller left before its error")
 	}
 	c.Abort()
 }

@@ -26,13 +26,13 @@ type eventMaker interface {
 }
 
 // replyStream returns only an error that came before the stream began.
-func (s *server) replyStream(c *gin.Context, a *answering, maker eventMaker) error {
+func (h *openAIHandlers) replyStream(c *gin.Context, a *answering, maker eventMaker) error {
 	p, err := awaitAcceptance(c.Request.Context(), a)
 	if err != nil && errcode.From(err).Sent == errcode.SentNo {
 		return err
 	}
 	c.Header("X-Conversation-ID", a.Last.ConversationID)
-	events := s.openEvents(c)
+	events := openEvents(c, h.heartbeat)
 	left := events.write(maker.Open())
 	for left == nil {
 		if left = events.write(maker.Add(p.reasoning, p.text)); left != nil || err != nil || a.Done {
@@ -47,7 +47,7 @@ func (s *server) replyStream(c *gin.Context, a *answering, maker eventMaker) err
 	default:
 		left = a.deliver(c, func() error { return events.write(maker.Close()) })
 	}
-	s.noteUndelivered(&a.Last, left)
+	h.reply.noteUndelivered(&a.Last, left)
 	return nil
 }
 
@@ -58,11 +58,11 @@ type eventStream struct {
 	wroteAt   time.Time
 }
 
-func (s *server) openEvents(c *gin.Context) *eventStream {
+func openEvents(c *gin.Context, heartbeat time.Duration) *eventStream {
 	c.Header("Content-Type", "text/event-stream; charset=utf-8")
 	c.Header("Cache-Control", "no-cache")
 	c.Header("X-Accel-Buffering", "no")
-	return &eventStream{c: c, heartbeat: s.config.Heartbeat, wroteAt: time.Now()}
+	return &eventStream{c: c, heartbeat: heartbeat, wroteAt: time.Now()}
 }
 
 func (e *eventStream) write(events []openai.Event) error {

@@ -10,6 +10,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/files"
 	"chatgpt-web2api/internal/turn"
 )
 
@@ -18,6 +19,12 @@ const (
 	// Room for the largest file that the site takes, and the form around it.
 	maxUploadBody = 513 << 20
 )
+
+// fileHandlers serve the files that the daemon stores.
+type fileHandlers struct {
+	reply *replier
+	files *files.Store
+}
 
 // file is OpenAI's file object.
 type file struct {
@@ -46,16 +53,16 @@ func bodyLimit(r *http.Request) int64 {
 	return 0
 }
 
-func (s *server) getFile(c *gin.Context) (any, error) {
-	kept, err := s.core.Files.Get(c.Param("id"))
+func (h *fileHandlers) getFile(c *gin.Context) (any, error) {
+	kept, err := h.files.Get(c.Param("id"))
 	return fileOf(kept), err
 }
 
-func (s *server) deleteFile(c *gin.Context) (any, error) {
-	return gin.H{"id": c.Param("id"), "object": "file", "deleted": true}, s.core.Files.Delete(c.Param("id"))
+func (h *fileHandlers) deleteFile(c *gin.Context) (any, error) {
+	return gin.H{"id": c.Param("id"), "object": "file", "deleted": true}, h.files.Delete(c.Param("id"))
 }
 
-func (s *server) addFile(c *gin.Context) (any, error) {
+func (h *fileHandlers) addFile(c *gin.Context) (any, error) {
 	form, err := c.Request.MultipartReader()
 	if err != nil {
 		return nil, errcode.Invalid("file", "the body must be multipart/form-data, with a part named file")
@@ -69,19 +76,19 @@ func (s *server) addFile(c *gin.Context) (any, error) {
 			return nil, errcode.Invalid("file", "the form could not be read: %v", err)
 		}
 		if part.FormName() == "file" {
-			kept, err := s.core.Files.Add(part.FileName(), part.Header.Get("Content-Type"), part)
+			kept, err := h.files.Add(part.FileName(), part.Header.Get("Content-Type"), part)
 			return fileOf(kept), err
 		}
 	}
 }
 
-func (s *server) listFiles(c *gin.Context) (any, error) {
+func (h *fileHandlers) listFiles(c *gin.Context) (any, error) {
 	q := query{c: c}
 	limit := q.integer("limit", 10_000, 1, 10_000)
 	if q.err != nil {
 		return nil, q.err
 	}
-	kept, err := s.core.Files.List()
+	kept, err := h.files.List()
 	kept = kept[slices.IndexFunc(kept, func(f turn.File) bool { return f.ID == c.Query("after") })+1:]
 	reply := list[file]{Object: "list", Data: []file{}, HasMore: len(kept) > limit}
 	for _, f := range kept[:min(limit, len(kept))] {
@@ -92,10 +99,10 @@ func (s *server) listFiles(c *gin.Context) (any, error) {
 
 // fileContent serves files that a model wrote, from the API's own origin. So a
 // browser may display only pictures, and must download anything else.
-func (s *server) fileContent(c *gin.Context) {
-	kept, content, err := s.core.Files.Open(c.Param("id"))
+func (h *fileHandlers) fileContent(c *gin.Context) {
+	kept, content, err := h.files.Open(c.Param("id"))
 	if err != nil {
-		s.fail(c, err)
+		h.reply.fail(c, err)
 		return
 	}
 	defer content.Close()

@@ -6,10 +6,10 @@ import (
 	"chatgpt-web2api/internal/inbox"
 )
 
-func (s *server) pushEvents(c *gin.Context) (any, error) {
+func (h *agentHandlers) pushEvents(c *gin.Context) (any, error) {
 	events, err := inbox.Read(c.Request.Body)
 	if err != nil {
 		return nil, err
 	}
-	return s.inbox.Push(events)
+	return h.inbox.Push(events)
 }

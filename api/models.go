@@ -26,17 +26,19 @@ type modelList struct {
 	cache.Freshness
 }
 
-func (s *server) getModel(ctx context.Context, q *query) (any, error) {
-	info, err := s.core.Models.Get(ctx, q.c.Param("id"))
+type modelHandlers struct{ models *models.Service }
+
+func (h *modelHandlers) getModel(ctx context.Context, q *query) (any, error) {
+	info, err := h.models.Get(ctx, q.c.Param("id"))
 	return modelOf(info), err
 }
 
-func (s *server) listModels(ctx context.Context, q *query) (any, error) {
+func (h *modelHandlers) listModels(ctx context.Context, q *query) (any, error) {
 	fresh := q.boolean("fresh")
 	if q.err != nil {
 		return nil, q.err
 	}
-	infos, freshness, err := s.core.Models.List(ctx, fresh)
+	infos, freshness, err := h.models.List(ctx, fresh)
 	reply := modelList{list[model]{Object: "list", Data: []model{}}, freshness}
 	for _, info := range infos {
 		reply.Data = append(reply.Data, modelOf(info))

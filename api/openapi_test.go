@@ -23,7 +23,7 @@ type noBrowser struct{ bridge.Browser }
 func (noBrowser) Status() engine.BrowserStatus { return engine.BrowserStatus{} }
 func (noBrowser) Drift() (none engine.Drift)   { return none }
 
-func newServer(t *testing.T) *server {
+func testServer(t *testing.T) *server {
 	cfg := config.Config{StateDir: t.TempDir()}
 	db, err := store.Open(cfg.StateDir)
 	if err != nil {
@@ -39,11 +39,11 @@ func newServer(t *testing.T) *server {
 		t.Fatal(err)
 	}
 	t.Cleanup(core.Close)
-	return &server{core: core}
+	return newServer(core, nil, cfg, zerolog.Nop(), nil)
 }
 
 func TestEveryRouteIsDescribedAndNoOther(t *testing.T) {
-	s := newServer(t)
+	s := testServer(t)
 	described, err := s.openAPI(nil)
 	if err != nil {
 		t.Fatal(err)

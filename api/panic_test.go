@@ -10,7 +10,7 @@ import (
 )
 
 func TestAPanicInAHandlerSaysSentUnknown(t *testing.T) {
-	router := newServer(t).router()
+	router := testServer(t).router()
 	router.POST("/crash", func(*gin.Context) { panic("a bug") })
 	reply := httptest.NewRecorder()
 	router.ServeHTTP(reply, httptest.NewRequest(http.MethodPost, "/crash", nil))

@@ -14,12 +14,12 @@ import (
 	"chatgpt-web2api/internal/turn"
 )
 
-func (s *server) createResponse(c *gin.Context) error {
+func (h *openAIHandlers) createResponse(c *gin.Context) error {
 	var body openai.ResponseRequest
 	if err := guard.ReadJSON(c.Request, &body); err != nil {
 		return err
 	}
-	ask, err := body.Ask(s.recall)
+	ask, err := body.Ask(h.recall)
 	if err != nil {
 		return err
 	}
@@ -31,7 +31,7 @@ func (s *server) createResponse(c *gin.Context) error {
 			return err
 		}
 	}
-	a, err := s.begin(c, ask, kept)
+	a, err := h.begin(c, ask, kept)
 	if err != nil {
 		return err
 	}
@@ -40,17 +40,17 @@ func (s *server) createResponse(c *gin.Context) error {
 	}
 	switch {
 	case body.Stream:
-		return s.replyStream(c, a, &openai.ResponseStream{Answer: &a.Answer, Echo: spec.Echo})
+		return h.replyStream(c, a, &openai.ResponseStream{Answer: &a.Answer, Echo: spec.Echo})
 	case spec.Echo.Background:
-		return s.showResponse(c, a, spec.Echo)
+		return h.showResponse(c, a, spec.Echo)
 	}
-	return s.replyWhole(c, a, func() any { return openai.NewResponse(&a.Answer, spec.Echo, nil) })
+	return h.replyWhole(c, a, func() any { return openai.NewResponse(&a.Answer, spec.Echo, nil) })
 }
 
 // reopen follows a stored response from its start.
-func (s *server) reopen(operationID string) (*answering, openai.Echo, error) {
+func (h *openAIHandlers) reopen(operationID string) (*answering, openai.Echo, error) {
 	var spec openai.ResponseSpec
-	kept, err := s.core.History.ResponseSpec(operationID)
+	kept, err := h.history.ResponseSpec(operationID)
 	if errors.Is(err, turn.ErrNotFound) {
 		return nil, spec.Echo, openai.NoResponse(operationID)
 	}
@@ -63,7 +63,7 @@ func (s *server) reopen(operationID string) (*answering, openai.Echo, error) {
 	if err != nil {
 		return nil, spec.Echo, err
 	}
-	a, err := s.follow(operationID, &spec.Contract)
+	a, err := h.follow(operationID, &spec.Contract)
 	if err == nil {
 		a.InputTokens, a.Warnings = spec.InputTokens, spec.Warnings
 	}
@@ -71,8 +71,8 @@ func (s *server) reopen(operationID string) (*answering, openai.Echo, error) {
 }
 
 // recall is an openai.Recall. It sends nothing.
-func (s *server) recall(operationID string) (*openai.Answer, error) {
-	a, _, err := s.reopen(operationID)
+func (h *openAIHandlers) recall(operationID string) (*openai.Answer, error) {
+	a, _, err := h.reopen(operationID)
 	if err != nil {
 		return nil, err
 	}
@@ -80,16 +80,16 @@ func (s *server) recall(operationID string) (*openai.Answer, error) {
 	return &a.Answer, a.refresh()
 }
 
-func (s *server) responseAt(c *gin.Context) (*answering, openai.Echo, error) {
+func (h *openAIHandlers) responseAt(c *gin.Context) (*answering, openai.Echo, error) {
 	operationID, err := openai.OperationOf(c.Param("response_id"))
 	if err != nil {
 		return nil, openai.Echo{}, err
 	}
 	c.Header("X-Operation-ID", operationID)
-	return s.reopen(operationID)
+	return h.reopen(operationID)
 }
 
-func (s *server) getResponse(c *gin.Context) error {
+func (h *openAIHandlers) getResponse(c *gin.Context) error {
 	q := query{c: c}
 	after := q.integer("starting_after", -1, -1, math.MaxInt32-1)
 	asked := struct {
@@ -102,38 +102,38 @@ func (s *server) getResponse(c *gin.Context) error {
 	if q.err != nil {
 		return q.err
 	}
-	a, echo, err := s.responseAt(c)
+	a, echo, err := h.responseAt(c)
 	switch {
 	case err != nil:
 		return err
 	case !asked.Stream:
-		return s.showResponse(c, a, echo)
+		return h.showResponse(c, a, echo)
 	case after >= 0 && !echo.Background:
 		return errcode.Invalid("starting_after", "only a background response can be resumed; leave out starting_after to stream this one from its start")
 	}
-	return s.replyStream(c, a, &openai.ResponseStream{Answer: &a.Answer, Echo: echo, Skip: after + 1})
+	return h.replyStream(c, a, &openai.ResponseStream{Answer: &a.Answer, Echo: echo, Skip: after + 1})
 }
 
-func (s *server) cancelResponse(c *gin.Context) error {
-	a, echo, err := s.responseAt(c)
+func (h *openAIHandlers) cancelResponse(c *gin.Context) error {
+	a, echo, err := h.responseAt(c)
 	if err != nil {
 		return err
 	}
 	a.mayRepair = false
 	ctx, cancel := context.WithTimeout(c.Request.Context(), actionWait)
 	defer cancel()
-	t, err := s.core.Turns.Final(a.First.OperationID)
+	t, err := h.turns.Final(a.First.OperationID)
 	if err == nil {
-		_, err = s.core.Engine.Cancel(ctx, t.OperationID)
+		_, err = h.engine.Cancel(ctx, t.OperationID)
 	}
 	if err != nil {
 		return err
 	}
-	return s.showResponse(c, a, echo)
+	return h.showResponse(c, a, echo)
 }
 
 // showResponse replies with a response as it is now. If the response failed, the failure is in the body.
-func (s *server) showResponse(c *gin.Context, a *answering, echo openai.Echo) error {
+func (h *openAIHandlers) showResponse(c *gin.Context, a *answering, echo openai.Echo) error {
 	var failure *errcode.Error
 	if err := a.refresh(); err != nil {
 		// These are this call's failures: the response may yet complete.
@@ -141,6 +141,6 @@ func (s *server) showResponse(c *gin.Context, a *answering, echo openai.Echo) er
 			return err
 		}
 	}
-	s.replyNow(c, a, openai.NewResponse(&a.Answer, echo, failure))
+	h.replyNow(c, a, openai.NewResponse(&a.Answer, echo, failure))
 	return nil
 }

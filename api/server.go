@@ -3,10 +3,8 @@
 package api
 
 import (
-	"encoding/json"
 	"io"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/gin-gonic/gin"
@@ -18,10 +16,11 @@ import (
 	"chatgpt-web2api/internal/guard"
 	"chatgpt-web2api/internal/inbox"
 	"chatgpt-web2api/internal/statuspage"
-	"chatgpt-web2api/internal/view"
 )
 
+// server builds the router, and gives each group of handlers the services that it uses.
 type server struct {
+	reply  *replier
 	core   *bridge.Bridge
 	inbox  *inbox.Inbox
 	config config.Config
@@ -32,10 +31,13 @@ type server struct {
 // New returns the REST handler, behind the listeners' guard. It calls stop
 // when a caller on this machine asks the daemon to shut down.
 func New(core *bridge.Bridge, events *inbox.Inbox, cfg config.Config, log zerolog.Logger, stop func()) http.Handler {
-	s := &server{core: core, inbox: events, config: cfg, log: log, stop: stop}
 	return guard.New(guard.Options{
 		BindHost: cfg.Host, AllowedHosts: cfg.AllowedHosts, APIKeys: cfg.APIKeys, Open: needsNoKey, MaxBodyOf: bodyLimit,
-	})(s.router())
+	})(newServer(core, events, cfg, log, stop).router())
+}
+
+func newServer(core *bridge.Bridge, events *inbox.Inbox, cfg config.Config, log zerolog.Logger, stop func()) *server {
+	return &server{reply: &replier{engine: core.Engine, log: log}, core: core, inbox: events, config: cfg, log: log, stop: stop}
 }
 
 func needsNoKey(r *http.Request) bool {
@@ -48,15 +50,15 @@ func (s *server) router() *gin.Engine {
 	router.HandleMethodNotAllowed = true
 	// gin's own report of a panic would print the request's headers.
 	router.Use(gin.CustomRecoveryWithWriter(io.Discard, func(c *gin.Context, cause any) {
-		s.fail(c, errcode.FromPanic(s.log, cause))
+		s.reply.fail(c, errcode.FromPanic(s.log, cause))
 	}))
 	router.NoRoute(func(c *gin.Context) {
 		err := errcode.NotFound.Errorf("this server has no %s %.200s", c.Request.Method, c.Request.URL.Path)
 		err.Next = "See docs/rest.md for the routes."
-		s.fail(c, err)
+		s.reply.fail(c, err)
 	})
 	router.NoMethod(func(c *gin.Context) {
-		s.failWith(c, http.StatusMethodNotAllowed, errcode.Invalid("", "%.200s does not accept the method %s", c.Request.URL.Path, c.Request.Method))
+		s.reply.failWith(c, http.StatusMethodNotAllowed, errcode.Invalid("", "%.200s does not accept the method %s", c.Request.URL.Path, c.Request.Method))
 	})
 	for _, op := range s.operations() {
 		method, path, _ := strings.Cut(op.route, " ")
@@ -64,49 +66,4 @@ func (s *server) router() *gin.Engine {
 	}
 	router.GET(statuspage.AssetPrefix+":name", gin.WrapF(statuspage.Serve))
 	return router
-}
-
-// route adapts a handler that returns its reply.
-func (s *server) route(handle func(*gin.Context) (any, error)) gin.HandlerFunc {
-	return func(c *gin.Context) {
-		reply, err := handle(c)
-		if err != nil {
-			s.fail(c, err)
-		} else if carrier, ok := reply.(view.Carrier); ok && carrier.Carried() != nil {
-			s.deliver(c, carrier.Carried(), reply)
-		} else if err := writeJSON(c, http.StatusOK, reply); err != nil {
-			s.log.Debug().Err(err).Msg("a caller left before its reply")
-		}
-	}
-}
-
-// valueRoute serves a value that needs no input and cannot fail.
-func valueRoute[T any](s *server, get func() T) gin.HandlerFunc {
-	return s.route(func(*gin.Context) (any, error) { return get(), nil })
-}
-
-// writeJSON sends a whole body at once, and reports whether it went out.
-func writeJSON(c *gin.Context, status int, reply any) error {
-	body, err := json.Marshal(reply)
-	if err != nil {
-		return err
-	}
-	if !c.Writer.Written() {
-		c.Header("Content-Type", "application/json")
-		c.Header("Content-Length", strconv.Itoa(len(body)+1))
-		c.Status(status)
-	}
-	return send(c, append(body, '\n'))
-}
-
-func send(c *gin.Context, data []byte) error {
-	if _, err := c.Writer.Write(data); err != nil {
-		return err
-	}
-	// gin's own Flush hides the error.
-	return http.NewResponseController(unwrap(c)).Flush()
-}
-
-func unwrap(c *gin.Context) http.ResponseWriter {
-	return c.Writer.(interface{ Unwrap() http.ResponseWriter }).Unwrap()
 }

@@ -22,14 +22,13 @@ type turnEvent struct {
 
 // turnEvents streams a turn from the start of its answer, to any number of
 // callers and at any time. The last event is the turn that has ended.
-func (s *server) turnEvents(c *gin.Context) {
-	subscription, err := s.core.Turns.Subscribe(c.Param("operation_id"))
+func (h *turnHandlers) turnEvents(c *gin.Context) {
+	subscription, err := h.turns.Subscribe(c.Param("operation_id"))
 	if err != nil {
-		s.fail(c, err)
+		h.reply.fail(c, err)
 		return
 	}
-	events := s.openEvents(c)
-	events.heartbeat = progressEvery
+	events := openEvents(c, progressEvery)
 	progress := func() error {
 		if t := subscription.Turn(); !t.Status.Ended() {
 			return events.data(turnEvent{Turn: new(view.TurnOf(&t))})
@@ -52,8 +51,8 @@ func (s *server) turnEvents(c *gin.Context) {
 		}
 	}
 	if err == nil {
-		s.delivering(c, &update.Turn, func() error { return events.data(turnEvent{Turn: new(view.TurnOf(&update.Turn))}) })
+		h.reply.delivering(c, &update.Turn, func() error { return events.data(turnEvent{Turn: new(view.TurnOf(&update.Turn))}) })
 	} else if c.Request.Context().Err() != nil || events.data(turnEvent{Error: errcode.From(err)}) != nil {
-		s.log.Debug().Err(err).Msg("a caller left a turn's events")
+		h.log.Debug().Err(err).Msg("a caller left a turn's events")
 	}
 }

@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"github.com/gin-gonic/gin"
+	"github.com/rs/zerolog"
 
+	"chatgpt-web2api/internal/engine"
 	"chatgpt-web2api/internal/turn"
 	"chatgpt-web2api/internal/view"
 )
@@ -25,44 +27,52 @@ type list[T any] struct {
 	HasMore bool   `json:"has_more"`
 }
 
-func (s *server) sendHeld(ctx context.Context, id string) (turn.Turn, error) {
-	if err := s.core.Engine.SendHeld(id); err != nil {
-		return turn.Turn{}, err
-	}
-	return s.collect(ctx, id)
+// turnHandlers read turns and act on them, whichever API started them.
+type turnHandlers struct {
+	reply  *replier
+	engine *engine.Engine
+	turns  *engine.Registry
+	log    zerolog.Logger
 }
 
-func (s *server) dismiss(_ context.Context, id string) (turn.Turn, error) {
-	return s.core.Engine.Dismiss(id)
+func (h *turnHandlers) sendHeld(ctx context.Context, id string) (turn.Turn, error) {
+	if err := h.engine.SendHeld(id); err != nil {
+		return turn.Turn{}, err
+	}
+	return h.collect(ctx, id)
+}
+
+func (h *turnHandlers) dismiss(_ context.Context, id string) (turn.Turn, error) {
+	return h.engine.Dismiss(id)
 }
 
 // turnRoute serves an action on one turn that may take up to ?wait= seconds.
 // With ?collect=false an answer in the reply does not count as delivered.
-func (s *server) turnRoute(defaultWait time.Duration, act func(context.Context, string) (turn.Turn, error)) gin.HandlerFunc {
+func (r *replier) turnRoute(defaultWait time.Duration, act func(context.Context, string) (turn.Turn, error)) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		q := query{c: c}
 		peek := c.Query("collect") != "" && !q.boolean("collect")
 		ctx, cancel := context.WithTimeout(c.Request.Context(), q.seconds("wait", defaultWait, maxWait))
 		defer cancel()
 		if q.err != nil {
-			s.fail(c, q.err)
+			r.fail(c, q.err)
 			return
 		}
 		t, err := act(ctx, c.Param("operation_id"))
 		if err != nil {
-			s.fail(c, err)
+			r.fail(c, err)
 			return
 		}
 		if !peek {
-			s.deliver(c, &t, view.TurnOf(&t))
+			r.deliver(c, &t, view.TurnOf(&t))
 		} else if err := writeJSON(c, http.StatusOK, view.TurnOf(&t)); err != nil {
-			s.log.Debug().Err(err).Msg("a caller left before its reply")
+			r.log.Debug().Err(err).Msg("a caller left before its reply")
 		}
 	}
 }
 
-func (s *server) collect(ctx context.Context, operationID string) (turn.Turn, error) {
-	subscription, err := s.core.Turns.Subscribe(operationID)
+func (h *turnHandlers) collect(ctx context.Context, operationID string) (turn.Turn, error) {
+	subscription, err := h.turns.Subscribe(operationID)
 	if err != nil {
 		return turn.Turn{}, err
 	}
@@ -73,7 +83,7 @@ var statuses = []turn.Status{
 	turn.Queued, turn.Sending, turn.Running, turn.Recovering, turn.Completed, turn.Failed, turn.Cancelled, turn.Unknown,
 }
 
-func (s *server) listTurns(c *gin.Context) (any, error) {
+func (h *turnHandlers) listTurns(c *gin.Context) (any, error) {
 	q := query{c: c}
 	limit := q.integer("limit", 20, 1, 500)
 	status := turn.Status(c.Query("status"))
@@ -83,7 +93,7 @@ func (s *server) listTurns(c *gin.Context) (any, error) {
 	if q.err != nil {
 		return nil, q.err
 	}
-	turns, err := s.core.Turns.List(turn.Query{
+	turns, err := h.turns.List(turn.Query{
 		Status: status, ConversationID: c.Query("conversation_id"), Before: c.Query("after"), Limit: limit + 1,
 	})
 	reply := list[view.Turn]{Object: "list", Data: []view.Turn{}, HasMore: len(turns) > limit}
@@ -91,15 +101,4 @@ func (s *server) listTurns(c *gin.Context) (any, error) {
 		reply.Data = append(reply.Data, view.TurnOf(&t))
 	}
 	return reply, err
-}
-
-func (s *server) sendStatus(c *gin.Context) (any, error) {
-	q := query{c: c}
-	refresh, limit := q.boolean("refresh"), q.integer("limit", 10, 1, 20)
-	if q.err != nil {
-		return nil, q.err
-	}
-	ctx, cancel := context.WithTimeout(c.Request.Context(), actionWait)
-	defer cancel()
-	return s.core.Diag.SendStatus(ctx, c.Query("operation_id"), refresh, limit)
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"chatgpt-web2api/internal/errcode"
-	"chatgpt-web2api/internal/turn"
 )
 
 const (
@@ -30,9 +29,9 @@ var nodeAgent = regexp.MustCompile(`(?i)openai/js|ai-sdk|langchainjs|runtime/nod
 
 // replyWhole waits for an answer, keeps the connection alive meanwhile, and
 // sends what show makes of it.
-func (s *server) replyWhole(c *gin.Context, a *answering, show func() any) error {
+func (h *openAIHandlers) replyWhole(c *gin.Context, a *answering, show func() any) error {
 	for beat := 1; ; beat++ {
-		ctx, cancel := context.WithTimeout(c.Request.Context(), s.config.Heartbeat)
+		ctx, cancel := context.WithTimeout(c.Request.Context(), h.heartbeat)
 		err := a.wait(ctx)
 		cancel()
 		if err := cmp.Or(err, c.Request.Context().Err()); err != nil {
@@ -40,7 +39,7 @@ func (s *server) replyWhole(c *gin.Context, a *answering, show func() any) error
 		}
 		switch {
 		case a.Done:
-			s.replyNow(c, a, show())
+			h.replyNow(c, a, show())
 			return nil
 		case nodeAgent.MatchString(c.Request.UserAgent()):
 			unwrap(c).WriteHeader(http.StatusProcessing)
@@ -53,32 +52,9 @@ func (s *server) replyWhole(c *gin.Context, a *answering, show func() any) error
 	}
 }
 
-func (s *server) replyNow(c *gin.Context, a *answering, reply any) {
+func (h *openAIHandlers) replyNow(c *gin.Context, a *answering, reply any) {
 	c.Header("X-Conversation-ID", a.Last.ConversationID)
-	s.noteUndelivered(&a.Last, a.deliver(c, func() error { return writeJSON(c, http.StatusOK, reply) }))
-}
-
-// deliver sends a reply that holds the turn's answer, if it has one.
-func (s *server) deliver(c *gin.Context, t *turn.Turn, reply any) {
-	s.delivering(c, t, func() error { return writeJSON(c, http.StatusOK, reply) })
-}
-
-// delivering runs the write that completes a reply, and records whether the
-// answer reached the caller: one that did not is replayed to a repeat.
-func (s *server) delivering(c *gin.Context, t *turn.Turn, write func() error) {
-	if c.Request.Context().Err() != nil {
-		return
-	}
-	end := s.core.Engine.BeginDelivery(t)
-	err := write()
-	end(err == nil)
-	s.noteUndelivered(t, err)
-}
-
-func (s *server) noteUndelivered(t *turn.Turn, err error) {
-	if err != nil {
-		s.log.Debug().Err(err).Str("operation_id", t.OperationID).Msg("a caller left before its answer")
-	}
+	h.reply.noteUndelivered(&a.Last, a.deliver(c, func() error { return writeJSON(c, http.StatusOK, reply) }))
 }
 
 // awaitAcceptance gives a turn a moment to be refused, so that a streaming
