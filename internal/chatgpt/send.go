@@ -81,6 +81,11 @@ func IsSend(body []byte) bool {
 	return send.MessageID != "" || send.Text != ""
 }
 
+// IsPrepare reports whether a request's body is of the request that comes before a send, wherever it is posted to.
+func IsPrepare(body []byte) bool {
+	return bytes.Contains(body, []byte(`"partial_query"`)) && !IsSend(body)
+}
+
 // temporary trusts the older flag both ways. The newer one is thought to succeed
 // it, but has only been seen false, and in ordinary chats: so false proves nothing.
 func temporary(request object) *bool {
