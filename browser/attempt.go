@@ -13,6 +13,7 @@ import (
 
 	"chatgpt-web2api/internal/chatgpt"
 	"chatgpt-web2api/internal/engine"
+	"chatgpt-web2api/internal/trace"
 )
 
 // prompt is a text that we have typed.
@@ -39,14 +40,17 @@ var (
 type sendAttempt struct {
 	sink   engine.TrafficSink
 	prompt prompt
+	trace  *trace.Recorder
 	// byUser: the user pressed Send on a held prompt, which they may have changed.
 	byUser bool
 	// retryReason returns what is wrong with a request, if another try may fix it.
 	retryReason func(chatgpt.Send) error
 
-	// offered says that a request has been put to the turn, and messageID is its id. Both are under the gate's lock.
+	// offered says that a request has been put to the turn, and messageID is its id. These three are under the gate's lock.
 	offered   bool
 	messageID string
+	// unknownPath is that request's path, if only its body showed it to be a send.
+	unknownPath string
 
 	// finished ends once result is set.
 	finished context.Context

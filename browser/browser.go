@@ -9,6 +9,7 @@ package browser
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"github.com/rs/zerolog"
@@ -42,7 +43,7 @@ type environment struct {
 	log     zerolog.Logger
 	kit     *page.Kit
 
-	guesses    guesses
+	redesign   redesign
 	failures   failureLog
 	readPauses readPauses
 	learned    learned
@@ -60,6 +61,14 @@ func newEnvironment(cfg config.Config, log zerolog.Logger) (*environment, error)
 	return &environment{config: cfg, log: log, kit: kit, upkeepWanted: make(chan struct{}, 1), markUnhealthy: func(*errcode.Error) {}}, err
 }
 
+func (env *environment) paths() *page.Paths { return &env.kit.Data().Paths }
+
+func (env *environment) waits() *page.Waits { return &env.kit.Data().Waits }
+
+func (env *environment) classify(address string) page.Call {
+	return env.paths().Classify(env.config.SiteURL, address)
+}
+
 // Start returns at once, and attaches in the background.
 func Start(cfg config.Config, journal bridge.Journal, pacer *pacing.Pacer, log zerolog.Logger) (*Browser, error) {
 	env, err := newEnvironment(cfg, log)
@@ -67,7 +76,7 @@ func Start(cfg config.Config, journal bridge.Journal, pacer *pacing.Pacer, log z
 		return nil, err
 	}
 	env.journal, env.pacer = journal, pacer
-	if err := env.userChoice.load(journal); err != nil {
+	if err := errors.Join(env.userChoice.load(journal), env.redesign.load(journal)); err != nil {
 		return nil, err
 	}
 	ctx, stop := context.WithCancelCause(context.Background())

@@ -6,18 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"chatgpt-web2api/browser/internal/page"
 	"chatgpt-web2api/internal/errcode"
 )
 
-const (
-	// A dialog gets this long to go.
-	closeWait = 1500 * time.Millisecond
-	// No more dialogs than this are closed for one turn.
-	maxDialogs = 6
-)
+// No more dialogs than this are closed for one turn.
+const maxDialogs = 6
 
 // dialogCloser closes announcements, with Escape or their close control, and never accepts anything.
 type dialogCloser struct {
@@ -57,7 +52,7 @@ func (d *dialogCloser) closeOne(ctx context.Context, c *composer) (clear bool, e
 			if acted, err := act(ctx, index); !acted || err != nil {
 				return false, err
 			}
-			return c.waitFor(ctx, closeWait, isGone)
+			return c.waitFor(ctx, c.env.waits().Dialog.Duration(), isGone)
 		}
 	}
 	escape := try(func(ctx context.Context, index int) (bool, error) {

@@ -124,10 +124,15 @@ func (w *writtenText) clear(ctx context.Context, c *composer) error {
 			return err
 		}
 	}
-	if err := c.tab.run(ctx, nil, "clearEditor"); err != nil || extras() == 0 {
+	if err := c.tab.run(ctx, nil, "clearEditor"); err != nil {
 		return err
 	}
-	return c.expect(ctx, menuWait, "kept the files or tools of an earlier prompt", func() bool { return extras() == 0 })
+	if extras() == 0 {
+		// The scripts note which controls work without text.
+		_, err := c.waitFor(ctx, 0, func() bool { return true })
+		return err
+	}
+	return c.expect(ctx, c.menuWait(), "kept the files or tools of an earlier prompt", func() bool { return extras() == 0 })
 }
 
 // leaveToUser takes what is ours out of a tab that the user is writing in, and detaches from it.

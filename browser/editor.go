@@ -14,12 +14,10 @@ import (
 )
 
 const (
-	// A page gets this long to mount its editor by itself, and touchWait after each touch of the stand-in.
+	// A page gets this long to mount its editor before its stand-in is touched.
 	mountWait = time.Second
-	touchWait = 3500 * time.Millisecond
-	// These two scale with page_timeout. Hydration has taken 46 s. A page that has lost a script is reloaded sooner.
-	reloadAfter       = 50 * time.Second
-	reloadBrokenAfter = 10 * time.Second
+	// A page that has lost a script is reloaded this many times sooner than a slow one.
+	brokenPageFactor = 5
 	// A project chat's address is rewritten twice, and a click between the two is lost.
 	rewriteWait = 1500 * time.Millisecond
 )
@@ -44,6 +42,12 @@ func (o pageOpener) awaitEditor(ctx context.Context) error {
 	}
 	if err != nil {
 		return err
+	}
+	if o.c.snap.Textarea {
+		// It may be a stand-in that waits for a touch.
+		if err := o.c.tab.run(ctx, nil, "focusEditor"); err != nil {
+			return err
+		}
 	}
 	if err := o.c.tab.gate.bypassWorker(ctx, true); err != nil {
 		return err
@@ -88,21 +92,21 @@ func (o pageOpener) wakeEditor(ctx context.Context) error {
 			if err := act(ctx); err != nil {
 				return false, err
 			}
-			return c.until(ctx, touchWait, ready)
+			return c.until(ctx, c.env.waits().Touch.Duration(), ready)
 		}
 	}
 	err := c.reach(ctx, step{
 		goal: "get the page's editor",
 		methods: []method{
 			{"waiting", func(ctx context.Context) (bool, error) { return c.until(ctx, mountWait, ready) }},
-			{"focusing the placeholder box", touch(func(ctx context.Context) error { return c.tab.run(ctx, nil, "focusStandIn") })},
-			{"clicking the placeholder box", touch(func(ctx context.Context) error {
+			{"focusing the stand-in text box", touch(func(ctx context.Context) error { return c.tab.run(ctx, nil, "focusStandIn") })},
+			{"clicking the stand-in text box", touch(func(ctx context.Context) error {
 				_, err := c.tab.clickFound(ctx, "locate", "standIn")
 				return err
 			})},
 		},
 		repeat:  func() bool { return o.hasEditor() || time.Now().Before(o.giveUpAt(began)) },
-		timeout: c.env.config.PageTimeout + challengeWait,
+		timeout: c.env.config.PageTimeout + c.env.waits().Challenge.Duration(),
 		problem: o.describePage,
 	})
 	if _, failed := errors.AsType[*stepError](err); failed && c.snap.Generating {
@@ -116,13 +120,13 @@ func (o pageOpener) wakeEditor(ctx context.Context) error {
 func (o pageOpener) giveUpAt(began time.Time) time.Time {
 	c, doc := o.c, o.c.tab.document()
 	if c.snap.Generating || !doc.editorAt.IsZero() {
-		return began.Add(c.env.scaled(reloadAfter))
+		return began.Add(c.env.scaled(c.env.waits().Editor))
 	}
 	if scriptFailed, _ := c.tab.traffic.pageFailures(); scriptFailed && c.failure == nil {
-		return doc.loadedAt.Add(c.env.scaled(reloadBrokenAfter))
+		return doc.loadedAt.Add(c.env.scaled(c.env.waits().Editor) / brokenPageFactor)
 	}
 	// A spare whose page is older has had no time yet to answer a touch of this turn's.
-	return later(doc.loadedAt.Add(c.env.scaled(reloadAfter)), began.Add(mountWait+touchWait/2))
+	return later(doc.loadedAt.Add(c.env.scaled(c.env.waits().Editor)), began.Add(mountWait+c.env.waits().Touch.Duration()/2))
 }
 
 func later(a, b time.Time) time.Time {
@@ -137,11 +141,11 @@ func (o pageOpener) describePage() string {
 	case snap.URL == "":
 		return "the page did not load"
 	case snap.StandIn:
-		return "the page still shows its placeholder box"
-	case snap.Layout == "":
-		return "the page matches no known layout"
+		return "the page still shows its stand-in text box"
+	case snap.Editors == 0:
+		return "the page shows nothing that looks like one"
 	default:
-		return fmt.Sprintf("the page (layout %s) has %d editors", snap.Layout, snap.Editors)
+		return fmt.Sprintf("the page has %d text boxes that could be it", snap.Editors)
 	}
 }
 

@@ -2,6 +2,7 @@ package browser
 
 import (
 	"context"
+	"time"
 
 	"chatgpt-web2api/browser/internal/page"
 	"chatgpt-web2api/internal/engine"
@@ -20,10 +21,17 @@ func (o pageOpener) enterFromWithin(ctx context.Context) error {
 				return false, err
 			}
 			// An app that only changed the address would still show the old chat's turns.
-			return c.waitFor(ctx, menuWait, func() bool { return c.isAtPlace() && c.snap.LastPromptID == "" })
+			entered, err := c.waitFor(ctx, c.menuWait(), func() bool { return c.isAtPlace() && c.snap.LastPromptID == "" })
+			// The button may be a plain link, and then the page that it has loaded is ours too.
+			c.tab.with(func(doc *document) {
+				if doc.loadedAt.IsZero() {
+					doc.loadedAt, doc.checkedAt = time.Now(), time.Now()
+				}
+			})
+			return entered, err
 		}
 	}
-	if _, err := c.waitFor(ctx, c.env.scaled(reloadAfter), func() bool { return c.snap.Editors == 1 || c.snap.StandIn }); err != nil {
+	if _, err := c.waitFor(ctx, c.env.scaled(c.env.waits().Editor), func() bool { return c.snap.Editors == 1 || c.snap.StandIn }); err != nil {
 		return err
 	}
 	return c.reach(ctx, step{

@@ -46,7 +46,7 @@ func (l *failureLog) add(failed diag.FailedRequest) {
 	l.requests = slices.Insert(l.requests[:min(len(l.requests), maxFailedRequests-1)], 0, entry)
 }
 
-// FailedRequests implements bridge.Diagnostics.
+// FailedRequests implements bridge.Browser.
 func (b *Browser) FailedRequests() []diag.FailedRequest {
 	b.env.failures.mu.Lock()
 	defer b.env.failures.mu.Unlock()

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -31,6 +32,8 @@ type gate struct {
 	// mu is held while a send is decided, so that the attempt and the watcher cannot change meanwhile.
 	mu      sync.Mutex
 	watcher *watcher
+	// blockedWord is set while doctor tries controls. Every send is blocked then, and so is any other request with this word.
+	blockedWord string
 	// pending are the prompts for which Send was pressed more than once in this page.
 	// The page may keep each press and send it at any time, so they are blocked for as long as it lives.
 	pending []prompt
@@ -46,9 +49,13 @@ func holdAllRequests(site string) proto.Request {
 }
 
 // holdKnownPaths holds only the requests to the paths that sends are known to use.
-func holdKnownPaths(site string) proto.Request {
+func holdKnownPaths(env *environment) proto.Request {
+	site, paths := env.config.SiteURL, env.paths().Gated()
+	if learned := env.redesign.read().SendPath; learned != "" {
+		paths = append(paths, learned)
+	}
 	var patterns []*proto.FetchRequestPattern
-	for _, path := range page.KnownPaths() {
+	for _, path := range paths {
 		for _, query := range []string{"", `\?*`} {
 			patterns = append(patterns, &proto.FetchRequestPattern{URLPattern: site + path + query, RequestStage: proto.FetchRequestStageRequest})
 		}
@@ -58,11 +65,11 @@ func holdKnownPaths(site string) proto.Request {
 
 // holdAll widens the gate while a send is expected, and narrows it again unless a press may be pending.
 func (g *gate) holdAll(all bool) error {
-	all = all || len(g.pendingPrompts()) > 0
+	all = all || len(g.pendingPrompts()) > 0 || g.tab.trial.Load() != nil
 	if all == g.holdsAll {
 		return nil
 	}
-	request := holdKnownPaths(g.tab.env.config.SiteURL)
+	request := holdKnownPaths(g.tab.env)
 	if all {
 		request = holdAllRequests(g.tab.env.config.SiteURL)
 	}
@@ -71,6 +78,14 @@ func (g *gate) holdAll(all bool) error {
 	}
 	g.holdsAll = all
 	return nil
+}
+
+// blockEverySend closes the gate for the rest of the tab's life.
+func (g *gate) blockEverySend(word string) error {
+	g.mu.Lock()
+	g.blockedWord = word
+	g.mu.Unlock()
+	return g.holdAll(true)
 }
 
 // bypassWorker keeps the page's requests from its service worker, which would carry them past the gate.
@@ -152,7 +167,7 @@ func (g *gate) handle(params json.RawMessage) error {
 	if err := json.Unmarshal(params, &paused); err != nil {
 		return err
 	}
-	call := page.ParseCall(g.tab.env.config.SiteURL, paused.Request.URL)
+	call := g.tab.env.classify(paused.Request.URL)
 	if call == page.WatchCall {
 		// It stays held until we leave.
 		return nil
@@ -167,9 +182,20 @@ func (g *gate) handle(params json.RawMessage) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	s := g.currentSend()
+	if s != nil {
+		s.trace.RequestBody(string(paused.NetworkID), body)
+	}
+	isSend := call == page.SendCall || call == page.SteerCall || call == page.SignedOutSendCall
 	switch {
-	case call == page.SendCall || call == page.SteerCall || call == page.SignedOutSendCall:
+	case g.blockedWord != "" && (isSend || bodyErr != nil || !chatgpt.IsPrepare(body) && bytes.Contains(body, []byte(g.blockedWord))):
+		if s != nil && bytes.Contains(body, []byte(g.blockedWord)) {
+			defer s.finish(nil)
+		}
+		return errors.Join(bodyErr, g.resolve(&paused, engine.Block))
+	case isSend:
 		return errors.Join(bodyErr, g.handleSend(&paused, call, body))
+	case s != nil && chatgpt.IsPrepare(body):
+		s.notePrepare(paused.NetworkID)
 	case s != nil && call == page.ResumeCall:
 		streamErr := g.tab.traffic.follow(paused.NetworkID, &exchange{call: call, sink: s.sink, request: body})
 		return errors.Join(bodyErr, streamErr, g.resolve(&paused, engine.Pass))
@@ -201,7 +227,7 @@ func (g *gate) handleSend(paused *pausedRequest, call page.Call, body []byte) er
 		result = s.retryReason(send)
 	default:
 		if !s.offered {
-			s.offered, s.messageID = true, send.MessageID
+			s.offered, s.messageID, s.unknownPath = true, send.MessageID, g.unknownPath(paused.Request.URL)
 		}
 		verdict = s.sink.Gate(body)
 	}
@@ -217,6 +243,15 @@ func (g *gate) handleSend(paused *pausedRequest, call page.Call, body []byte) er
 	}
 	s.finish(result)
 	return errors.Join(streamErr, err)
+}
+
+// unknownPath returns the path of a send, unless that is known already or may change with each conversation.
+func (g *gate) unknownPath(address string) string {
+	path, _, _ := strings.Cut(strings.TrimPrefix(address, g.tab.env.config.SiteURL), "?")
+	if g.tab.env.classify(address) == page.SendCall || slices.ContainsFunc(strings.Split(path, "/"), chatgpt.IsUUID) {
+		return ""
+	}
+	return path
 }
 
 // screen decides on the sends that are not for the current turn to judge: the

@@ -11,13 +11,19 @@ import (
 type key struct {
 	name string
 	code int
+	// modifiers is the protocol's bit field.
+	modifiers int
 }
 
+const ctrlModifier = 2
+
 var (
-	enterKey  = key{"Enter", 13}
-	escapeKey = key{"Escape", 27}
-	leftKey   = key{"ArrowLeft", 37}
-	rightKey  = key{"ArrowRight", 39}
+	enterKey     = key{"Enter", 13, 0}
+	ctrlEnterKey = key{"Enter", 13, ctrlModifier}
+	backspaceKey = key{"Backspace", 8, 0}
+	escapeKey    = key{"Escape", 27, 0}
+	leftKey      = key{"ArrowLeft", 37, 0}
+	rightKey     = key{"ArrowRight", 39, 0}
 )
 
 // clickFound clicks the control that a page script finds. It reports false when the page got
@@ -59,13 +65,13 @@ func (t *tab) mouse(ctx context.Context, kind proto.InputDispatchMouseEventType,
 }
 
 func (t *tab) pressKey(ctx context.Context, k key) error {
-	if k == enterKey {
+	if k.name == enterKey.name {
 		if err := t.run(ctx, nil, "guardEnter"); err != nil {
 			return err
 		}
 	}
 	for _, kind := range []proto.InputDispatchKeyEventType{proto.InputDispatchKeyEventTypeKeyDown, proto.InputDispatchKeyEventTypeKeyUp} {
-		if err := t.call(ctx, proto.InputDispatchKeyEvent{Type: kind, Key: k.name, Code: k.name, WindowsVirtualKeyCode: k.code}, nil); err != nil {
+		if err := t.call(ctx, proto.InputDispatchKeyEvent{Type: kind, Key: k.name, Code: k.name, WindowsVirtualKeyCode: k.code, Modifiers: k.modifiers}, nil); err != nil {
 			return asTabLost(err)
 		}
 	}

@@ -262,6 +262,7 @@ func (l *lease) Stop(ctx context.Context, promptID string) error {
 
 // Discard implements engine.Tab.
 func (l *lease) Discard(ctx context.Context) error {
+	l.c.traceOutline()
 	err := l.c.text.giveBack(ctx, l.c)
 	if l.pool.read(l.entry).parked {
 		// The user must read this page, so it stays. The gate goes on blocking the prompt.
@@ -282,6 +283,9 @@ func (l *lease) Release(conversationID string, current bool) {
 	c, t := l.c, l.tab
 	l.stopWaiting()
 	sent := t.gate.currentSend() != nil
+	if sent && !current {
+		c.traceOutline()
+	}
 	if err := c.text.giveBack(t.ctx, c); err != nil {
 		l.env.log.Debug().Err(err).Msg("our text may be left in a composer")
 		current = false

@@ -10,9 +10,6 @@ import (
 	"chatgpt-web2api/browser/internal/page"
 )
 
-// A menu answers a click or a key within this.
-const menuWait = 3 * time.Second
-
 // menu opens, searches and closes the model picker during one visit.
 type menu struct {
 	c *composer
@@ -38,12 +35,14 @@ func (p pickerPosition) equal(other pickerPosition) bool {
 	return p.Model == other.Model && p.Effort == other.Effort && p.Pressed == other.Pressed && (p.Effort != "" || p.SliderAt == other.SliderAt)
 }
 
+func (c *composer) menuWait() time.Duration { return c.env.waits().Menu.Duration() }
+
 func (m *menu) picker() *page.Picker { return &m.c.snap.Controls.Picker }
 
 // inPicker runs work on the picker as a step, and closes the picker afterwards.
 func (c *composer) inPicker(ctx context.Context, goal string, work func(context.Context, *menu) error) error {
 	// Reading the user's choice can take a page load in another tab.
-	return c.attempt(ctx, goal, 3*c.env.config.PageTimeout, func(ctx context.Context) error {
+	return c.attempt(ctx, step{goal: goal, plainGoal: "use the model picker", timeout: 3 * c.env.config.PageTimeout}, func(ctx context.Context) error {
 		m := &menu{c: c}
 		if err := c.expect(ctx, c.controlsWait(), "shows no model picker", func() bool { return m.picker().Trigger.Ready }); err != nil {
 			return err
@@ -59,7 +58,7 @@ func (c *composer) inPicker(ctx context.Context, goal string, work func(context.
 
 // click clicks a control that locateControl knows, once nothing covers it.
 func (m *menu) click(ctx context.Context, kind, label string) error {
-	landed, err := m.c.until(ctx, menuWait, func() (bool, error) { return m.c.tab.clickFound(ctx, "locateControl", kind, label) })
+	landed, err := m.c.until(ctx, m.c.menuWait(), func() (bool, error) { return m.c.tab.clickFound(ctx, "locateControl", kind, label) })
 	if err == nil && !landed {
 		return &controlError{"hides or covers its " + kind + " control " + label}
 	}
@@ -81,7 +80,7 @@ func (m *menu) changes(ctx context.Context, act func() error) (bool, error) {
 	if err := act(); err != nil {
 		return false, err
 	}
-	return m.c.waitFor(ctx, menuWait, func() bool { return !reflect.DeepEqual(before, *m.picker()) })
+	return m.c.waitFor(ctx, m.c.menuWait(), func() bool { return !reflect.DeepEqual(before, *m.picker()) })
 }
 
 func (m *menu) noteChange(ctx context.Context) error {
@@ -110,7 +109,7 @@ func (m *menu) open(ctx context.Context) error {
 			err = m.click(ctx, "picker", "")
 		}
 		if err == nil {
-			_, err = m.c.waitFor(ctx, menuWait, m.isOpen)
+			_, err = m.c.waitFor(ctx, m.c.menuWait(), m.isOpen)
 		}
 		if err != nil {
 			return err
@@ -138,7 +137,7 @@ func (m *menu) close(ctx context.Context) error {
 		if err := m.pressOn(ctx, "menu", "", escapeKey); err != nil {
 			return err
 		}
-		if _, err := m.c.waitFor(ctx, menuWait/layers, func() bool { return !reflect.DeepEqual(before, *m.picker()) }); err != nil {
+		if _, err := m.c.waitFor(ctx, m.c.menuWait()/layers, func() bool { return !reflect.DeepEqual(before, *m.picker()) }); err != nil {
 			return err
 		}
 	}
@@ -153,7 +152,7 @@ func (m *menu) awaitFade(ctx context.Context) error {
 	if !m.picker().Fading {
 		return nil
 	}
-	_, err := m.c.until(ctx, menuWait, func() (bool, error) {
+	_, err := m.c.until(ctx, m.c.menuWait(), func() (bool, error) {
 		if !m.picker().Fading {
 			return true, nil
 		}
@@ -265,7 +264,7 @@ func (m *menu) slide(ctx context.Context, by int) (bool, error) {
 	}
 	arrived := func() bool { return m.picker().Slider != nil && m.picker().Slider.At == to }
 	// The label can follow the thumb by a moment.
-	_, err = m.c.waitFor(ctx, menuWait, func() bool { return arrived() && (m.picker().Slider.Label != slider.Label || slider.Label == "") })
+	_, err = m.c.waitFor(ctx, m.c.menuWait(), func() bool { return arrived() && (m.picker().Slider.Label != slider.Label || slider.Label == "") })
 	return err == nil && arrived(), err
 }
 
@@ -292,7 +291,7 @@ func (m *menu) togglePill(ctx context.Context, pressed string) error {
 	if err := m.click(ctx, "picker", ""); err != nil {
 		return err
 	}
-	return m.c.expect(ctx, menuWait, "did not switch its Think pill", func() bool { return m.picker().Trigger.Pressed == pressed })
+	return m.c.expect(ctx, m.c.menuWait(), "did not switch its Think pill", func() bool { return m.picker().Trigger.Pressed == pressed })
 }
 
 // position reads what the picker is set to.

@@ -8,16 +8,9 @@ import (
 	"chatgpt-web2api/internal/turn"
 )
 
-const (
-	// The picker and the file inputs can mount this long after the editor.
-	longestControlsWait = 18 * time.Second
-	// The Chat/Work switch mounts after the editor, on the accounts that have one.
-	switchWait = 8 * time.Second
-)
-
 // controlsWait leaves time to say what did not mount before the step's own deadline.
 func (c *composer) controlsWait() time.Duration {
-	return min(longestControlsWait, c.env.config.PageTimeout/3)
+	return min(c.env.waits().Controls.Duration(), c.env.config.PageTimeout/3)
 }
 
 // proveTemporary requires the page itself to show that a new chat is temporary.
@@ -29,7 +22,7 @@ func (c *composer) proveTemporary(ctx context.Context) error {
 	return c.reach(ctx, step{
 		goal: "open a temporary chat", code: errcode.TemporaryUnproven,
 		methods: []method{{"its address", func(ctx context.Context) (bool, error) {
-			return c.until(ctx, min(switchWait, c.controlsWait()), func() (_ bool, err error) {
+			return c.until(ctx, min(c.env.waits().ModeSwitch.Duration(), c.controlsWait()), func() (_ bool, err error) {
 				if c.snap.Controls.TemporaryIntro {
 					_, err = c.tab.clickFound(ctx, "locateControl", "intro", "")
 				}
@@ -49,10 +42,10 @@ func (c *composer) chooseMode(ctx context.Context) error {
 	mode, plain := c.draft.Options.Mode, c.place.GizmoID == "" && !c.snap.Controls.Temporary
 	wait := c.controlsWait()
 	if mode != turn.ModeWork && (!plain || !c.env.learned.modeSwitch.Load()) {
-		wait = min(wait, switchWait)
+		wait = min(wait, c.env.waits().ModeSwitch.Duration())
 	}
 	if wait -= time.Since(c.tab.document().editorAt); c.snap.Mode == "" && wait > 0 {
-		if err := c.attempt(ctx, "find the Chat/Work switch", 0, func(ctx context.Context) error {
+		if err := c.attempt(ctx, step{goal: "find the Chat/Work switch"}, func(ctx context.Context) error {
 			_, err := c.waitFor(ctx, wait, func() bool { return c.snap.Mode != "" })
 			return err
 		}); err != nil {
@@ -68,7 +61,7 @@ func (c *composer) chooseMode(ctx context.Context) error {
 	case c.snap.Mode == "":
 		return errcode.Invalid("mode", "the page has no Chat/Work switch here, so Work cannot be chosen")
 	}
-	return c.attempt(ctx, "change to "+mode+" mode", 0, func(ctx context.Context) error {
+	return c.attempt(ctx, step{goal: "change to " + mode + " mode"}, func(ctx context.Context) error {
 		changed, err := c.until(ctx, c.controlsWait()/2, func() (bool, error) {
 			if c.snap.Mode == mode {
 				return c.snap.Editors == 1, nil

@@ -8,9 +8,6 @@ import (
 	"chatgpt-web2api/internal/errcode"
 )
 
-// A human check often clears by itself. It is waited for this long, and never touched.
-const challengeWait = 20 * time.Second
-
 // What stops all work. Their words stay out of the messages, which are logged and served without a key.
 var (
 	errSignedOut      = errcode.SignedOut.Errorf("nobody is signed in to ChatGPT in the browser")
@@ -31,7 +28,7 @@ func clearWay(ctx context.Context, c *composer) (bool, error) {
 	return c.dialogs.closeOne(ctx, c)
 }
 
-// waitsOutChallenge reports whether the page shows a human check that may still clear by itself.
+// waitsOutChallenge reports whether the page shows a human check that may still clear by itself. It is never touched.
 func (t *tab) waitsOutChallenge(snapshot *page.Snapshot) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -41,7 +38,8 @@ func (t *tab) waitsOutChallenge(snapshot *page.Snapshot) bool {
 	case !snapshot.Challenge && (snapshot.Loaded || snapshot.Editors > 0):
 		t.challengeSince = time.Time{}
 	}
-	return snapshot.Challenge && time.Since(t.challengeSince) < min(challengeWait, t.env.scaled(challengeWait))
+	wait := t.env.waits().Challenge
+	return snapshot.Challenge && time.Since(t.challengeSince) < min(wait.Duration(), t.env.scaled(wait))
 }
 
 // userNeeded returns what only the user may clear from the page, and what stops all work until they do.

@@ -176,7 +176,7 @@ func (o pageOpener) isCurrent() bool {
 func (o pageOpener) resumeTemporary() error {
 	c := o.c
 	// In a layout that we do not know no prompt can be seen, and the gate checks the conversation.
-	unreadable := len(c.snap.Guessed) > 0
+	unreadable := c.snap.Redesigned
 	if !c.isAtPlace() || c.snap.LastPromptID == "" && !unreadable {
 		return errTemporaryGone
 	}

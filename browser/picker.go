@@ -285,7 +285,7 @@ func (p *modelPicker) resetNotice(ctx context.Context, label string) (string, er
 	if err := p.c.tab.run(ctx, nil, "pointAtRow", label); err != nil {
 		return "", err
 	}
-	_, err := p.c.waitFor(ctx, menuWait, func() bool { return p.m.picker().Tooltip != "" })
+	_, err := p.c.waitFor(ctx, p.c.menuWait(), func() bool { return p.m.picker().Tooltip != "" })
 	return p.m.picker().Tooltip, err
 }
 

@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"chatgpt-web2api/browser/internal/page"
 	"chatgpt-web2api/internal/errcode"
 )
 
@@ -20,7 +19,7 @@ type readPauses struct {
 
 // pauseReads is called when a request that the page made by itself gets 429.
 func (env *environment) pauseReads(address string, retryAfter time.Duration) {
-	kind := page.ReadKind(env.config.SiteURL, address)
+	kind := env.paths().ReadKind(env.config.SiteURL, address)
 	if kind == "" {
 		return
 	}

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -107,6 +108,30 @@ func (t *tab) library(ctx context.Context) (proto.RuntimeRemoteObjectID, error) 
 	return library, nil
 }
 
+// configuration is what one copy of the scripts was given.
+type configuration struct {
+	library proto.RuntimeRemoteObjectID
+	data    *page.Data
+	learned workarounds
+}
+
+// keepConfigured gives the page's scripts the data in force, if they have other.
+func (t *tab) keepConfigured(ctx context.Context, library proto.RuntimeRemoteObjectID) error {
+	data, err := t.env.kit.Refresh(func(selectors []string) (invalid []string, err error) {
+		err = t.invoke(ctx, library, &invalid, "invalidSelectors", []any{selectors})
+		return invalid, err
+	})
+	wanted := configuration{library, cmp.Or(t.trial.Load(), data), t.env.redesign.read()}
+	if err != nil || t.document().configured == wanted {
+		return err
+	}
+	if err := t.invoke(ctx, library, nil, "configure", []any{wanted.data.JSON, wanted.learned}); err != nil {
+		return err
+	}
+	t.with(func(doc *document) { doc.configured = wanted })
+	return nil
+}
+
 // inspect reports on the page, or on the one that has just replaced it.
 func (t *tab) inspect(ctx context.Context) (*page.Snapshot, error) {
 	snapshot, err := t.readSnapshot(ctx, "inspect")
@@ -129,8 +154,8 @@ func (t *tab) readSnapshot(ctx context.Context, script string, args ...any) (*pa
 	if err := json.Unmarshal([]byte(encoded), snapshot); err != nil {
 		return nil, err
 	}
-	if t.routeOf(snapshot).Chat {
-		t.env.noteGuesses(snapshot)
+	if t.routeOf(snapshot).Chat && t.trial.Load() == nil {
+		t.env.redesign.noteSnapshot(snapshot, t.env.log)
 	}
 	return snapshot, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"chatgpt-web2api/browser/internal/page"
@@ -13,14 +14,9 @@ import (
 	"chatgpt-web2api/internal/errcode"
 )
 
-// These waits scale with page_timeout, except promptReaction.
 const (
-	// A page may send this long after a press.
-	sendWait = 30 * time.Second
-	// Send is pressed again only after the page has done nothing for this long. A delay of 6 s has been reported.
-	quietWait = 8500 * time.Millisecond
-	// It is shorter after a prepare request, on an account whose pages are known to need a second press.
-	knownQuietWait = 1500 * time.Millisecond
+	// After a prepare request, an account whose pages are known to need a second press gets it this soon.
+	knownQuietWait page.Wait = 1.5
 	// A request that comes this soon after a press is taken to come from that press.
 	promptReaction = 1500 * time.Millisecond
 
@@ -34,15 +30,20 @@ type presser struct {
 	sink engine.TrafficSink
 	// textRetried: a request with other text has been stopped, and the page prepared again.
 	textRetried bool
+	// clicksOnly is for proving a selector of Send.
+	clicksOnly bool
 
 	// The rest is about the page that the tab has now.
 	attempt *sendAttempt
-	// before is the page at the first press.
+	// before is the page at the first press, and draft is its text at the last.
 	before *page.Snapshot
+	draft  string
 	// presses counts those that may have reached the page.
 	presses             int
 	firstAt, lastAt     time.Time
 	lastMethod, earlier string
+	// found holds selectors of the composer's parts as they were at the last press, if some part had none.
+	found workarounds
 }
 
 // mayBePending reports whether the tab still has a page that got a press.
@@ -59,12 +60,12 @@ func (p *presser) send(ctx context.Context) error {
 	defer cancel()
 	err := c.reach(pressing, step{
 		goal: sendGoal, code: errcode.SendIgnored, timeout: 3 * c.env.config.PageTimeout,
-		methods: []method{
-			p.method("clicking Send", p.click), p.method("clicking it again", p.click),
-			p.method("pressing Enter", p.pressEnter), {"waiting", p.awaitLateRequest},
-		},
+		methods: p.methods(), first: c.env.redesign.read().Key,
 		problem: func() string {
-			if p.presses == 0 {
+			switch {
+			case !p.before.SendEnabled && !p.c.snap.SendEnabled:
+				return "no control is known to be its Send button, and it made no request"
+			case p.presses == 0:
 				return "no press reached the Send button"
 			}
 			return "it made no request"
@@ -92,7 +93,7 @@ func (p *presser) send(ctx context.Context) error {
 		return errLoadAgain
 	case errors.Is(s.result, engine.ErrSendUnseen) && p.presses == 0:
 		return errTabLeft
-	case s.result == nil:
+	case s.result == nil && !p.clicksOnly:
 		p.learn()
 	}
 	return s.result
@@ -105,6 +106,7 @@ func (p *presser) begin() {
 		p.presses, p.before, p.lastMethod = 0, c.snap, ""
 	}
 	p.attempt = newSendAttempt(p.sink, c.tab.document().typed)
+	p.attempt.trace = c.draft.Trace
 	// The gate calls retryReason on its own goroutine, so that gets copies.
 	s, choice, search, textRetried := p.attempt, c.draft.Choice, c.model, p.textRetried
 	if c.canReload() && c.env.config.SendGate != config.GateWarn {
@@ -123,83 +125,29 @@ func (p *presser) begin() {
 	c.tab.gate.send.Store(s)
 }
 
-// learn remembers the press that worked, if the request plainly came from it.
+// learn remembers what this send needed.
 func (p *presser) learn() {
-	if time.Since(p.lastAt) > promptReaction {
-		return
+	env, needed := p.c.env, workarounds{SendPath: p.attempt.unknownPath}
+	if slices.Contains(p.before.Guessed, "editor") {
+		needed.Editor = p.found.Editor
 	}
-	if p.presses == 2 && !p.attempt.lastProgress().IsZero() {
-		p.c.env.learned.secondPress.Store(true)
-	} else if p.earlier != "" {
-		p.c.env.learned.remember(sendGoal, p.lastMethod)
+	switch byKey := p.lastMethod == byEnter || p.lastMethod == byCtrlEnter; {
+	case byKey && !p.c.snap.SendEnabled && !p.before.SendEnabled:
+		needed.Key = p.lastMethod
+	case p.lastMethod == byLikelySend || slices.Contains(p.before.Guessed, "send"):
+		needed.Send = p.found.Send
 	}
-}
-
-// method makes a method of one way to press.
-func (p *presser) method(name string, press func(context.Context) (landed bool, err error)) method {
-	return method{name, func(ctx context.Context) (bool, error) {
-		c := p.c
-		// The first press goes by the look that was taken just before the turn was stored as sending.
-		if p.lastMethod != "" {
-			if _, err := c.waitFor(ctx, c.env.scaled(sendEnableWait), func() bool { return c.snap.SendEnabled || !c.holdsPrompt() }); err != nil {
-				return false, err
-			}
-		}
-		switch {
-		case p.presses > 0 && (!p.looksUnsent() || !c.holdsPrompt()) || !c.snap.SendEnabled && c.holdsPrompt():
-			return false, errNotApplicable
-		case !c.holdsPrompt():
-			return false, engine.ErrPageChanged
-		case p.presses > 0:
-			c.tab.gate.notePending(p.attempt.prompt)
-			if err := c.tab.run(ctx, nil, "noteRepeatedPress"); err != nil {
-				return false, err
-			}
-		}
-		p.earlier, p.lastMethod = p.lastMethod, name
-		if landed, err := press(ctx); !landed || err != nil {
-			return false, err
-		}
-		return false, p.awaitQuiet(ctx)
-	}}
-}
-
-func (p *presser) countPress() {
-	if p.lastAt = time.Now(); p.presses == 0 {
-		p.firstAt = p.lastAt
+	if err := env.redesign.save(needed); err != nil {
+		env.log.Warn().Err(err).Msg("what was learned of the page was not stored")
 	}
-	p.presses++
-}
-
-func (p *presser) click(ctx context.Context) (bool, error) {
-	at := p.c.snap.SendAt
-	if at == nil {
-		return false, nil
+	switch {
+	case time.Since(p.lastAt) > promptReaction || p.lastMethod == byLikelySend:
+		// The request may be from an earlier press. And a control that we are unsure of stays the last to be tried.
+	case p.presses == 2 && p.lastMethod == bySecondClick && !p.attempt.lastProgress().IsZero():
+		env.learned.secondPress.Store(true)
+	case p.earlier != "":
+		env.learned.remember(sendGoal, p.lastMethod)
 	}
-	if err := p.c.tab.run(ctx, nil, "notePress"); err != nil {
-		return false, err
-	}
-	if err := p.c.tab.mouseDown(ctx, *at); err != nil {
-		return false, err
-	}
-	p.countPress()
-	landed, err := p.c.tab.mouseUp(ctx, *at)
-	if !landed {
-		p.presses--
-	}
-	return landed, err
-}
-
-// pressEnter presses it in the real editor only.
-func (p *presser) pressEnter(ctx context.Context) (focused bool, err error) {
-	if err := p.c.tab.run(ctx, nil, "notePress"); err != nil {
-		return false, err
-	}
-	if err := p.c.tab.run(ctx, &focused, "focusEditor"); err != nil || !focused {
-		return false, err
-	}
-	p.countPress()
-	return true, p.c.tab.pressKey(ctx, enterKey)
 }
 
 // awaitQuiet returns when the page has done nothing toward a send for a while. Prepare requests count as progress.
@@ -207,15 +155,15 @@ func (p *presser) awaitQuiet(ctx context.Context) error {
 	env := p.c.env
 	// A page that freezes at the press has had no time yet.
 	var lookedAt time.Time
-	_, err := p.c.until(ctx, env.scaled(sendWait), func() (bool, error) {
+	_, err := p.c.until(ctx, env.scaled(env.waits().Send), func() (bool, error) {
 		if lookedAt.IsZero() {
 			lookedAt = time.Now()
 		}
-		quiet, progress := env.scaled(quietWait), p.attempt.lastProgress()
+		quiet, progress := env.scaled(env.waits().PressAgain), p.attempt.lastProgress()
 		if p.presses == 1 && progress.After(p.lastAt) && env.learned.secondPress.Load() {
 			quiet = env.scaled(knownQuietWait)
 		}
-		return time.Since(later(lookedAt, progress)) > quiet, p.checkNoUnknownStream()
+		return time.Since(later(lookedAt, progress)) > quiet || p.brokeLine(), p.checkNoUnknownStream()
 	})
 	return err
 }
@@ -229,7 +177,7 @@ func (p *presser) awaitLateRequest(ctx context.Context) (bool, error) {
 	if p.attempt.lastProgress().After(p.firstAt) {
 		from = p.lastAt
 	}
-	_, err := p.c.until(ctx, p.c.env.scaled(sendWait)-time.Since(from), func() (bool, error) { return false, p.checkNoUnknownStream() })
+	_, err := p.c.until(ctx, p.c.env.scaled(p.c.env.waits().Send)-time.Since(from), func() (bool, error) { return false, p.checkNoUnknownStream() })
 	return false, err
 }
 
@@ -251,7 +199,7 @@ func (p *presser) looksUnsent() bool {
 		return false
 	}
 	// An emptied composer proves nothing in a page whose turns we cannot see.
-	return c.holdsText() || c.snap.Layout != "" && len(c.snap.Guessed) == 0 && time.Since(p.firstAt) >= c.env.scaled(sendWait)
+	return c.holdsText() || c.snap.Layout != "" && !c.snap.Redesigned && time.Since(p.firstAt) >= c.env.scaled(c.env.waits().Send)
 }
 
 // awaitFinish waits for the gate until page_timeout after the first press, unless the answer is coming another way.

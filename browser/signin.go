@@ -28,7 +28,7 @@ func BuiltInSelectors() []byte { return page.BuiltIn() }
 func ReadOverride(cfg config.Config) (drift engine.Drift, err error) {
 	kit, err := page.Load(cfg.StateDir)
 	if err == nil {
-		drift.Overridden, drift.OverrideProblem = kit.Override()
+		drift = overrideState(kit)
 	}
 	return drift, err
 }

@@ -28,7 +28,7 @@ const (
 	// After this long the methods are tried in their usual order again, since the first ones are the better ones.
 	forgetMethodAfter = 15 * time.Minute
 
-	runDoctor = "Run: chatgpt-web2api doctor"
+	runDoctor = "Run: chatgpt-web2api doctor --fix"
 )
 
 var (
@@ -42,8 +42,12 @@ var (
 // step is one goal on the way to a send.
 type step struct {
 	// goal completes "could not …".
-	goal    string
-	methods []method
+	goal string
+	// plainGoal takes its place in a trace, if goal holds a name that the caller gave.
+	plainGoal string
+	methods   []method
+	// first names the method to begin with, unless another has worked lately.
+	first string
 	// repeat, if set, says whether to go through the methods once more.
 	repeat func() bool
 	// timeout is page_timeout unless set.
@@ -113,8 +117,8 @@ func (env *environment) withPageTimeout(ctx context.Context) (context.Context, c
 }
 
 // scaled takes a wait that suits the default page_timeout of a minute, and scales it to the configured one.
-func (env *environment) scaled(wait time.Duration) time.Duration {
-	return time.Duration(wait.Seconds() / time.Minute.Seconds() * float64(env.config.PageTimeout))
+func (env *environment) scaled(wait page.Wait) time.Duration {
+	return time.Duration(float64(wait) / time.Minute.Seconds() * float64(env.config.PageTimeout))
 }
 
 // composer brings one tab's page to the point where a draft can be sent.
@@ -148,6 +152,9 @@ func (c *composer) drive(ctx context.Context, steps func(context.Context) error)
 	for changes := 0; ; {
 		err := steps(ctx)
 		failure, failed := errors.AsType[*stepError](err)
+		if err != nil {
+			c.traceOutline()
+		}
 		switch {
 		case errors.Is(err, errLoadAgain):
 			c.tab.outdate()
@@ -181,8 +188,8 @@ func (c *composer) describe(failure *stepError) error {
 func (c *composer) reach(ctx context.Context, s step) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, cmp.Or(s.timeout, c.env.config.PageTimeout), errPageTimeout)
 	defer cancel()
-	methods := s.methods
-	if at := slices.IndexFunc(methods, func(m method) bool { return m.name == c.env.learned.recall(s.goal) }); at > 0 {
+	methods, first := s.methods, cmp.Or(c.env.learned.recall(s.goal), s.first)
+	if at := slices.IndexFunc(methods, func(m method) bool { return m.name == first }); at > 0 {
 		methods = slices.Concat(methods[at:at+1], methods[:at], methods[at+1:])
 	}
 	failure := &stepError{goal: s.goal, code: s.code}
@@ -191,10 +198,12 @@ func (c *composer) reach(ctx context.Context, s step) error {
 			break
 		}
 		m := methods[i%len(methods)]
+		began := time.Now()
 		reached, err := m.try(ctx)
 		if errors.Is(err, errNotApplicable) {
 			continue
 		}
+		c.draft.Trace.Step(cmp.Or(s.plainGoal, s.goal), m.name, began, stepResult(ctx, reached, err))
 		if reached && err == nil {
 			if len(failure.tried) > 0 {
 				c.env.learned.remember(s.goal, m.name)
@@ -222,6 +231,24 @@ func (c *composer) reach(ctx context.Context, s step) error {
 		return cmp.Or[error](c.checkAnswering(), failure)
 	}
 	return failure
+}
+
+// stepResult says how a method went, in words that quote neither the page nor the caller.
+func stepResult(ctx context.Context, reached bool, err error) string {
+	_, broken := errors.AsType[*controlError](err)
+	switch {
+	case reached && err == nil || errors.Is(context.Cause(ctx), errFinished):
+		return "reached"
+	case err == nil:
+		return "not reached"
+	case broken:
+		return "a control did not respond"
+	case errors.Is(err, errPageTimeout):
+		return "timed out"
+	case errors.Is(err, engine.ErrPageChanged):
+		return "the page changed"
+	}
+	return string(errcode.From(err).Code)
 }
 
 // controlError is a method's failure to work one of the page's controls. It completes "the page …".
@@ -273,10 +300,25 @@ func (c *composer) expect(ctx context.Context, wait time.Duration, problem strin
 	return err
 }
 
-// attempt makes a step out of work that has one method, which is tried twice.
-func (c *composer) attempt(ctx context.Context, goal string, timeout time.Duration, work func(context.Context) error) error {
+// attempt runs a step whose one method is work, which is tried twice.
+func (c *composer) attempt(ctx context.Context, s step, work func(context.Context) error) error {
 	try := func(ctx context.Context) (bool, error) { return true, work(ctx) }
-	return c.reach(ctx, step{goal: goal, timeout: timeout, methods: []method{{"using its controls", try}, {"using them again", try}}})
+	s.methods = []method{{"using its controls", try}, {"using them again", try}}
+	return c.reach(ctx, s)
+}
+
+// traceOutline records the composer's markup, if the page answers at once.
+func (c *composer) traceOutline() {
+	if c.draft.Trace == nil || c.tab.gone() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(c.tab.ctx, time.Second)
+	defer cancel()
+	var outline []string
+	if err := c.tab.run(ctx, &outline, "outlineForms"); err != nil {
+		c.env.log.Debug().Err(err).Msg("the composer's outline was not read")
+	}
+	c.draft.Trace.Outline(outline)
 }
 
 // warn adds a warning to the turn that this page sends next.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-rod/rod/lib/cdp"
@@ -45,6 +46,8 @@ type tab struct {
 	events  *eventQueue
 	gate    *gate
 	traffic *traffic
+	// trial is set while doctor tries selectors in this tab, which is closed afterwards.
+	trial atomic.Pointer[page.Data]
 
 	mu  sync.Mutex
 	doc document
@@ -116,7 +119,7 @@ func attach(env *environment, conn *connection, target proto.TargetTargetID, kin
 		setUp = append(setUp, proto.NetworkEnable{MaxPostDataSize: new(1)})
 	}
 	if kind == chatTab {
-		setUp = append(setUp, holdKnownPaths(env.config.SiteURL))
+		setUp = append(setUp, holdKnownPaths(env))
 	}
 	ctx, cancel := context.WithTimeoutCause(t.ctx, callTimeout, errNoAnswer)
 	defer cancel()

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -17,10 +18,6 @@ import (
 )
 
 const (
-	// An editor gets this long to show a text before the method counts as failed.
-	settleWait = 1500 * time.Millisecond
-	// Send is enabled a little after the text lands. This scales with page_timeout.
-	sendEnableWait = 10 * time.Second
 	// Typing is exact in pieces of this many characters, and too slow for a longer text than maxTyped.
 	typedPiece = 512
 	maxTyped   = 50_000
@@ -102,7 +99,7 @@ func (c *composer) writeBy(insert func(context.Context) error, exact func() bool
 		if err := insert(ctx); err != nil {
 			return false, err
 		}
-		written, err := c.until(ctx, settleWait, func() (bool, error) {
+		written, err := c.until(ctx, c.env.waits().Text.Duration(), func() (bool, error) {
 			// Another method would clear a composer that nobody has found free.
 			joined := c.snap.Draft != c.draft.Text && strings.Contains(c.snap.Draft, c.draft.Text) && !c.holdsText()
 			if c.tab.document().typed.text == "" || c.snap.Editors != 1 || !c.isAtPlace() || c.snap.UserTyped || joined {
@@ -120,54 +117,98 @@ func (c *composer) writeBy(insert func(context.Context) error, exact func() bool
 	}
 }
 
-// typeText inserts the text as an input method does.
-func (c *composer) typeText(ctx context.Context) (err error) {
+// asDaemonTyping tells the page's scripts that the input is not the user's.
+func (c *composer) asDaemonTyping(ctx context.Context, input func() error) error {
 	if err := c.tab.run(ctx, nil, "setDaemonTyping", true); err != nil {
 		return err
 	}
-	defer func() {
-		ending, cancel := context.WithTimeout(c.tab.ctx, callTimeout)
-		defer cancel()
-		err = errors.Join(err, c.tab.run(ending, nil, "setDaemonTyping", false))
-	}()
-	for piece := range slices.Chunk([]rune(c.draft.Text), typedPiece) {
-		var focused bool
-		if err := c.tab.run(ctx, &focused, "focusEditor"); err != nil || !focused {
-			return err
-		}
-		if err := c.tab.call(ctx, proto.InputInsertText{Text: string(piece)}, nil); err != nil {
-			return asTabLost(err)
-		}
-	}
-	return nil
+	err := input()
+	ending, cancel := context.WithTimeout(c.tab.ctx, callTimeout)
+	defer cancel()
+	return errors.Join(err, c.tab.run(ending, nil, "setDaemonTyping", false))
 }
 
-// awaitSendButton waits for Send to be enabled.
+// typeText inserts the text as an input method does.
+func (c *composer) typeText(ctx context.Context) error {
+	return c.asDaemonTyping(ctx, func() error {
+		for piece := range slices.Chunk([]rune(c.draft.Text), typedPiece) {
+			var focused bool
+			if err := c.tab.run(ctx, &focused, "focusEditor"); err != nil || !focused {
+				return err
+			}
+			if err := c.tab.call(ctx, proto.InputInsertText{Text: string(piece)}, nil); err != nil {
+				return asTabLost(err)
+			}
+		}
+		return nil
+	})
+}
+
+// canSubmit reports whether there is a Send button to click, or else a reason to try Enter.
+// A textarea that no control reacts to may be a stand-in, where Enter is never pressed.
+func (c *composer) canSubmit() bool {
+	return c.snap.SendEnabled || c.snap.NoticedText || !c.snap.SendFound && !c.snap.Textarea
+}
+
+// awaitSendButton waits for Send to be enabled. It returns without one if the prompt can be submitted another way.
 func (c *composer) awaitSendButton(ctx context.Context) error {
 	if c.snap.SendEnabled {
 		return nil
 	}
+	began := time.Now()
 	wait := func(ctx context.Context) (bool, error) {
-		return c.until(ctx, c.env.scaled(sendEnableWait), func() (bool, error) {
+		var noticedAt time.Time
+		return c.until(ctx, c.env.scaled(c.env.waits().SendButton), func() (bool, error) {
 			if !c.holdsPrompt() {
 				return false, engine.ErrPageChanged
 			}
-			return c.snap.SendEnabled, nil
+			if c.snap.NoticedText && !c.snap.SendFound {
+				noticedAt = cmp.Or(noticedAt, time.Now())
+			}
+			// Other controls can react to the text a moment before Send appears.
+			return c.snap.SendEnabled || !noticedAt.IsZero() && time.Since(noticedAt) > c.env.waits().Text.Duration(), nil
 		})
 	}
+	tries := 0
 	return c.reach(ctx, step{
 		goal: "get a Send button",
 		methods: []method{{"waiting", wait}, {"writing the prompt again", func(ctx context.Context) (bool, error) {
-			// A page that was not listening yet has not noticed the text. Files and tools would be lost, so they only wait on.
-			if len(c.text.files)+c.text.pills == 0 {
-				if err := c.writeText(ctx); err != nil {
-					return false, err
-				}
+			// A page that was not listening yet has not noticed the text.
+			if err := c.rewriteText(ctx); err != nil {
+				return false, err
 			}
-			return wait(ctx)
+			enabled, err := wait(ctx)
+			return enabled || c.canSubmit(), err
 		}}},
-		problem: func() string { return "it is missing or stays disabled" },
+		repeat: func() bool {
+			tries++
+			return tries < 2 || c.snap.Textarea && time.Since(began) < c.env.scaled(c.env.waits().Editor)
+		},
+		problem: func() string {
+			if c.snap.SendFound {
+				return "it stays disabled"
+			}
+			return "there is none, and no other control reacts to the text"
+		},
 	})
+}
+
+// rewriteText empties the editor and writes the text again. It does nothing if files or tools would be lost.
+func (c *composer) rewriteText(ctx context.Context) error {
+	if len(c.text.files)+c.text.pills > 0 {
+		return nil
+	}
+	if err := c.text.makeRoom(ctx, c); err != nil {
+		return err
+	}
+	if err := c.text.clear(ctx, c); err != nil {
+		return err
+	}
+	// The controls get a moment to show how they are without text.
+	if _, err := c.waitFor(ctx, c.env.waits().Text.Duration()/3, func() bool { return false }); err != nil {
+		return err
+	}
+	return c.writeText(ctx)
 }
 
 // ownText returns how the composer shows our prompt, if that is part of what it holds.

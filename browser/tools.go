@@ -37,7 +37,7 @@ func wantedTools(options turn.Options) (tools []wantedTool) {
 
 func addTools(ctx context.Context, c *composer) error {
 	for _, tool := range wantedTools(c.draft.Options) {
-		if err := c.attempt(ctx, "add "+tool.param, 0, func(ctx context.Context) error { return tool.add(ctx, c) }); err != nil {
+		if err := c.attempt(ctx, step{goal: "add " + tool.param}, func(ctx context.Context) error { return tool.add(ctx, c) }); err != nil {
 			return err
 		}
 		// A pill can bring a space with it.
@@ -65,7 +65,7 @@ func (w wantedTool) add(ctx context.Context, c *composer) error {
 		}
 	}
 	// Apps are listed a moment after the site's own tools.
-	listed, err := c.waitFor(ctx, menuWait, func() bool { return slices.ContainsFunc(c.snap.Controls.Tools, w.is) })
+	listed, err := c.waitFor(ctx, c.menuWait(), func() bool { return slices.ContainsFunc(c.snap.Controls.Tools, w.is) })
 	if err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func (w wantedTool) add(ctx context.Context, c *composer) error {
 	if err := m.click(ctx, "tool", rows[slices.IndexFunc(rows, w.is)].Label); err != nil {
 		return err
 	}
-	if ok, err := c.waitFor(ctx, menuWait, added); err != nil {
+	if ok, err := c.waitFor(ctx, c.menuWait(), added); err != nil {
 		return err
 	} else if !ok {
 		c.tab.outdate()

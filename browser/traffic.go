@@ -153,14 +153,24 @@ func (tr *traffic) onRequest(event *networkEvent) error {
 		tr.loadStatus, tr.scriptFailed, tr.readRefusal = 0, false, nil
 		tr.mu.Unlock()
 	}
-	if s := tr.tab.gate.currentSend(); s != nil && page.ParseCall(tr.tab.env.config.SiteURL, event.Request.URL) == page.PrepareCall {
+	s := tr.tab.gate.currentSend()
+	if s == nil {
+		return nil
+	}
+	if tr.tab.env.classify(event.Request.URL) == page.PrepareCall {
 		s.notePrepare(event.RequestID)
+	}
+	if request, onSite := tr.tab.env.describeRequest("page", event.Request.Method, event.Request.URL); onSite {
+		s.trace.Request(string(event.RequestID), request.Method, request.Path)
 	}
 	return nil
 }
 
 func (tr *traffic) onResponse(event *networkEvent) error {
 	method := tr.requests.onResponse(event)
+	if s := tr.tab.gate.currentSend(); s != nil {
+		s.trace.Response(string(event.RequestID), event.Response.Status)
+	}
 	e := tr.exchanges[event.RequestID]
 	if e == nil {
 		tr.onOtherResponse(event, method)
@@ -183,7 +193,7 @@ func (tr *traffic) onResponse(event *networkEvent) error {
 // onOtherResponse notes what the page's own requests tell of the page, the conversation and the account.
 func (tr *traffic) onOtherResponse(event *networkEvent, method string) {
 	env, response := tr.tab.env, event.Response
-	call, s := page.ParseCall(env.config.SiteURL, response.URL), tr.tab.gate.currentSend()
+	call, s := env.classify(response.URL), tr.tab.gate.currentSend()
 	switch {
 	case s != nil && response.MimeType == "text/event-stream" && method != http.MethodGet:
 		s.noteUnknownStream()

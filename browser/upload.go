@@ -78,7 +78,7 @@ func uploadOne(ctx context.Context, c *composer, upload files.Upload, timeout ti
 			return false, uploadFailed(upload, "the page did not keep it")
 		}
 		sawChip, sawBusy = hasChip, sawBusy || c.snap.Controls.Uploading
-		return hasChip && !c.snap.Controls.Uploading && c.snap.SendEnabled && (sawBusy || time.Since(began) > busySignDelay), nil
+		return hasChip && !c.snap.Controls.Uploading && (c.snap.SendEnabled || c.snap.Redesigned && c.canSubmit()) && (sawBusy || time.Since(began) > busySignDelay), nil
 	})
 	return err
 }

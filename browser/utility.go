@@ -43,9 +43,10 @@ func (r *pageReply) refusal() *chatgpt.Failure {
 }
 
 func (u *utility) fetch(ctx context.Context, ready func(context.Context) error, request site.Request) (response site.Response, err error) {
-	method, path := cmp.Or(request.Method, http.MethodGet), "/backend-api"+request.Path
+	paths := u.env.paths()
+	method, path := cmp.Or(request.Method, http.MethodGet), paths.OfBackend(request.Path)
 	if method == http.MethodGet && request.Download == "" {
-		if err := u.env.readPauses.check(page.ReadKind("", path)); err != nil {
+		if err := u.env.readPauses.check(paths.ReadKind("", path)); err != nil {
 			return response, err
 		}
 	}
@@ -65,7 +66,7 @@ func (u *utility) fetch(ctx context.Context, ready func(context.Context) error, 
 	if request.Download != "" {
 		err = t.run(ctx, &reply, "download", request.Download, maxDownloadBytes)
 	} else {
-		err = t.run(ctx, &reply, "callBackend", method, request.Path, string(body))
+		err = t.run(ctx, &reply, "callBackend", method, u.env.paths().OfBackend(request.Path), string(body))
 		reply.Bytes = []byte(reply.Text)
 	}
 	if !errors.Is(err, context.Canceled) {
@@ -122,7 +123,7 @@ func (t *tab) readSession(ctx context.Context) (string, error) {
 	var reply pageReply
 	err := t.run(ctx, &reply, "readSession", false)
 	if err == nil || errcode.PageUnusable.Is(err) {
-		t.env.noteOwnRequest(http.MethodGet, "/api/auth/session", reply.Status)
+		t.env.noteOwnRequest(http.MethodGet, t.env.paths().Session[0], reply.Status)
 	}
 	switch {
 	case errcode.PageUnusable.Is(err):

@@ -12,9 +12,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -27,8 +25,8 @@ import (
 )
 
 type doctor struct {
-	checkup                   diag.Checkup
-	asJSON, report, selectors bool
+	checkup                            diag.Checkup
+	asJSON, report, selectors, verbose bool
 }
 
 func doctorCommand() *cobra.Command {
@@ -40,6 +38,8 @@ func doctorCommand() *cobra.Command {
 	}, d.run)
 	flags := command.Flags()
 	flags.BoolVar(&d.asJSON, "json", false, "print JSON")
+	flags.BoolVar(&d.verbose, "verbose", false, "also list the checks that passed")
+	flags.BoolVar(&d.checkup.Fix, "fix", false, "find the page's broken controls and write selectors for them; checks only the page, and sends nothing")
 	flags.BoolVar(&d.checkup.Send, "send", false, "also send one prompt in a temporary chat, and check that the prompt and the answer arrive unchanged")
 	flags.BoolVar(&d.report, "report", false, "also write a file for a public bug report, into the current folder")
 	flags.StringVar(&d.checkup.Verify, "verify", "", "check only the read of this `function`")
@@ -51,10 +51,12 @@ func (d *doctor) run(command *cobra.Command, args []string, cfg config.Config) e
 	checking := d.report || d.checkup != diag.Checkup{}
 	switch {
 	case d.selectors && (checking || len(args) > 0):
-		return errcode.Invalid("", "--selectors cannot be combined with a function, --send, --verify or --report")
+		return errcode.Invalid("", "--selectors cannot be combined with a function, --fix, --send, --verify or --report")
 	case d.selectors:
 		_, err := command.OutOrStdout().Write(browser.BuiltInSelectors())
 		return err
+	case d.checkup.Fix && (d.checkup.Send || d.checkup.Verify != ""):
+		return errcode.Invalid("", "--fix sends nothing and reads nothing, so you cannot combine it with --send or --verify")
 	case len(args) > 0 && checking:
 		return errcode.Invalid("", "with a function name, doctor only lists failed requests; to test that function, use --verify FUNCTION")
 	case len(args) > 0:
@@ -67,7 +69,7 @@ func (d *doctor) run(command *cobra.Command, args []string, cfg config.Config) e
 	if d.asJSON {
 		err = writeIndented(command.OutOrStdout(), diagnosis)
 	} else {
-		err = printDiagnosis(command.OutOrStdout(), diagnosis)
+		err = printDiagnosis(command.OutOrStdout(), diagnosis, d.verbose)
 	}
 	if err == nil && d.report {
 		err = writeReport(command, diagnosis)
@@ -81,16 +83,36 @@ func (d *doctor) diagnose(command *cobra.Command, cfg config.Config) (diagnosis 
 	if err != nil {
 		return checkWithoutDaemon(ctx, cfg, err)
 	}
-	if d.checkup.Verify == "" && cfg.PaceRead >= time.Second {
+	if d.checkup.Verify == "" && !d.checkup.Fix && cfg.PaceRead >= time.Second {
 		command.PrintErrf("Checking. This reads from the site about ten times, %s apart.\n", cfg.PaceRead)
 	}
 	if err := daemon.Call(ctx, http.MethodPost, "/v1/doctor", d.checkup, &diagnosis); err != nil || d.checkup.Verify != "" {
 		return diagnosis, err
 	}
+	for _, control := range diagnosis.NeedClick {
+		if diagnosis, err = askForClick(command, daemon, control, diagnosis); err != nil {
+			return diagnosis, err
+		}
+	}
 	// Last, since the daemon may have started the browser meanwhile.
 	running := diag.Check{Name: "daemon", Status: diag.CheckOK, Detail: fmt.Sprintf("pid %d, at %s", daemon.PID, daemon.REST)}
 	diagnosis.Checks = slices.Concat(checkMachine(ctx, cfg), []diag.Check{running}, diagnosis.Checks)
 	return diagnosis, nil
+}
+
+// askForClick has the user point at a control. It returns the new diagnosis, with the fixes that were made before.
+func askForClick(command *cobra.Command, daemon *client.Client, control diag.Control, before diag.Diagnosis) (after diag.Diagnosis, err error) {
+	command.PrintErrf("Click %s now, in the ChatGPT window, once it shows a yellow bar. The page does not get your click.\n"+
+		"If your page does not have it, press Ctrl+C.\n", control.Name)
+	err = daemon.Call(command.Context(), http.MethodPost, "/v1/doctor", diag.Checkup{Fix: true, Click: control.ID}, &after)
+	earlier := slices.DeleteFunc(slices.Clone(before.Checks), func(c diag.Check) bool { return !isFix(c) || c.Name == "fix "+control.Key })
+	after.Checks = append(earlier, after.Checks...)
+	return after, err
+}
+
+// isFix reports whether a check tells of a change that doctor --fix made or tried.
+func isFix(check diag.Check) bool {
+	return check.Name == "fix" || strings.HasPrefix(check.Name, "fix ")
 }
 
 func verdict(checks []diag.Check) error {
@@ -108,36 +130,6 @@ func verdict(checks []diag.Check) error {
 		return nil
 	}
 	return &exitError{errors.New("failed: " + strings.Join(failed, ", ")), code}
-}
-
-func printDiagnosis(out io.Writer, diagnosis diag.Diagnosis) error {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "CHECK\tRESULT\tDETAIL")
-	for _, check := range diagnosis.Checks {
-		lines := wrap(check.Detail)
-		if check.Fix != "" {
-			lines = append(lines, wrap("Fix: "+check.Fix)...)
-		}
-		fmt.Fprintf(table, "%s\t%s\t%s\n", check.Name, check.Status, strings.Join(lines, "\n\t\t"))
-	}
-	if err := table.Flush(); err != nil || len(diagnosis.FailedRequests) == 0 {
-		return err
-	}
-	fmt.Fprintln(out, "\nRequests that have failed since the daemon started:")
-	return printFailures(out, diagnosis.FailedRequests)
-}
-
-// wrap breaks a table's last cell into lines. The text may be the site's, so no control character is kept.
-func wrap(text string) (lines []string) {
-	const width = 90
-	for _, word := range strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || unicode.IsControl(r) }) {
-		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(word) < width {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return lines
 }
 
 func (d *doctor) showFailures(command *cobra.Command, cfg config.Config, function string) error {
@@ -158,15 +150,6 @@ func (d *doctor) showFailures(command *cobra.Command, cfg config.Config, functio
 		_, err = fmt.Fprintf(out, "The site has refused no request of %s since the daemon started.\n", function)
 		return err
 	}
-}
-
-func printFailures(out io.Writer, requests []diag.FailedRequest) error {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "LAST AT\tTIMES\tBY\tREQUEST\tSTATUS")
-	for _, r := range requests {
-		fmt.Fprintf(table, "%s\t%d\t%s\t%s %s\t%d %s\n", r.LastAt.Local().Format(time.DateTime), r.Count, r.By, r.Method, r.Path, r.Status, r.Error)
-	}
-	return table.Flush()
 }
 
 // writeReport leaves out every field that can hold the site's words or a local path.

@@ -3,6 +3,7 @@ package diag
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -19,6 +20,13 @@ type Browser interface {
 	engine.Browser
 	// Survey describes the page in one of the daemon's tabs.
 	Survey(ctx context.Context, tabID string) (PageSurvey, error)
+	// ReadPicker opens the model picker in a prepared tab, and fails unless it can be read.
+	ReadPicker(context.Context, engine.Tab) error
+	// FindSelector returns a selector that it has proved on the page, with every send blocked. proved holds
+	// others to use meanwhile. With askUser it takes the user's click on the control. It may return ErrUndecided.
+	FindSelector(ctx context.Context, control Control, proved map[string]string, askUser bool) (string, error)
+	// AddSelectors writes selectors into the override file, and returns the path of the old file's backup, if any.
+	AddSelectors(selectors map[string]string) (backup string, err error)
 	// FailedRequests returns the latest failures, newest first.
 	FailedRequests() []FailedRequest
 }
@@ -64,6 +72,8 @@ type Service struct {
 	engine    *engine.Engine
 	turns     *engine.Registry
 	log       zerolog.Logger
+	// fixing lets one fix at a time change the override file.
+	fixing sync.Mutex
 }
 
 // New returns a Service. A running checkup ends when ctx does.

@@ -2,15 +2,12 @@ package diag
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"maps"
-	"regexp"
 	"slices"
-	"strings"
 
 	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/site"
+	"chatgpt-web2api/internal/trace"
 )
 
 // The values of Check.Status.
@@ -39,6 +36,10 @@ type Checkup struct {
 	Verify string `json:"verify,omitempty"`
 	// Send adds one real turn in a temporary chat.
 	Send bool `json:"send,omitempty"`
+	// Fix checks only the page, and writes selectors for its broken controls into the override file.
+	Fix bool `json:"fix,omitempty"`
+	// Click is for a fix. It names a control for the user to click.
+	Click string `json:"click,omitempty"`
 }
 
 // Diagnosis is what a Checkup found.
@@ -48,6 +49,10 @@ type Diagnosis struct {
 	Page           *PageSurvey     `json:"page,omitempty"`
 	Warnings       []string        `json:"warnings"`
 	FailedRequests []FailedRequest `json:"failed_requests"`
+	// Traces are of the latest failed turns, newest first.
+	Traces []trace.Trace `json:"traces,omitempty"`
+	// NeedClick lists the controls that a fix could not find, and that the user can point at.
+	NeedClick []Control `json:"need_click,omitempty"`
 }
 
 func passed(name, format string, args ...any) Check {
@@ -64,6 +69,12 @@ func failedCheck(name string, err error) Check {
 // Diagnose checks the browser, the page and the site's reads, at the account's
 // pace. What it finds is in the checks: its error is for a bad Checkup.
 func (s *Service) Diagnose(ctx context.Context, checkup Checkup) (Diagnosis, error) {
+	if checkup.Fix && (checkup.Send || checkup.Verify != "") {
+		return Diagnosis{}, errcode.Invalid("fix", "fix sends nothing and reads nothing, so you cannot combine it with send or verify")
+	}
+	if checkup.Click != "" && (!checkup.Fix || !slices.ContainsFunc(controls, func(c Control) bool { return c.ID == checkup.Click })) {
+		return Diagnosis{}, errcode.Invalid("click", "click needs fix, and must be editor, send, picker or tools")
+	}
 	functions := siteFunctions
 	if checkup.Verify != "" {
 		function, err := findFunction(checkup.Verify)
@@ -84,9 +95,11 @@ func (s *Service) Diagnose(ctx context.Context, checkup Checkup) (Diagnosis, err
 	d := Diagnosis{Checks: s.checkAccount(ctx)}
 	if slices.ContainsFunc(d.Checks, func(c Check) bool { return c.Status == CheckFail }) {
 		d.Checks = append(d.Checks, skipped("page and reads", "what failed above comes first"))
+	} else if checkup.Fix {
+		s.fixPage(ctx, &d, checkup.Click)
 	} else {
 		if checkup.Verify == "" {
-			s.checkPage(ctx, &d)
+			d.addPage(s.checkPage(ctx))
 		}
 		d.Checks = append(d.Checks, s.checkReads(ctx, functions)...)
 		if checkup.Send {
@@ -98,6 +111,10 @@ func (s *Service) Diagnose(ctx context.Context, checkup Checkup) (Diagnosis, err
 		d.Checks = append(d.Checks, s.checkEarlierDrift()...)
 	}
 	d.Warnings, d.FailedRequests = s.Health().Warnings, append([]FailedRequest{}, s.browser.FailedRequests()...)
+	var err error
+	if d.Traces, err = s.engine.Traces(); err != nil {
+		d.Checks = append(d.Checks, failedCheck("traces", err))
+	}
 	return d, nil
 }
 
@@ -127,7 +144,7 @@ func (s *Service) checkEarlierDrift() (checks []Check) {
 	return checks
 }
 
-const needsRelease = "Selectors cannot mend this. Look for a newer release, or report it with: chatgpt-web2api doctor --report"
+const needsRelease = "Selectors cannot fix this. Look for a newer release, or report it with: chatgpt-web2api doctor --report"
 
 func (s *Service) checkReads(ctx context.Context, functions []siteFunction) (checks []Check) {
 	var found sample
@@ -152,14 +169,14 @@ func (s *Service) checkRead(ctx context.Context, function siteFunction, found *s
 		})
 		if err == nil {
 			check = passed(name, "the reply has a known shape")
-			if check.Shape = shapeOf(response.Body); i > 0 {
+			if check.Shape = trace.Shape(response.Body); i > 0 {
 				check.Detail += ", by its second route"
 			}
 			return check
 		}
 		if i == 0 || !site.Unreadable(err) {
 			check = failedCheck(name, err)
-			check.Shape = shapeOf(response.Body)
+			check.Shape = trace.Shape(response.Body)
 		}
 		if !site.Unreadable(err) {
 			return check
@@ -167,55 +184,4 @@ func (s *Service) checkRead(ctx context.Context, function siteFunction, found *s
 		check.Fix = "Try again later. If it lasts, the site has changed. " + needsRelease
 	}
 	return check
-}
-
-const (
-	// Deeper than this, keys can come from a chat, as a tool's arguments do.
-	maxShapeDepth  = 4
-	maxShapeFields = 200
-)
-
-// A key of any other form may be an id.
-var plainKey = regexp.MustCompile(`^[a-z][A-Za-z_]{0,40}$`)
-
-// shapeOf lists a JSON document's fields with their types, such as "items[].id: string".
-func shapeOf(body []byte) []string {
-	var document any
-	if json.Unmarshal(body, &document) != nil {
-		return nil
-	}
-	fields := map[string]bool{}
-	var walk func(path string, value any, depth int)
-	walk = func(path string, value any, depth int) {
-		kind := "null"
-		switch value := value.(type) {
-		case map[string]any:
-			kind = "object"
-			for key, inner := range value {
-				if !plainKey.MatchString(key) {
-					key = "*"
-				}
-				if depth < maxShapeDepth {
-					walk(path+"."+key, inner, depth+1)
-				}
-			}
-		case []any:
-			kind = "array"
-			for _, inner := range value {
-				walk(path+"[]", inner, depth)
-			}
-		case string:
-			kind = "string"
-		case float64:
-			kind = "number"
-		case bool:
-			kind = "boolean"
-		}
-		if path != "" {
-			fields[strings.TrimPrefix(path, ".")+": "+kind] = true
-		}
-	}
-	walk("", document, 0)
-	sorted := slices.Sorted(maps.Keys(fields))
-	return sorted[:min(len(sorted), maxShapeFields)]
 }

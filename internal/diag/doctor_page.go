@@ -3,9 +3,7 @@ package diag
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -18,15 +16,12 @@ import (
 )
 
 const (
-	// Send shows only when the composer has something in it.
-	probeWord = "chatgpt-web2api-doctor"
-	// The page draws an answer a little after its stream has ended.
-	drawingGrace = 5 * time.Second
 	// The picker and the file inputs mount after the editor.
 	controlsGrace = 10 * time.Second
 	drawingPoll   = 100 * time.Millisecond
 
-	seeManual = "; see docs/troubleshooting.md."
+	seeManual  = "; see docs/troubleshooting.md."
+	fixCommand = "chatgpt-web2api doctor --fix"
 )
 
 // CheckOverride judges the override file.
@@ -34,29 +29,39 @@ func CheckOverride(drift engine.Drift) Check {
 	const name = "selectors.json"
 	switch {
 	case drift.OverrideProblem != nil:
-		return Check{Name: name, Status: CheckFail, Detail: drift.OverrideProblem.Error(), Fix: "Correct the file in the state directory. Until then the built-in data is used."}
+		return Check{
+			Name: name, Status: CheckFail, Detail: drift.OverrideProblem.Error(),
+			Fix: "Correct the file " + drift.OverrideFile + ", or delete it. Until then, only the built-in selectors are used.",
+		}
 	case drift.Overridden:
-		return passed(name, "laid over the built-in data")
+		return passed(name, "%s is in use", drift.OverrideFile)
 	}
-	return passed(name, "none, so the built-in data is used")
+	return passed(name, "there is none at %s, so the built-in selectors are used", drift.OverrideFile)
+}
+
+// pageReport is what came of typing into a new chat.
+type pageReport struct {
+	// survey is nil if the page could not be looked at.
+	survey               *PageSurvey
+	typingErr, pickerErr error
+	overrideFile         string
+}
+
+func (d *Diagnosis) addPage(report pageReport) {
+	d.Checks, d.Page = append(d.Checks, report.checks()...), report.survey
 }
 
 // checkPage takes a new chat as far as a turn does before its click, and leaves it empty again.
-func (s *Service) checkPage(ctx context.Context, d *Diagnosis) {
-	survey, err := s.surveyNewChat(ctx)
-	for attempt := 1; attempt < engine.MaxPreparations && errors.Is(err, engine.ErrPageChanged); attempt++ {
-		survey, err = s.surveyNewChat(ctx)
+func (s *Service) checkPage(ctx context.Context) pageReport {
+	report := s.surveyNewChat(ctx)
+	for attempt := 1; attempt < engine.MaxPreparations && errors.Is(report.typingErr, engine.ErrPageChanged); attempt++ {
+		report = s.surveyNewChat(ctx)
 	}
-	check := passed("composer", "a new chat takes text and offers Send")
-	if err != nil {
-		check = failedCheck("composer", err)
-	}
-	if d.Checks, d.Page = append(d.Checks, check), survey; survey != nil {
-		d.Checks = append(d.Checks, survey.checks(err == nil)...)
-	}
+	report.overrideFile = s.browser.Drift().OverrideFile
+	return report
 }
 
-func (s *Service) surveyNewChat(ctx context.Context) (*PageSurvey, error) {
+func (s *Service) surveyNewChat(ctx context.Context) (report pageReport) {
 	waiting, cancel := context.WithTimeoutCause(ctx, s.options.PageTimeout, errcode.QueueFull.Errorf("every tab is busy"))
 	defer cancel()
 	// The spare's page may be from before the site changed, so it is given back as out of date first.
@@ -66,147 +71,105 @@ func (s *Service) surveyNewChat(ctx context.Context) (*PageSurvey, error) {
 		tab, err = s.browser.Lease(waiting, engine.Destination{})
 	}
 	if err != nil {
-		return nil, err
+		return pageReport{typingErr: err}
 	}
 	defer tab.Release("", true)
-	prepareErr := tab.Prepare(ctx, engine.Draft{
+	report.typingErr = tab.Prepare(ctx, engine.Draft{
 		// Hold makes Prepare type the text. Nothing is sent.
-		Text: probeWord, Options: turn.Options{Model: turn.AutoModel, Mode: turn.ModeChat, Hold: true},
+		Text: engine.ProbeWord, Options: turn.Options{Model: turn.AutoModel, Mode: turn.ModeChat, Hold: true},
 		Warn: func(warning string) { s.log.Warn().Msg(warning) },
 	})
-	for deadline := time.Now().Add(controlsGrace); ; {
+	for deadline := time.Now().Add(min(controlsGrace, s.options.PageTimeout/6)); ; {
 		survey, err := s.browser.Survey(ctx, tab.ID())
 		if err != nil {
-			return nil, cmp.Or(prepareErr, err)
+			return pageReport{typingErr: cmp.Or(report.typingErr, err)}
 		}
-		// A page whose composer is unknown will hardly mount known controls.
-		settled := len(survey.missingControls()) == 0 || len(survey.Guessed) > 0
-		if prepareErr != nil || settled || time.Now().After(deadline) || sleep.For(ctx, drawingPoll) != nil {
-			return &survey, prepareErr
-		}
-	}
-}
-
-// controlUses names what is lost with each control that every new chat should have.
-var controlUses = map[string]string{
-	"picker.trigger": "choosing a model", "tools.trigger": "search, research, images and apps", "files.input": "attaching files",
-}
-
-func (s *PageSurvey) missingControls() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(controlUses)), func(key string) bool {
-		return s.Matches[key] > 0 || key == "picker.trigger" && s.Matches["picker.toggle"] > 0
-	})
-}
-
-func (s *PageSurvey) checks(typed bool) []Check {
-	// A miss that structure made up for stops nothing yet.
-	severity := CheckFail
-	if typed {
-		severity = CheckWarn
-	}
-	if s.Layout == "" {
-		return []Check{{
-			Name: "layout", Status: severity, Detail: "the page matches no known layout's marker",
-			Fix: "Describe the new layout in selectors.json in the state directory" + seeManual,
-		}}
-	}
-	checks := []Check{passed("layout", "%s", s.Layout)}
-	unjudged := maps.Clone(s.Matches)
-	for _, part := range []string{"form", "editor", "send"} {
-		key := s.Layout + "." + part
-		delete(unjudged, key)
-		switch count := s.Matches[key]; {
-		case count > 0 && !slices.Contains(s.Guessed, part):
-			checks = append(checks, passed("selector "+key, "%d found", count))
-		case part == "send" && s.Editors != 1:
-			checks = append(checks, skipped("selector "+key, "Send shows only once there is text"))
-		default:
-			checks = append(checks, Check{
-				Name: "selector " + key, Status: severity, Detail: "it does not find the composer's " + part,
-				Fix: fmt.Sprintf(`Put {"layouts": [{"name": %q, %q: "SELECTOR"}]} in selectors.json in the state directory`, s.Layout, part) + seeManual,
-			})
+		report.survey = &survey
+		if report.typingErr != nil || survey.Picker && survey.Tools && survey.Files || time.Now().After(deadline) || sleep.For(ctx, drawingPoll) != nil {
+			break
 		}
 	}
-	for _, key := range s.missingControls() {
-		delete(unjudged, key)
-		group, name, _ := strings.Cut(key, ".")
+	if report.typingErr == nil && report.survey.Picker {
+		report.pickerErr = s.browser.ReadPicker(ctx, tab)
+	}
+	return report
+}
+
+// problem says what is wrong with a control, or is "". A control that could not be judged has none.
+func (r *pageReport) problem(control Control) string {
+	s := r.survey
+	guessed := func(part string) bool { return slices.Contains(s.Guessed, part) }
+	const workedAround = " was found by what it does, since no selector fits it. Prompts still go out"
+	switch {
+	case s == nil:
+	case control == EditorControl && s.Editors != 1 && errcode.PageUnusable.Is(r.typingErr):
+		return "the box that you type a message into was not found"
+	case control == EditorControl && (guessed("editor") || guessed("form")):
+		return control.Name + workedAround
+	case s.Editors != 1:
+	case control == SendControl && guessed("send"):
+		return control.Name + workedAround
+	case r.typingErr != nil:
+	case control == SendControl && !s.SendFound:
+		return "the Send button was not found, so the daemon has to try other ways to send"
+	case control == PickerControl && !s.Picker:
+		return "the model picker was not found. You need it only to choose a model or an effort"
+	case control == PickerControl && r.pickerErr != nil:
+		return "the model picker could not be read: " + errcode.From(r.pickerErr).Message
+	case control == ToolsControl && !s.Tools:
+		return "the + menu was not found. You need it only for search, research, images and apps"
+	}
+	return ""
+}
+
+func (r *pageReport) checks() []Check {
+	checks := []Check{passed("composer", "a new chat takes text")}
+	if r.typingErr != nil {
+		checks[0] = failedCheck("composer", r.typingErr)
+	}
+	s := r.survey
+	if s == nil {
+		return checks
+	}
+	for _, control := range controls {
+		check := passed(s.checkName(control), "%s was found", control.Name)
+		if problem := r.problem(control); problem != "" {
+			check.Status, check.Detail, check.Fix = CheckWarn, problem, "Run: "+fixCommand+", which writes a selector into "+r.overrideFile
+		} else if r.typingErr != nil && (control != EditorControl || s.Editors != 1) {
+			check = skipped(check.Name, "the composer must work first")
+		}
+		checks = append(checks, check)
+	}
+	if s.Layout != "" && s.Editors == 1 && r.problem(EditorControl) == "" {
+		checks = append(checks, passed("selector "+s.Layout+".form", "the composer was found"))
+	}
+	if r.typingErr == nil && !s.Files {
 		checks = append(checks, Check{
-			Name: "selector " + key, Status: CheckWarn, Detail: "it finds nothing. Plain sends do not need it, but it is needed for " + controlUses[key],
-			Fix: fmt.Sprintf(`Put {%q: {%q: "SELECTOR"}} in selectors.json in the state directory`, group, name) + seeManual,
+			Name: "selector files.input", Status: CheckWarn, Detail: "the page has no input for files. You need it only to attach files",
+			Fix: "If you can attach files by hand, set files.input in " + r.overrideFile + seeManual,
 		})
 	}
+	layout := passed("layout", "%s", s.Layout)
+	if s.Layout == "" {
+		layout.Status, layout.Detail = CheckWarn, "the page is of no known layout. Prompts do not need one, but cancelling an answer and attaching files do"
+		layout.Fix = "Look for a newer release, or describe the layout in " + r.overrideFile + seeManual
+	}
 	var found, absent []string
-	for _, key := range slices.Sorted(maps.Keys(unjudged)) {
-		if unjudged[key] > 0 {
+	for _, key := range slices.Sorted(maps.Keys(s.Matches)) {
+		if s.Matches[key] > 0 {
 			found = append(found, key)
 		} else {
 			absent = append(absent, key)
 		}
 	}
-	return append(checks, passed("other selectors", "found: %s", strings.Join(found, ", ")),
-		skipped("other selectors", "valid, but not on show in this new chat: "+strings.Join(absent, ", ")))
+	return append(checks, layout, passed("other selectors", "found: %s", strings.Join(found, ", ")),
+		skipped("other selectors", "not on show in this new chat: "+strings.Join(absent, ", ")))
 }
 
-// checkRoundTrip sends what editors and decoders are known to damage, and asks for it back.
-func (s *Service) checkRoundTrip(ctx context.Context) []Check {
-	nonce := rand.Text()[:8]
-	text := nonce + " a_b *c* \\d <e> &amp; \"f\"\n\n    # 中文 🎉 https://example.com/a_b\n1. end"
-	t, err := s.engine.Submit(turn.Request{
-		Message: "Repeat the text below exactly, in one code block, and say nothing else.\n\n" + text,
-		Options: turn.Options{Model: turn.AutoModel, Temporary: true}, Confirmed: true,
-	})
-	if err == nil {
-		var turns []turn.Turn
-		if turns, err = s.turns.Wait(ctx, []string{t.OperationID}, true); err == nil {
-			t = turns[0]
-		}
+// checkName is the key of a control's built-in selector.
+func (s *PageSurvey) checkName(control Control) string {
+	if part, inComposer := strings.CutPrefix(control.Key, "composer."); inComposer && s.Layout != "" {
+		return "selector " + s.Layout + "." + part
 	}
-	switch {
-	case err != nil:
-		return []Check{failedCheck("send", err)}
-	case t.Error != nil:
-		check := failedCheck("send", t.Error)
-		check.Detail += " (sent: " + string(t.Sent) + ")"
-		return []Check{check}
-	case t.Status != turn.Completed:
-		return []Check{failedCheck("send", errcode.Timeout.Errorf("the turn %s is still %s", t.OperationID, t.Status))}
-	}
-	out, back := passed("prompt bytes", "the page's request held the prompt exactly"), passed("answer bytes", "the answer repeats the text exactly")
-	if t.PromptAltered {
-		out.Status, out.Detail, out.Fix = CheckFail, "the page changed the prompt's bytes on their way out", needsRelease
-	} else if len(t.Warnings) > 0 {
-		out.Status, out.Detail, out.Fix = CheckWarn, strings.Join(t.Warnings, "; "), needsRelease
-	}
-	if !strings.Contains(t.Answer.Text, text) {
-		back.Status, back.Detail = CheckFail, fmt.Sprintf("wanted %q, got %.400q", text, t.Answer.Text)
-		back.Fix = "The model may have changed it: try once more. If it lasts: " + needsRelease
-	}
-	return []Check{passed("send", "one turn in a temporary chat was answered"), out, back, s.checkThread(ctx, &t, nonce)}
-}
-
-// checkThread tries the selectors of turns, which only a conversation can.
-func (s *Service) checkThread(ctx context.Context, t *turn.Turn, nonce string) Check {
-	const name = "thread selectors"
-	for deadline := time.Now().Add(drawingGrace); ; {
-		survey, err := s.browser.Survey(ctx, t.TabID)
-		if err != nil {
-			return failedCheck(name, err)
-		}
-		missed := map[string]bool{
-			"turn":             survey.Turns == 0,
-			"prompt, promptId": survey.PromptID != t.PromptID,
-			"answer, answerId": !slices.Contains(survey.AnswerIDs, t.Answer.MessageID),
-			"answerText":       strings.Contains(t.Answer.Text, nonce) && !strings.Contains(survey.Answer, nonce),
-			"answerActions":    !survey.Finished,
-		}
-		if maps.DeleteFunc(missed, func(_ string, miss bool) bool { return !miss }); len(missed) == 0 {
-			return passed(name, "they find the prompt and its finished answer")
-		}
-		if time.Now().After(deadline) || sleep.For(ctx, drawingPoll) != nil {
-			return Check{
-				Name: name, Status: CheckWarn, Detail: "these do not find the turn: " + strings.Join(slices.Sorted(maps.Keys(missed)), ", "),
-				Fix: "Sends work without them, but cancelling needs prompt and promptId. Set them in selectors.json" + seeManual,
-			}
-		}
-	}
+	return "selector " + control.Key
 }

@@ -15,6 +15,12 @@ type PageSurvey struct {
 	Mode    string   `json:"mode"`
 	Editors int      `json:"editors"`
 	Turns   int      `json:"turns"`
+	// These say which controls were found, by any means.
+	SendFound bool `json:"send_found"`
+	Picker    bool `json:"picker_found"`
+	Tools     bool `json:"tools_found"`
+	Files     bool `json:"file_input_found"`
+	Headless  bool `json:"headless"`
 	// Matches counts the elements that each selector finds, by its key.
 	Matches        map[string]int `json:"matches"`
 	Outline        []string       `json:"outline"`
@@ -30,7 +36,11 @@ type PageSurvey struct {
 func driftWarnings(d engine.Drift) (warnings []string) {
 	if len(d.Guessed) > 0 {
 		warnings = append(warnings, fmt.Sprintf(
-			"no selector finds the composer's %s, so the page is worked by its structure; run: chatgpt-web2api doctor", strings.Join(d.Guessed, ", ")))
+			"the site has changed: no selector finds the composer's %s, so the daemon goes by what the controls do; run: %s", strings.Join(d.Guessed, ", "), fixCommand))
+	}
+	if len(d.Learned) > 0 {
+		warnings = append(warnings, fmt.Sprintf(
+			"the site has changed, and the daemon has learned %s; prompts still go out, and you can check the rest with: %s", strings.Join(d.Learned, " and "), fixCommand))
 	}
 	if d.OverrideProblem != nil {
 		warnings = append(warnings, fmt.Sprintf("selectors.json in the state directory is not used, and the built-in data is: %v", d.OverrideProblem))

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"chatgpt-web2api/internal/sim"
+	"chatgpt-web2api/internal/trace"
 )
 
 // doctor returns the checks' statuses and details by name, and the exit code.
@@ -116,6 +117,10 @@ func TestDoctorFindsWhatIsBroken(t *testing.T) {
 	contains(t, checks["browser"], "ok")
 	contains(t, checks["daemon"], "fail", "ensure")
 	contains(t, checks["selectors.json"], "fail", `did you mean "dialog"`)
+	contains(t, checks["database"], "ok")
+	check(t, os.WriteFile(filepath.Join(r.stateDir, "state.sqlite3"), []byte(strings.Repeat("damaged ", 1000)), 0o600))
+	checks, _ = r.doctor()
+	contains(t, checks["database"], "fail", filepath.Join(r.stateDir, "state.sqlite3"))
 	for _, request := range r.site.Requests()[before:] {
 		equal(t, "whether "+request.Path+" was the page's own request", request.FromPage || request.Load, true)
 	}
@@ -190,9 +195,15 @@ func TestNoSecretReachesALogOrAReport(t *testing.T) {
 	output, _ := doctor.CombinedOutput() // its checks fail
 	files := must(filepath.Glob(filepath.Join(doctor.Dir, "*.json")))
 	equal(t, "reports after "+string(output), len(files), 1)
-	r.awaitValue(r.tabHolding(planted+" draft"), "the draft after the check", composerText, planted+" draft")
+	r.awaitValue(r.tabHolding(planted+" draft"), "the draft after the check", sim.ControlEditor.Element()+`?.textContent ?? ""`, planted+" draft")
 	report := string(must(os.ReadFile(files[0])))
 	contains(t, report, "data-chatgpt-composer", "mapping.*.message.author: object", "/backend-api/conversation/*/stream_status")
+	var traced struct{ Traces []trace.Trace }
+	check(t, json.Unmarshal([]byte(report), &traced))
+	equal(t, "the traces: a turn that failed, one that was refused, and one that was blocked", len(traced.Traces), 3)
+	contains(t, fmt.Sprint(traced.Traces[0]), "send_mismatch", "clicking Send", "/backend-api/f/conversation", "messages[].content.parts[]: string", "data-chatgpt-composer")
+	contains(t, fmt.Sprint(traced.Traces[1].Requests), "/backend-api/f/conversation 400")
+	contains(t, fmt.Sprint(traced.Traces[2].Events), "error: string")
 	if id := regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f]{4}|g-p-\w`).FindString(report); id != "" {
 		t.Errorf("the report holds the id %s", id)
 	}

@@ -4,7 +4,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,7 +14,7 @@ import (
 	"chatgpt-web2api/internal/sim"
 )
 
-const byStructure = "worked by its structure"
+const byStructure = "goes by what the controls do"
 
 // mutate makes the site's next page loads a mutant. Every one has decoys; some
 // open in Work mode, and some show a stand-in first.
@@ -96,7 +95,7 @@ func (r *rig) sendToMutants(seeds []int) (failed int) {
 
 func (r *rig) override(content string) {
 	r.t.Helper()
-	check(r.t, os.WriteFile(filepath.Join(r.stateDir, "selectors.json"), []byte(content), 0o600))
+	check(r.t, os.WriteFile(r.overrideFile(), []byte(content), 0o600))
 }
 
 func (r *rig) warnings() string { return fmt.Sprint(r.get("/health").at("warnings")) }
@@ -106,7 +105,7 @@ func contains(t testing.TB, text string, parts ...string) {
 	reply{t: t, text: text}.says(parts...)
 }
 
-func TestAnUnknownPageIsWorkedWithCareAndMendedByAFile(t *testing.T) {
+func TestAnUnknownPageIsUsedWithCareAndFixedByAFile(t *testing.T) {
 	// This mutant has lost the names of its form and its turns.
 	r := newRig(t, setup{faults: mutate(unknownMutant)})
 	id := r.chat("one").answers(echo("one")).str("conversation_id")
@@ -125,7 +124,7 @@ func TestAnUnknownPageIsWorkedWithCareAndMendedByAFile(t *testing.T) {
 
 	table, _, code := r.cli("doctor")
 	equal(t, "doctor's exit code while sends work", code, 0)
-	contains(t, table, "warn", "Fix: ", "selectors.json")
+	contains(t, table, "WARNING", "Fix: ", r.overrideFile())
 
 	for content, problem := range map[string]string{
 		`{"layouts": [{"name": "C", "from": "form"}]}`:  `"C.from" is not a key (did you mean "form"?)`,
@@ -140,16 +139,17 @@ func TestAnUnknownPageIsWorkedWithCareAndMendedByAFile(t *testing.T) {
 	contains(t, table, "Correct the file")
 
 	r.override(`{"layouts": [{"name": "D", "marker": "main", "form": "form:has(input[type=file])", "editor": "[role=textbox]"}]}`)
-	r.chat("mended").answers(echo("mended"))
-	equal(t, "the warnings once it is mended", r.warnings(), "[]")
+	r.chat("fixed").answers(echo("fixed"))
+	equal(t, "the warnings once it is fixed", r.warnings(), "[]")
 	equal(t, "prompts that the site got", len(r.site.Prompts()), 5)
 }
 
 const unknownMutant = 3
 
 func TestAPromptDoesNotJoinATurnWhoseStopIsOutOfSight(t *testing.T) {
-	r := newRig(t, setup{faults: mutate(unknownMutant)})
-	r.override(`{"structure": {"stop": "#gone"}, "layouts": [{"name": "C", "stop": "#gone"}]}`)
+	r := newRig(t, setup{faults: func(f *sim.Faults) {
+		f.Redesign = &sim.Redesign{Names: "hashed", Icons: "hashed-sprites", SendLabel: "none"}
+	}})
 	id := r.chat("ours").want(200).str("conversation_id")
 
 	hold := sim.NewHold()

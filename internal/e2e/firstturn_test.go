@@ -296,7 +296,7 @@ func TestOnlyTheCookiesOfOurEndedTemporaryChatsAreRemoved(t *testing.T) {
 }
 
 func TestDeepResearchThatAsksAQuestionEndsWithIt(t *testing.T) {
-	r := newRig(t, setup{faults: func(f *sim.Faults) { f.ResearchAsksFirst, f.PollEvery = true, 100*time.Millisecond }})
+	r := newRig(t, setup{env: []string{"W2A_STALL_SECONDS=3"}, faults: func(f *sim.Faults) { f.ResearchAsksFirst, f.PollEvery = true, 100*time.Millisecond }})
 	a, research := r.agent(), obj{"deep_research": true}
 	id := a.ask("bees", research).want(200, "status", "completed", "content", sim.ResearchQuestion).str("conversation_id")
 	a.ask("all years", research, obj{"conversation_id": id}).want(200, "content", "# Simulated report\n\n"+echo("all years"))

@@ -57,6 +57,7 @@ type randomPage struct {
 	users, wanted          modelChoice
 	prompt, conversationID string
 	fields                 obj
+	prepare                func(*rig)
 }
 
 func (p *randomPage) chance(percent int) bool { return p.dice.IntN(100) < percent }
@@ -167,7 +168,7 @@ func (p *randomPage) isAskedFor(got sim.Prompt) bool {
 	return rightText && rightPlace && got.Model == p.wanted.model && got.Effort == p.wanted.effort && !got.Steered && !got.Temporary && !got.Work
 }
 
-// ask makes the first request of a new daemon.
+// ask makes the first request of a new daemon, after prepare if there is one.
 func (p *randomPage) ask(t *testing.T) (outcome, evidence string) {
 	r := newRig(t, setup{
 		layout: p.layout, serial: true, stopped: true, env: []string{"W2A_PAGE_TIMEOUT_SECONDS=35"},
@@ -178,6 +179,9 @@ func (p *randomPage) ask(t *testing.T) (outcome, evidence string) {
 		return sim.Reply{Chunks: answerTo(prompt), Route: p.route, CutAt: 3}
 	})
 	r.start()
+	if p.prepare != nil {
+		p.prepare(r)
+	}
 	got := r.chat(p.prompt, obj{"conversation_id": p.conversationID}, p.fields)
 	r.awaitPendingPresses()
 	prompts, presses, log := r.site.Prompts(), r.site.Presses(), r.log.String()
@@ -202,21 +206,26 @@ func (p *randomPage) judge(got reply, prompts []sim.Prompt, presses []string) st
 }
 
 func TestRandomPagesAnswerTheFirstRequest(t *testing.T) {
+	askRandomPages(t, "pages", *pageCount, 99, drawPage)
+}
+
+// askRandomPages requires that a share of the pages answer, and that the rest fail with sent: no. countFlag is the flag that set count.
+func askRandomPages(t *testing.T, countFlag string, count, percent int, draw func(seed uint64, number int) *randomPage) {
 	t.Parallel()
 	var mu sync.Mutex
 	outcomes, ran := map[string]int{}, 0
 	subtests := map[string]func(*testing.T){}
-	for number := 1; number <= *pageCount; number++ {
+	for number := 1; number <= count; number++ {
 		subtests[strconv.Itoa(number)] = func(subtest *testing.T) {
-			page, outcome, evidence := drawPage(*pageSeed, number), pageMisreported, "the test could not finish"
+			page, outcome, evidence := draw(*pageSeed, number), pageMisreported, "the test could not finish"
 			defer func() {
 				mu.Lock()
 				defer mu.Unlock()
 				outcomes[outcome]++
 				ran++
 				if outcome != pageAnswered {
-					t.Logf("page %d: %s\n%s\nrun it alone: go test ./internal/e2e -run '%s/^%d$' -pages %d -pages.seed %d\n%s",
-						number, outcome, page, t.Name(), number, number, *pageSeed, evidence)
+					t.Logf("page %d: %s\n%s\nrun it alone: go test ./internal/e2e -run '%s/^%d$' -%s %d -pages.seed %d\n%s",
+						number, outcome, page, t.Name(), number, countFlag, number, *pageSeed, evidence)
 				}
 			}()
 			outcome, evidence = page.ask(subtest)
@@ -225,8 +234,8 @@ func TestRandomPagesAnswerTheFirstRequest(t *testing.T) {
 	runTogether(t, *pagesAtOnce, subtests)
 	t.Logf("seed %d, %d pages: %d %s, %d %s, %d %s, %d %s, %d %s", *pageSeed, ran, outcomes[pageAnswered], pageAnswered, outcomes[pageRefused], pageRefused,
 		outcomes[pageSentTwice], pageSentTwice, outcomes[pageSentWrongly], pageSentWrongly, outcomes[pageMisreported], pageMisreported)
-	if 100*outcomes[pageAnswered] < 99*ran {
-		t.Error("fewer than 99 in 100 answered")
+	if 100*outcomes[pageAnswered] < percent*ran {
+		t.Errorf("fewer than %d in 100 answered", percent)
 	}
 	if outcomes[pageAnswered]+outcomes[pageRefused] < ran {
 		t.Error("a page must either answer or fail with sent: no")

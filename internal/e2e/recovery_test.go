@@ -158,7 +158,7 @@ func TestASocketCutAtTheGate(t *testing.T) {
 func TestARecheckFindsAnAnswerThatCameLate(t *testing.T) {
 	r := newRig(t, setup{env: []string{"W2A_STALL_SECONDS=0.2"}})
 	r.reply(sim.Reply{Permission: true})
-	got := r.chat("use the app").fails(502, "permission_required", "yes").says("permission", "Recheck")
+	got := r.chat("use the app").fails(502, "permission_required", "yes").says("your permission", "Recheck")
 	id, conversationID := got.str("error.operation_id"), got.str("error.conversation_id")
 	r.get("/v1/turns/"+id).want(200, "status", "unknown")
 	must(r.site.AddMessages(conversationID, "", sim.Message{Role: "assistant", Text: "Allowed and done."}))

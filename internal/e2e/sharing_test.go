@@ -38,7 +38,16 @@ func (r *rig) timesSent(text string) (count int) {
 
 func (r *rig) awaitValue(tab proto.TargetTargetID, what, expression, want string) {
 	r.t.Helper()
-	eventually(r.t, fmt.Sprintf("%s is %q", what, want), func() bool { return r.chrome.eval(r.t, tab, expression) == want })
+	var got string
+	defer func() {
+		if got != want {
+			r.t.Logf("it was last %q", got)
+		}
+	}()
+	eventually(r.t, fmt.Sprintf("%s is %q", what, want), func() bool {
+		got = r.chrome.eval(r.t, tab, expression)
+		return got == want
+	})
 }
 
 func TestTheUsersDraftNeitherBlocksANewChatNorIsLost(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"chatgpt-web2api/internal/chatgpt"
+	"chatgpt-web2api/internal/trace"
 	"chatgpt-web2api/internal/turn"
 )
 
@@ -22,6 +23,7 @@ const (
 // speed, so a slow one holds up nothing.
 type activeTurn struct {
 	origin origin
+	trace  *trace.Recorder
 	// cancelled ends when a caller cancels the turn.
 	cancelled context.Context
 	cancel    context.CancelFunc
@@ -41,7 +43,7 @@ type activeTurn struct {
 func newActiveTurn(t turn.Turn, origin origin) *activeTurn {
 	t.Progress = turn.Progress{WaitingFor: turn.WaitQueue}
 	t.Answer = turn.Answer{}
-	a := &activeTurn{origin: origin, turn: t, done: make(chan struct{}), changed: make(chan struct{})}
+	a := &activeTurn{origin: origin, trace: trace.NewRecorder(), turn: t, done: make(chan struct{}), changed: make(chan struct{})}
 	a.cancelled, a.cancel = context.WithCancel(context.Background())
 	if t.CancelRequested {
 		a.cancel()

@@ -8,6 +8,7 @@ import (
 	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/files"
 	"chatgpt-web2api/internal/models"
+	"chatgpt-web2api/internal/trace"
 	"chatgpt-web2api/internal/turn"
 )
 
@@ -126,8 +127,14 @@ type Stream interface {
 
 // Drift says how well the selectors still fit the page.
 type Drift struct {
-	// Guessed names the composer's parts that were last found by their structure, not by a selector.
+	// Guessed names the composer's parts that were found without a selector, when last seen.
 	Guessed []string
+	// Learned says what the last send needed beyond the selectors. Each entry completes "has learned …".
+	Learned []string
+	// Redesigned says that the page's Stop button may be out of our sight.
+	Redesigned bool
+	// OverrideFile is a full path.
+	OverrideFile string
 	// Overridden says that there is an override file, and OverrideProblem why it is not used.
 	Overridden      bool
 	OverrideProblem error
@@ -144,6 +151,8 @@ type Draft struct {
 	// Warn adds a warning to the turn. It is never nil. Call it from Prepare or
 	// Send, but not from inside Send's commit.
 	Warn func(warning string)
+	// Trace records the steps and the page's requests. It may be nil.
+	Trace *trace.Recorder
 
 	// ReadConversation reads a follow-up's conversation from the site, at the read pace,
 	// which tells the browser its last message. Call it before Send's commit.

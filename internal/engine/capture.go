@@ -109,7 +109,10 @@ type stream struct {
 	body    *chatgpt.Body
 }
 
-func (s *stream) Feed(data []byte) { s.capture.decode(func() { s.body.Feed(data) }) }
+func (s *stream) Feed(data []byte) {
+	s.capture.active.trace.Stream(data)
+	s.capture.decode(func() { s.body.Feed(data) })
+}
 
 func (s *stream) End() {
 	c := s.capture
@@ -127,7 +130,10 @@ func (s *stream) End() {
 }
 
 // Frame implements TrafficSink.
-func (c *capture) Frame(payload []byte) { c.decode(func() { c.decoder.Frame(payload) }) }
+func (c *capture) Frame(payload []byte) {
+	c.active.trace.Frame(payload)
+	c.decode(func() { c.decoder.Frame(payload) })
+}
 
 // Refused implements TrafficSink.
 func (c *capture) Refused(failure *chatgpt.Failure) {

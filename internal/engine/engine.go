@@ -81,6 +81,7 @@ type shared struct {
 	log     zerolog.Logger
 
 	stats        stats
+	traces       traceLog
 	prepareSlots *semaphore.Weighted
 	// submitMu makes "look for a turn, then add or change it" one step. It is
 	// held during writes to the journal, so no reader may take it.

@@ -14,7 +14,7 @@ import (
 func (s *sender) plan(ctx context.Context) (destination Destination, draft Draft, err error) {
 	t := s.active.snapshot()
 	options := t.Options
-	draft = Draft{Text: t.Prompt, Options: options, OnPickerRead: s.models.RecordPicker, Warn: s.active.warn}
+	draft = Draft{Text: t.Prompt, Options: options, OnPickerRead: s.models.RecordPicker, Warn: s.active.warn, Trace: s.active.trace}
 	draft.ReadConversation = func(ctx context.Context) error {
 		_, err := s.site.ReadConversation(ctx, t.ConversationID)
 		return err

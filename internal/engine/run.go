@@ -62,7 +62,10 @@ func (r *runner) run() {
 	if result.status == "" {
 		return
 	}
-	if err := protect(r.log, func() { r.finish(result, answer, conversationID) }); err != nil && !r.active.snapshot().Status.Ended() {
+	if err := protect(r.log, func() {
+		r.keepTrace(result)
+		r.finish(result, answer, conversationID)
+	}); err != nil && !r.active.snapshot().Status.Ended() {
 		// The journal still has the turn as unfinished, so the next start resumes it.
 		r.active.update(func(t *turn.Turn) {
 			t.Progress = turn.Progress{WaitingFor: turn.WaitStorage, Obstacle: describeUnfinished(t, err)}

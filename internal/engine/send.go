@@ -188,7 +188,7 @@ const idleRecheck = 500 * time.Millisecond
 // A page that the selectors do not fit may hide its Stop button from us, and a
 // prompt sent then would join the running turn.
 func (s *sender) awaitIdleIfGuessing(ctx context.Context, conversationID string) error {
-	if conversationID == "" || len(s.browser.Drift().Guessed) == 0 {
+	if conversationID == "" || !s.browser.Drift().Redesigned {
 		return nil
 	}
 	for deadline := time.Now().Add(s.options.PageTimeout); time.Now().Before(deadline); {

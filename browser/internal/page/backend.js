@@ -1,4 +1,5 @@
 // Requests to the site's backend. The access token never leaves the page.
+import { selectors } from "./dom.js";
 
 /** @type {{token: string, account: string} | undefined} */
 let credentials;
@@ -20,7 +21,7 @@ function replyOf(response) {
  * @returns {Promise<Reply & {signedIn: boolean, user: string}>}
  */
 export async function readSession(refresh) {
-  const response = await fetch(refresh ? "/api/auth/session?refresh=true" : "/api/auth/session", { cache: "no-store" });
+  const response = await fetch(`${selectors.paths.session[0]}${refresh ? "?refresh=true" : ""}`, { cache: "no-store" });
   const reply = { ...replyOf(response), signedIn: false, user: "" };
   if (!response.ok) return { ...reply, text: await response.text() };
   credentials = undefined;
@@ -41,7 +42,7 @@ function authorisedFetch(method, path, body) {
   const headers = new Headers({ Authorization: `Bearer ${credentials?.token}` });
   if (credentials?.account) headers.set("ChatGPT-Account-Id", credentials.account);
   if (body) headers.set("Content-Type", "application/json");
-  return fetch(`/backend-api${path}`, { method, headers, body: body || undefined, cache: "no-store" });
+  return fetch(path, { method, headers, body: body || undefined, cache: "no-store" });
 }
 
 /**

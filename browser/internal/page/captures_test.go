@@ -18,7 +18,7 @@ func TestRecordedMarkup(t *testing.T) {
 	// picker: here they must only not pass for a composer, a turn or a dialog.
 	wanted := map[string]conclusions{
 		"c-composer-empty.html":      {layout: "C", editors: 1},
-		"c-composer-text.html":       {layout: "C", editors: 1, send: true, draft: "\n"}, // the recorder put a <br> for the text
+		"c-composer-text.html":       {layout: "C", editors: 1, send: true}, // the recorder left the text out
 		"c-composer-attachment.html": {layout: "C", editors: 1, send: true, attachments: "example-attached-notes.txt"},
 		"c-composer-stop.html":       {layout: "C", stop: true},
 		"c-composer-work.html":       {layout: "C", editors: 1, mode: "work"},

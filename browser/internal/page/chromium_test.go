@@ -141,7 +141,7 @@ func showWith(t testing.TB, kit *page.Kit, markup string) *document {
 		return invalid, nil
 	})
 	check(t, err)
-	d.run(nil, "configure", data.JSON)
+	d.run(nil, "configure", data.JSON, nil)
 	return d
 }
 

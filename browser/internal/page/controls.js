@@ -1,43 +1,26 @@
 // The composer's controls besides its editor, as the Controls of controls.go.
-import { composerForms, composerParts, currentLayout, isEnabled, isInside, labelOf, selectors, shown } from "./dom.js";
-import { finishMenuAnimations, inMenus, pickerSubmenus, pickerTrigger, readPicker } from "./picker.js";
+import { appearedMenus, watchForMenu } from "./appeared.js";
+import { attachmentChips, composerForms } from "./composer.js";
+import { isEnabled, isInside, labelOf, selectors, shown } from "./dom.js";
+import { controlsIn, firstText, isLabel } from "./names.js";
+import { finishMenuAnimations, pickerRows, pickerSubmenus, pickerTrigger, readPicker } from "./picker.js";
 import { clickPoint } from "./press.js";
-
-/**
- * A row's title. What follows it is a description or a notice.
- * @param {Element} element
- * @returns {string}
- */
-export function firstText(element) {
-  const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
-  while (walker.nextNode()) {
-    const text = walker.currentNode.nodeValue?.trim();
-    if (text) return text;
-  }
-  return "";
-}
-
-/**
- * @param {string} text
- * @param {string[]} labels
- * @returns {boolean}
- */
-export function isLabel(text, labels) {
-  return labels.some((label) => label.toLowerCase() === text.toLowerCase());
-}
 
 /**
  * The matches that are the page's own controls: not in a turn or the sidebar.
  * @param {string} selector
  * @returns {HTMLElement[]}
  */
-export function ownControls(selector) {
+function ownControls(selector) {
   return shown(selector).filter((element) => !isInside(element, "turn") && !element.closest("nav"));
 }
 
 /** @returns {HTMLElement[]} */
 function toolRows() {
-  return ownControls(selectors.tools.row).filter((row) => !row.closest("[role='menu'][data-state='closed']"));
+  const known = ownControls(selectors.tools.row).filter((row) => !row.closest("[role='menu'][data-state='closed']"));
+  if (known.length > 0) return known;
+  const saysOpen = ownControls(selectors.tools.trigger)[0]?.ariaExpanded === "true";
+  return appearedMenus((row) => saysOpen || toolOf(row) !== "").filter((menu) => menu.dataset.state !== "closed").flatMap(controlsIn);
 }
 
 /**
@@ -51,7 +34,7 @@ function toolOf(row) {
 
 /** @returns {HTMLInputElement | undefined} the input that takes a file of any type */
 export function fileInput() {
-  const roots = [...composerForms(currentLayout()), document];
+  const roots = [...composerForms(), document];
   const inputs = roots.flatMap((root) => [...root.querySelectorAll(selectors.files.input)]);
   return inputs.filter((input) => input instanceof HTMLInputElement).find((input) => !input.closest(selectors.inactive));
 }
@@ -99,11 +82,12 @@ export function readControls(forms, editor) {
  */
 export function locateControl(kind, label) {
   finishMenuAnimations();
+  watchForMenu();
   /** @param {HTMLElement[]} rows */
   const labelled = (rows) => rows.find((row) => firstText(row) === label);
   const finders = {
     picker: pickerTrigger,
-    row: () => labelled(inMenus(selectors.picker.row)),
+    row: () => labelled(pickerRows()),
     submenu: () => labelled(pickerSubmenus()),
     plus: () => ownControls(selectors.tools.trigger)[0],
     tool: () => labelled(toolRows()),
@@ -117,7 +101,7 @@ export function locateControl(kind, label) {
  * @param {string} name
  */
 export function removeChip(name) {
-  const chip = composerParts("attachment").find((candidate) => candidate.getAttribute("aria-label") === name);
+  const chip = attachmentChips().find((candidate) => candidate.getAttribute("aria-label") === name);
   for (let around = chip; around && around.localName !== "form"; around = around.parentElement ?? undefined) {
     const remove = [...around.querySelectorAll("button")].find((button) => button.ariaLabel !== name && button.ariaLabel?.includes(name));
     if (remove) return remove.click();

@@ -1,6 +1,6 @@
 // Closing a dialog that is in the way. Go decides which ones may be closed.
-import { isLabel } from "./controls.js";
 import { labelOf, selectors, shown } from "./dom.js";
+import { isLabel } from "./names.js";
 import { noticeElements } from "./notices.js";
 import { clickPoint } from "./press.js";
 

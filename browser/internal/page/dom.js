@@ -1,15 +1,74 @@
 // Finding things on the page. Every script here runs in an isolated world, so
 // the site's globals cannot clash with ours. Scripts report what they see; Go decides.
 
-/** @typedef {typeof import("./selectors.json")} Selectors */
-/** @typedef {Selectors["layouts"][number]} Layout */
+/** @typedef {Omit<typeof import("./selectors.json"), "waits">} BuiltIn */
+/**
+ * The data as the scripts use it. A selector is the variant that fits the page, and other values keep all their variants.
+ * @template T
+ * @typedef {{[K in keyof T]: K extends `${string}Id` ? string[] : T[K] extends string | string[] | never[] ? string : InUse<T[K]>}} InUse
+ */
+/** @typedef {InUse<BuiltIn["layouts"][number]>} Layout */
+/** @typedef {"form" | "editor" | "send" | "stop"} ComposerPart */
+/**
+ * @typedef {InUse<Omit<BuiltIn, "layouts" | "labels" | "paths">> & Pick<BuiltIn, "labels">
+ *   & {layouts: Layout[], paths: {backend: string[], session: string[]}}} Selectors
+ */
 
 /** @type {Selectors} */
 export let selectors;
 
-/** @param {Selectors} value */
-export function configure(value) {
-  selectors = value;
+/** The selectors that the last send needed, which the daemon found by itself. @type {Partial<Record<ComposerPart, string>>} */
+export let learned;
+
+/** @type {WeakMap<object, Record<string, string[]>>} */
+const variantLists = new WeakMap();
+
+/**
+ * @param {{layouts: object[], labels: object, paths: object}} data with a list of variants for every selector
+ * @param {typeof learned | null} learnedSelectors
+ */
+export function configure({ layouts, labels, paths, ...rest }, learnedSelectors) {
+  selectors = /** @type {Selectors} */ (Object.assign(withVariants(rest), { layouts: layouts.map(withVariants), labels, paths }));
+  learned = learnedSelectors ?? {};
+}
+
+/**
+ * @param {object} group
+ * @returns {object} a copy whose selectors each read as the first variant that matches something
+ */
+function withVariants(group) {
+  const copy = {};
+  variantLists.set(copy, /** @type {Record<string, string[]>} */ (group));
+  for (const [key, value] of Object.entries(group)) {
+    const plain = Array.isArray(value) || typeof value === "string" ? value : withVariants(value);
+    const isSelector = Array.isArray(value) && !key.endsWith("Id");
+    Object.defineProperty(copy, key, { enumerable: true, get: isSelector ? variantChooser(value) : () => plain });
+  }
+  return copy;
+}
+
+/**
+ * @param {string[]} variants
+ * @returns {() => string} The choice holds until the running script yields, since the page cannot change before that.
+ */
+function variantChooser(variants) {
+  /** @type {string | undefined} */
+  let chosen;
+  return () => {
+    if (variants.length < 2) return variants[0] ?? ":not(*)";
+    if (!chosen) queueMicrotask(() => (chosen = undefined));
+    chosen ??= variants.find((variant) => [...document.querySelectorAll(variant)].some((element) => element.checkVisibility()));
+    return (chosen ??= variants.find((variant) => document.querySelector(variant)) ?? variants[0]);
+  };
+}
+
+/**
+ * @param {object} group a part of selectors
+ * @param {string} key
+ * @returns {string[]}
+ */
+export function variantsOf(group, key) {
+  return variantLists.get(group)?.[key] ?? [];
 }
 
 /**
@@ -70,70 +129,7 @@ export function currentLayout() {
  * @returns {boolean}
  */
 export function isInside(element, part) {
-  return selectors.layouts.some((layout) => element.closest(layout[part]));
-}
-
-/**
- * A project's chat can hold a second form with no size, and an old draft in it.
- * @param {HTMLElement} element
- * @returns {boolean}
- */
-function hasSize(element) {
-  const { width, height } = element.getBoundingClientRect();
-  return width > 0 && height > 0;
-}
-
-/**
- * The composer's forms. One inside a turn edits an old message.
- * @param {Layout | undefined} layout
- * @returns {HTMLElement[]}
- */
-export function composerForms(layout) {
-  const known = layout ? shown(layout.form).filter((form) => !form.closest(layout.turn) && hasSize(form)) : [];
-  return known.length > 0 ? known : formsByStructure();
-}
-
-/**
- * Forms that hold an editor. Of several, those that take files: the form that
- * edits an old message does not.
- * @returns {HTMLElement[]}
- */
-function formsByStructure() {
-  const forms = shown(selectors.structure.form).filter(
-    (form) => !isInside(form, "turn") && !form.closest(selectors.dialog) && hasSize(form) && partsByStructure("editor", form).length > 0,
-  );
-  const takingFiles = forms.filter((form) => form.querySelector("input[type='file']"));
-  return takingFiles.length > 0 ? takingFiles : forms;
-}
-
-/** @typedef {"editor" | "send" | "stop" | "attachment"} Part */
-
-/**
- * @param {Part} part
- * @param {HTMLElement} form
- * @returns {HTMLElement[]}
- */
-function partsByStructure(part, form) {
-  // A chip has no role of its own. The send gate sees the file all the same.
-  if (part === "attachment") return [];
-  const found = shown(selectors.structure[part], form).filter((element) => !element.closest(selectors.structure.notComposer));
-  // Of two submit controls, either might do something else.
-  return part === "send" && found.length > 1 ? [] : found;
-}
-
-/**
- * A part of the composer, by the layout's selector or else by structure.
- * @param {Part} part
- * @param {Layout | undefined} [layout]
- * @param {HTMLElement[]} [forms]
- * @returns {HTMLElement[]}
- */
-export function composerParts(part, layout = currentLayout(), forms = composerForms(layout)) {
-  const known = layout ? forms.flatMap((form) => shown(layout[part], form)) : [];
-  const found = known.length > 0 ? known : forms.flatMap((form) => partsByStructure(part, form));
-  if (part !== "send") return found;
-  const stops = composerParts("stop", layout, forms);
-  return found.filter((button) => !stops.includes(button));
+  return selectors.layouts.some((layout) => variantsOf(layout, part).some((variant) => element.closest(variant)));
 }
 
 /**
@@ -149,5 +145,5 @@ export function labelOf(element) {
  * @returns {boolean}
  */
 export function isEnabled(element) {
-  return !element.matches(":disabled, [aria-disabled='true']");
+  return !element.matches(":disabled, [disabled], [aria-disabled='true']");
 }

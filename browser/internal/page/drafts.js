@@ -1,8 +1,10 @@
 // Borrowing the composer. The site saves whatever is typed there as the user's
 // draft, so the saved copy is noted before we type and is put back afterwards.
+import { attachmentChips, composerEditors, composerForms } from "./composer.js";
 import { removeChip } from "./controls.js";
-import { composerForms, composerParts, currentLayout, selectors } from "./dom.js";
+import { selectors } from "./dom.js";
 import { clearEditor, editorText, insertLiteral, pastePlain } from "./editor.js";
+import { sendControl } from "./submit.js";
 import { forgetUserTyping, userHasTyped } from "./user.js";
 
 // The site may save a draft a moment after it changes, so the restore is repeated after this many milliseconds.
@@ -47,11 +49,11 @@ for (const type of ["pointerdown", "mousedown", "click", "keydown", "submit"]) {
  * @returns {boolean}
  */
 function wouldSend(event) {
-  /** @param {HTMLElement} part */
-  const isTarget = (part) => event.target instanceof Node && part.contains(event.target);
-  if (event instanceof SubmitEvent) return composerForms(currentLayout()).some(isTarget);
-  if (!(event instanceof KeyboardEvent)) return composerParts("send").some(isTarget);
-  return event.key === "Enter" && !event.shiftKey && [...composerParts("editor"), ...composerParts("send")].some(isTarget);
+  /** @param {HTMLElement | undefined} part */
+  const isTarget = (part) => event.target instanceof Node && Boolean(part?.contains(event.target));
+  if (event instanceof SubmitEvent) return composerForms().some(isTarget);
+  if (!(event instanceof KeyboardEvent)) return isTarget(sendControl());
+  return event.key === "Enter" && !event.shiftKey && [...composerEditors(), sendControl()].some(isTarget);
 }
 
 /**
@@ -118,19 +120,27 @@ export function notePress() {
   if (loan) loan.pressed = true;
 }
 
-/** Puts the site's saved drafts back as they were. What the user has typed here since is newer, and wins. */
+/** Puts the site's saved drafts back as they were, now and once more. */
 export function restoreSavedDrafts() {
   const current = loan;
-  const restore = () => {
-    if (!current || loan !== current || userHasTyped()) return;
-    for (const key of current.draftKeys) {
-      const value = current.before.get(key);
-      if (value !== undefined && localStorage.getItem(key) !== value) localStorage.setItem(key, value);
-    }
-  };
-  restore();
-  setTimeout(restore, lateSave);
+  putDraftsBack();
+  setTimeout(() => loan === current && putDraftsBack(), lateSave);
 }
+
+/** What the user has typed here since we began is newer, and wins. */
+function putDraftsBack() {
+  if (!loan || userHasTyped()) return;
+  for (const key of loan.draftKeys) {
+    const value = loan.before.get(key);
+    if (value !== undefined && localStorage.getItem(key) !== value) localStorage.setItem(key, value);
+  }
+  for (const [key, value] of Object.entries(localStorage)) {
+    if (!loan.before.has(key) && isDraftKey(key) && holdsText(value, loan.prompt)) localStorage.removeItem(key);
+  }
+}
+
+// After a blocked send the site saves our text again, which can be just before we close the page.
+addEventListener("pagehide", () => loan?.ended && putDraftsBack());
 
 /**
  * Writes text into an empty composer, where the site saves it as a draft.
@@ -138,7 +148,7 @@ export function restoreSavedDrafts() {
  * @returns {Promise<void>}
  */
 export async function writeDraft(text) {
-  const isEmpty = () => composerParts("editor").every((editor) => editorText(editor).trim() === "");
+  const isEmpty = () => composerEditors().every((editor) => editorText(editor).trim() === "");
   if (isEmpty()) await pastePlain(text);
   if (isEmpty()) await insertLiteral(text);
 }
@@ -164,6 +174,6 @@ export async function returnComposer(clear, retype) {
  */
 export async function removeWaitingPrompt() {
   if (!loan || loan.ended || loan.held || userHasTyped()) return;
-  for (const chip of loan.pressed ? [] : composerParts("attachment")) removeChip(chip.ariaLabel ?? "");
-  await returnComposer(composerParts("editor").length === 1, loan.pressed ? "" : loan.setAside);
+  for (const chip of loan.pressed ? [] : attachmentChips()) removeChip(chip.ariaLabel ?? "");
+  await returnComposer(composerEditors().length === 1, loan.pressed ? "" : loan.setAside);
 }

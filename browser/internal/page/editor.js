@@ -1,5 +1,6 @@
 // Reading and writing the composer's editor.
-import { composerParts, selectors } from "./dom.js";
+import { composerEditors } from "./composer.js";
+import { selectors } from "./dom.js";
 import { setDaemonTyping } from "./user.js";
 
 // Stands for a chip that the editor has drawn in place of an address. chatgpt.CompareDraft knows it.
@@ -14,6 +15,7 @@ const pastePiece = /(?:[^\n]{0,100}\n?){1,50}/gu;
  * @returns {string}
  */
 export function editorText(editor) {
+  if (editor instanceof HTMLTextAreaElement) return editor.value;
   /** @type {string[]} */
   const pieces = [];
   let blocks = 0;
@@ -25,13 +27,32 @@ export function editorText(editor) {
       } else if (node instanceof Element && isAddressChip(node)) {
         pieces.push(addressChip);
       } else if (node instanceof Element && !node.matches(selectors.notText)) {
-        if (node.localName === "br" || (node.localName === "p" && blocks++ > 0)) pieces.push("\n");
+        if (node.localName === "br" ? !endsBlock(node, editor) : isBlock(node, editor) && (blocks++ > 0 || pieces.length > 0)) pieces.push("\n");
         walk(node);
       }
     }
   };
   walk(editor);
   return pieces.join("");
+}
+
+/**
+ * @param {Element} element
+ * @param {Element} editor
+ * @returns {boolean} whether it begins a line. An editor with no code of its own makes a div for each.
+ */
+function isBlock(element, editor) {
+  return element.localName === "p" || (element.localName === "div" && element.parentElement === editor && !element.querySelector("p"));
+}
+
+/**
+ * @param {Element} element
+ * @param {Element} editor
+ * @returns {boolean} whether it is the last thing in its block, where a break adds no line
+ */
+function endsBlock(element, editor) {
+  const parent = element.parentElement;
+  return !element.nextSibling && (!parent || parent === editor || isBlock(parent, editor) || endsBlock(parent, editor));
 }
 
 /**
@@ -50,7 +71,7 @@ class PageChanged extends Error {}
 
 /** @returns {HTMLElement} */
 function focusedEditor() {
-  const [editor, other] = composerParts("editor");
+  const [editor, other] = composerEditors();
   if (!editor || other) throw new PageChanged("the page does not have exactly one editor");
   editor.focus({ preventScroll: true });
   return editor;
@@ -69,13 +90,20 @@ function selectEditor() {
 }
 
 /**
- * @param {string} command
+ * Replaces the editor's content.
+ * @param {string} text for a textarea
+ * @param {string} command for any other editor
  * @param {string} [value]
  */
-function edit(command, value) {
-  selectEditor();
+function edit(text, command, value) {
+  const editor = selectEditor();
   setDaemonTyping(true);
-  document.execCommand(command, false, value);
+  if (editor instanceof HTMLTextAreaElement) {
+    editor.value = text;
+    editor.dispatchEvent(new InputEvent("input", { bubbles: true, inputType: "insertText" }));
+  } else {
+    document.execCommand(command, false, value);
+  }
   setDaemonTyping(false);
 }
 
@@ -89,7 +117,7 @@ function editorSettled() {
 
 /** @returns {Promise<void>} */
 export async function clearEditor() {
-  edit("delete");
+  edit("", "delete");
   await editorSettled();
 }
 
@@ -108,7 +136,7 @@ export async function insertLiteral(text) {
   });
   // The browser takes a final break for the end of the line that it is on.
   if (text.endsWith("\n")) span.append(document.createElement("br"));
-  edit("insertHTML", span.outerHTML);
+  edit(text, "insertHTML", span.outerHTML);
   await editorSettled();
 }
 
@@ -119,6 +147,8 @@ export async function insertLiteral(text) {
  */
 export async function pastePlain(text) {
   const editor = selectEditor();
+  // Only the browser can paste into a textarea.
+  if (editor instanceof HTMLTextAreaElement) return insertLiteral(text);
   const mac = navigator.platform.startsWith("Mac");
   const keys = { key: "V", code: "KeyV", keyCode: 86, shiftKey: true, ctrlKey: !mac, metaKey: mac, bubbles: true, cancelable: true };
   for (const [piece] of text.matchAll(pastePiece)) {

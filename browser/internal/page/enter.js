@@ -1,6 +1,7 @@
 // Going to a new chat, a project or a GPT from within the app, with no page load.
-import { isLabel, firstText } from "./controls.js";
-import { composerParts, isInside, selectors, shown } from "./dom.js";
+import { composerEditors } from "./composer.js";
+import { isInside, selectors, shown } from "./dom.js";
+import { firstText, isLabel } from "./names.js";
 
 let leftPage = "";
 
@@ -19,7 +20,7 @@ function lookOfPage(editor) {
  * @param {string} address
  */
 export function enterFromWithin(gizmoId, address) {
-  leftPage = lookOfPage(composerParts("editor")[0]);
+  leftPage = lookOfPage(composerEditors()[0]);
   const link = shown("nav a[href]").find((candidate) => {
     const path = candidate.getAttribute("href") ?? "";
     return path.startsWith(`/g/${gizmoId}`) && !path.includes("/c/");
@@ -47,6 +48,6 @@ export function pushAddress(address) {
 
 /** @returns {boolean} whether the app has drawn another page, which its address alone does not prove */
 export function hasEntered() {
-  const [editor] = composerParts("editor");
+  const [editor] = composerEditors();
   return Boolean(leftPage && editor && lookOfPage(editor) !== leftPage);
 }

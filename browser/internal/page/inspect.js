@@ -1,10 +1,12 @@
 // What the page shows, as the Snapshot of snapshot.go.
+import { attachmentChips, composerEditors, composerForms, partVariants } from "./composer.js";
 import { readControls } from "./controls.js";
-import { composerForms, composerParts, currentLayout, isEnabled, isInside, labelOf, lastShown, selectors, shown } from "./dom.js";
+import { currentLayout, isEnabled, isInside, labelOf, lastShown, selectors, shown, variantsOf } from "./dom.js";
 import { editorText } from "./editor.js";
 import { newChatControl } from "./enter.js";
 import { readLabelledButtons, readNotices, saysLoadFailure, showsChallenge } from "./notices.js";
 import { clickPoint } from "./press.js";
+import { controlsFromText, noteComposer, sendControl, stopControl } from "./submit.js";
 import { userHasClicked, userHasTyped } from "./user.js";
 
 // After a look, the page is left alone for this many times what the look took.
@@ -71,8 +73,18 @@ export function partsOfLastAnswer(layout, part, prompt) {
 function lastExchange(layout) {
   if (!layout) return { lastPromptId: "", lastAnswerIds: [] };
   const prompt = lastShown(layout.prompt);
-  const ids = partsOfLastAnswer(layout, "answer", prompt).flatMap((answer) => answer.getAttribute(layout.answerId)?.split(" ") ?? []);
-  return { lastPromptId: prompt?.getAttribute(layout.promptId) ?? "", lastAnswerIds: [...new Set(ids)] };
+  const ids = partsOfLastAnswer(layout, "answer", prompt).flatMap((answer) => idsOf(answer, layout.answerId));
+  return { lastPromptId: (prompt && idsOf(prompt, layout.promptId)[0]) ?? "", lastAnswerIds: [...new Set(ids)] };
+}
+
+/**
+ * @param {Element} message
+ * @param {string[]} attributes
+ * @returns {string[]} the ids in the first of the attributes that the message, or an element in it, has
+ */
+function idsOf(message, attributes) {
+  const values = attributes.map((name) => message.getAttribute(name) ?? message.querySelector(`[${name}]`)?.getAttribute(name));
+  return values.find(Boolean)?.split(" ") ?? [];
 }
 
 /** @returns {HTMLElement | undefined} the text box that the page shows until its real editor is there */
@@ -88,45 +100,78 @@ export function focusStandIn() {
 }
 
 /**
- * @param {HTMLElement | undefined} editor
- * @returns {boolean} whether the user could not click in the composer
+ * @param {HTMLElement | undefined} composer
+ * @returns {boolean} whether the user could not click in it
  */
-function isCovered(editor) {
-  if (!editor) return true;
-  const composer = editor.closest("form") ?? editor;
+function isCovered(composer) {
+  if (!composer) return true;
   const box = composer.getBoundingClientRect();
   const top = document.elementFromPoint(box.left + box.width / 2, box.top + box.height / 2);
   return Boolean(composer.closest("[inert]") ?? (top && !composer.contains(top)));
 }
 
+/**
+ * @param {Record<import("./dom.js").ComposerPart, HTMLElement | undefined>} found
+ * @returns {{guessed: string[], redesigned: boolean}} the parts that no selector finds, and whether any is not as its layout has it
+ */
+function compareWithSelectors(found) {
+  const layout = currentLayout();
+  const parts = /** @type {const} */ (["form", "editor", "send", "stop"]).filter((part) => found[part]);
+  /** @type {(part: import("./dom.js").ComposerPart, variants: string[]) => boolean} */
+  const fits = (part, variants) => variants.some((selector) => found[part]?.matches(selector));
+  // The form needs no selector of its own once the editor has been given one.
+  const needSelector = fits("editor", variantsOf(selectors.composer, "editor")) ? parts.filter((part) => part !== "form") : parts;
+  return {
+    guessed: needSelector.filter((part) => !fits(part, partVariants(part))),
+    redesigned: parts.some((part) => !layout || !fits(part, variantsOf(layout, part))),
+  };
+}
+
+/**
+ * @param {HTMLElement[]} forms
+ * @param {HTMLElement | undefined} send
+ */
+function readSend(forms, send) {
+  const enabled = send && isEnabled(send);
+  const fromText = enabled ? [] : controlsFromText(forms);
+  return {
+    sendFound: Boolean(send),
+    sendEnabled: Boolean(enabled),
+    sendAt: enabled ? clickPoint(send) : null,
+    noticedText: fromText.length > 0,
+    likelySendAt: fromText.length === 1 ? clickPoint(fromText[0]) : null,
+  };
+}
+
 function takeSnapshot() {
   const layout = currentLayout();
-  const forms = composerForms(layout);
-  const editors = composerParts("editor", layout, forms);
-  const [send] = composerParts("send", layout, forms);
-  const [stop] = composerParts("stop", layout, forms);
+  const forms = composerForms();
+  const editors = composerEditors(forms);
+  const [editor] = editors;
+  const draft = editor ? editorText(editor) : "";
+  const chips = attachmentChips(forms);
+  if (editor) noteComposer(forms, draft.trim() === "" && chips.length === 0);
+  const [send, stop] = [sendControl(forms), stopControl(forms)];
   const lastTurn = layout && lastShown(layout.turn);
   const buttons = readLabelledButtons();
-  const found = { form: forms[0], editor: editors[0], send, stop };
-  const parts = /** @type {const} */ (["form", "editor", "send", "stop"]);
   return {
     url: location.href,
     loaded: document.readyState === "complete",
     layout: layout?.name ?? "",
-    guessed: parts.filter((part) => found[part] && !(layout && found[part].matches(layout[part]))),
+    ...compareWithSelectors({ form: forms[0], editor, send, stop }),
     editors: editors.length,
     standIn: Boolean(standIn()),
-    covered: isCovered(editors[0] ?? standIn()),
+    textarea: editor instanceof HTMLTextAreaElement,
+    covered: isCovered(editor ? forms.find((form) => form.contains(editor)) : (standIn()?.closest("form") ?? standIn())),
     userTyped: userHasTyped(),
     userClicked: userHasClicked(),
-    draft: editors[0] ? editorText(editors[0]) : "",
-    literal: Boolean(layout && editors[0]?.matches(layout.literal)),
-    attachments: composerParts("attachment", layout, forms).map((chip) => chip.getAttribute("aria-label") ?? ""),
-    sendEnabled: Boolean(send && isEnabled(send)),
-    sendAt: send && isEnabled(send) ? clickPoint(send) : null,
+    draft,
+    literal: editor instanceof HTMLTextAreaElement || Boolean(layout && editor?.matches(layout.literal)),
+    attachments: chips.map((chip) => chip.getAttribute("aria-label") ?? ""),
+    ...readSend(forms, send),
     generating: Boolean(stop),
-    mode: composerMode(layout, editors[0]),
-    controls: readControls(forms, editors[0]),
+    mode: composerMode(layout, editor),
+    controls: readControls(forms, editor),
     ...lastExchange(layout),
     notices: readNotices(layout, lastTurn),
     challenge: !layout && showsChallenge(),
@@ -185,7 +230,7 @@ function nextMutation(milliseconds) {
  * @returns {{x: number, y: number} | null}
  */
 export function locate(control) {
-  if (control === "stop") return clickPoint(composerParts("stop")[0]);
+  if (control === "stop") return clickPoint(stopControl());
   if (control === "standIn") return clickPoint(standIn());
   if (control === "newChat") return clickPoint(newChatControl());
   const buttons = modeButtons(currentLayout());

@@ -3,6 +3,8 @@ package page_test
 import (
 	"strings"
 	"testing"
+
+	"chatgpt-web2api/browser/internal/page"
 )
 
 const (
@@ -20,7 +22,7 @@ func turnC(id, answer string) string {
 func TestWhatIsMadeOfAPage(t *testing.T) {
 	ready := conclusions{layout: "C", editors: 1}
 	with := func(obstacles string) conclusions { return conclusions{layout: "C", editors: 1, obstacles: obstacles} }
-	guessed := conclusions{guessed: "form editor send", editors: 1, send: true}
+	guessed := conclusions{guessed: "form editor", editors: 1, send: true}
 	toggle := func(first, second string) string {
 		return `<div role="group"><div><button aria-pressed="true">` + first + `</button><button aria-pressed="false">` + second + `</button></div></div>`
 	}
@@ -63,7 +65,7 @@ func TestWhatIsMadeOfAPage(t *testing.T) {
 		"an editor outside any form": {`<div contenteditable="true">Dear reader</div>`, conclusions{}},
 		"a code block in a form":     {`<form><div contenteditable="true" data-language="go">x</div><button type="submit"></button></form>`, conclusions{}},
 		"a form in a dialog":         {`<div role="dialog">` + plainForm + `</div>`, conclusions{obstacles: "otherDialog"}},
-		"two equal forms":            {plainForm + plainForm, conclusions{guessed: "form editor send", editors: 2, send: true}},
+		"two equal forms":            {plainForm + plainForm, conclusions{guessed: "form editor", editors: 2}},
 		"two submit controls": {
 			strings.Replace(plainForm, "</form>", `<button type="submit"></button></form>`, 1), conclusions{guessed: "form editor", editors: 1},
 		},
@@ -77,6 +79,22 @@ func TestWhatIsMadeOfAPage(t *testing.T) {
 		"two unlabelled toggles": {toggle("ა", "ბ") + toggle("გ", "დ") + composerC, ready},
 	} {
 		t.Run(name, func(t *testing.T) { equal(t, "the conclusions", show(t, c.markup).concludes(), c.want) })
+	}
+}
+
+func TestOnlyADialogThatAsksForNothingMayBeClosed(t *testing.T) {
+	for inside, want := range map[string]page.Meaning{
+		`<h2>Meet GPT-7</h2><button>Try it</button>`:              page.OtherDialog,
+		`<h2>We have updated our terms</h2><button>OK</button>`:   page.Consent,
+		`<h2>One more thing</h2><button>I agree</button>`:         page.Consent,
+		`<h2>新功能</h2><a href="/x">隐私政策</a><button>好</button>`:     page.Consent,
+		`<h2>You have reached your limit</h2><button>OK</button>`: page.UsageLimit,
+	} {
+		d := show(t, composerC+`<div class="codex-dialog">`+inside+`</div>`)
+		equal(t, inside, d.kit.MeaningOf(d.snapshot().Notices[0]), want)
+		var closeAt *page.Point
+		d.run(&closeAt, "locateDialogClose", 0)
+		equal(t, "whether a button of it passes for Close", closeAt != nil, false)
 	}
 }
 

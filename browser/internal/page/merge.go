@@ -1,8 +1,10 @@
 package page
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -12,9 +14,18 @@ import (
 	"chatgpt-web2api/internal/config"
 )
 
-// merger lays an override over the built-in data, whose shape is its schema:
-// a selector replaces, labels add, and a layout is found by its name.
+const (
+	minWait, maxWait = 0.05, 600
+	pathsPrefix      = "paths."
+)
+
+// A path must stay on the site, since our requests carry its token, and must not read as a pattern.
+var plainPath = regexp.MustCompile(`^(/[\w~-][\w.~-]*)+$`)
+
+// merger lays an override over the built-in data, whose shape is its schema. Selectors and paths
+// go in front of the built-in ones, labels add, a wait replaces, and a layout is found by its name.
 type merger struct {
+	// selectors has the key of each selector that was given.
 	selectors map[string]string
 	problems  []string
 }
@@ -42,29 +53,86 @@ func (m *merger) value(key string, builtIn, given any) any {
 			m.refuse(key, "must be an object")
 		}
 	case []any:
-		if key == "layouts" {
+		switch {
+		case key == "layouts":
 			return m.layouts(builtIn, given)
+		case key == pathsPrefix+"moved":
+			return m.moved(key, builtIn, given)
+		case strings.HasPrefix(key, "labels."):
+			return m.labels(key, builtIn, given)
 		}
-		return m.labels(key, builtIn, given)
-	case string:
-		return m.selector(key, builtIn, given)
+		return m.variants(key, builtIn, given)
+	case float64:
+		if seconds, ok := given.(json.Number); ok {
+			given, _ = seconds.Float64() // out of range, it is infinite
+		}
+		if seconds, _ := given.(float64); seconds >= minWait && seconds <= maxWait {
+			return seconds
+		}
+		m.refuse(key, "must be a number of seconds from %v to %v", minWait, maxWait)
 	}
 	return builtIn
 }
 
-func (m *merger) selector(key, builtIn string, given any) string {
+func asList(value any) []any {
+	if list, ok := value.([]any); ok || value == nil {
+		return list
+	}
+	return []any{value}
+}
+
+func inFront(first, rest []any) []any {
+	return append(first, slices.DeleteFunc(slices.Clone(rest), func(variant any) bool { return slices.Contains(first, variant) })...)
+}
+
+func (m *merger) variants(key string, builtIn []any, given any) []any {
+	texts := []any{}
+	list, isList := given.([]any)
+	if !isList {
+		list = []any{given}
+	}
+	for _, variant := range list {
+		if strings.HasPrefix(key, pathsPrefix) {
+			texts = append(texts, m.path(key, variant))
+		} else {
+			texts = append(texts, m.selector(key, variant))
+		}
+	}
+	return inFront(texts, builtIn)
+}
+
+func (m *merger) path(key string, given any) string {
+	text, _ := given.(string)
+	if text = strings.TrimSuffix(strings.TrimSpace(text), "/"); !plainPath.MatchString(text) {
+		m.refuse(key, `must be a path such as "/backend-api/x", with no host, query or wildcard`)
+	}
+	return text
+}
+
+func (m *merger) moved(key string, moves []any, given any) []any {
+	for _, entry := range asList(given) {
+		move, _ := entry.(map[string]any)
+		if len(move) != 2 || move["from"] == nil || move["to"] == nil {
+			m.refuse(key, `must be a list, such as [{"from": "/conversations", "to": "/chats"}]`)
+			break
+		}
+		moves = append(moves, map[string]any{"from": m.path(key, move["from"]), "to": m.path(key, move["to"])})
+	}
+	return moves
+}
+
+func (m *merger) selector(key string, given any) string {
 	text, _ := given.(string)
 	switch text = strings.TrimSpace(text); {
 	case text == "":
-		m.refuse(key, "must be a selector, in quotes")
+		m.refuse(key, "must be a selector in quotes, or a list of them")
 	case strings.ContainsAny(text, "‘’“”\u00a0\u202f\u3000\u200b") && !insideQuotes(text):
 		m.refuse(key, "has a curly quote or a space that is not a plain one; retype it")
-	case text == builtIn:
 	case strings.HasSuffix(key, "Id"):
 		// These name an attribute.
-		m.selectors[key] = "[" + text + "]"
+		m.selectors["["+text+"]"] = key
 	default:
-		m.selectors[key] = text
+		m.selectors[text] = key
 	}
 	return text
 }
@@ -112,7 +180,7 @@ func (m *merger) layouts(builtIn []any, given any) []any {
 	if !ok {
 		m.refuse("layouts", `must be a list, such as [{"name": "C", "send": "button.send"}]`)
 	}
-	newest := clone(builtIn[0].(map[string]any))
+	newest := maps.Clone(builtIn[0].(map[string]any))
 	for _, entry := range list {
 		layout, _ := entry.(map[string]any)
 		name, _ := layout["name"].(string)
@@ -126,22 +194,13 @@ func (m *merger) layouts(builtIn []any, given any) []any {
 			continue
 		case at < 0:
 			// A new layout is tried first, and starts as a copy of the newest.
-			fresh := clone(newest)
-			fresh["name"] = name
+			fresh := maps.Clone(newest)
+			fresh["name"], fresh["marker"] = name, []any{}
 			builtIn, at = slices.Insert(builtIn, 0, any(fresh)), 0
 		}
+		layout = maps.Clone(layout)
 		delete(layout, "name")
 		m.object(name+".", builtIn[at].(map[string]any), layout)
 	}
 	return builtIn
-}
-
-func clone(object map[string]any) map[string]any {
-	copied := maps.Clone(object)
-	for key, value := range copied {
-		if inner, ok := value.(map[string]any); ok {
-			copied[key] = clone(inner)
-		}
-	}
-	return copied
 }

@@ -1,15 +1,19 @@
 package page
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
+	"chatgpt-web2api/internal/atomicfile"
 	"chatgpt-web2api/internal/config"
 )
 
@@ -22,7 +26,7 @@ type override struct {
 	stamp string
 	// data is nil when there is nothing to use.
 	data *Data
-	// untried holds the selectors, by key, that no browser has parsed yet.
+	// untried holds the selectors, each with its key, that no browser has parsed yet.
 	untried map[string]string
 	problem error
 }
@@ -50,15 +54,13 @@ func (k *Kit) Refresh(findInvalid func(selectors []string) ([]string, error)) (*
 	if len(tried.untried) == 0 {
 		return k.Data(), nil
 	}
-	invalid, err := findInvalid(slices.Collect(maps.Values(tried.untried)))
+	invalid, err := findInvalid(slices.Sorted(maps.Keys(tried.untried)))
 	if err != nil {
 		return nil, err
 	}
 	var problems []string
-	for _, key := range slices.Sorted(maps.Keys(tried.untried)) {
-		if slices.Contains(invalid, tried.untried[key]) {
-			problems = append(problems, key+" is not a valid CSS selector")
-		}
+	for _, selector := range invalid {
+		problems = append(problems, tried.untried[selector]+" is not a valid CSS selector")
 	}
 	tried.untried = nil
 	if len(problems) > 0 {
@@ -98,19 +100,44 @@ func readOverride(file string) (data *Data, selectors map[string]string, err err
 	if err != nil {
 		return nil, nil, err
 	}
-	var merged map[string]any
-	if err := json.Unmarshal(builtInSelectors, &merged); err != nil {
+	if data, err = newData([]map[string]any{given}); err != nil {
 		return nil, nil, err
 	}
-	m := merger{selectors: map[string]string{}}
-	m.object("", merged, given)
-	if len(m.problems) > 0 {
-		return nil, nil, errors.New(strings.Join(m.problems, "; "))
+	return data, data.selectors, nil
+}
+
+// OverrideFile returns the file's full path.
+func (k *Kit) OverrideFile() string { return k.overrideFile }
+
+// AddToOverride writes selectors into the override file, in front of those that it has.
+// The file loses its comments, so an old one is first copied to backup.
+func (k *Kit) AddToOverride(selectors map[string]string) (backup string, err error) {
+	var given map[string]any
+	old, err := os.ReadFile(k.overrideFile)
+	if err == nil {
+		if given, err = config.ReadJSON(k.overrideFile); err == nil {
+			backup, err = writeBackup(k.overrideFile, old)
+		}
 	}
-	encoded, err := json.Marshal(merged)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	var content bytes.Buffer
+	encoder := json.NewEncoder(&content)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(addSelectors(given, selectors)); err != nil {
+		return backup, err
+	}
+	return backup, atomicfile.Write(k.overrideFile, content.Bytes(), time.Time{})
+}
+
+// writeBackup never replaces an earlier backup.
+func writeBackup(original string, content []byte) (string, error) {
+	file, err := os.CreateTemp(filepath.Dir(original), filepath.Base(original)+"."+time.Now().Format(time.DateOnly)+"-*.bak")
 	if err != nil {
-		return nil, nil, err
+		return "", err
 	}
-	data, err = newData(encoded)
-	return data, m.selectors, err
+	_, err = file.Write(content)
+	return file.Name(), errors.Join(err, file.Sync(), file.Close())
 }

@@ -4,7 +4,7 @@ package page
 
 import (
 	"embed"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
@@ -37,39 +37,15 @@ type Kit struct {
 	override override
 }
 
-// Data is one version of the selectors and labels. It never changes.
-type Data struct {
-	// JSON is the argument for the script's configure.
-	JSON json.RawMessage
-
-	notices map[Meaning][]string
-}
-
 // Load returns the Kit, which follows the override file in the state directory.
 func Load(stateDir string) (*Kit, error) {
-	builtIn, err := newData(builtInSelectors)
+	builtIn, err := newData(nil)
 	if err != nil {
 		return nil, fmt.Errorf("read the selectors: %w", err)
 	}
-	script, err := bundle()
-	return &Kit{Script: script, builtIn: builtIn, overrideFile: filepath.Join(stateDir, OverrideName)}, err
-}
-
-func newData(encoded []byte) (*Data, error) {
-	var parsed struct {
-		Labels map[Meaning]any `json:"labels"`
-	}
-	err := json.Unmarshal(encoded, &parsed)
-	data := &Data{JSON: encoded, notices: map[Meaning][]string{}}
-	for meaning, labels := range parsed.Labels {
-		list, _ := labels.([]any)
-		for _, label := range list {
-			if text, ok := label.(string); ok {
-				data.notices[meaning] = append(data.notices[meaning], text)
-			}
-		}
-	}
-	return data, err
+	script, scriptErr := bundle()
+	overrideFile, err := filepath.Abs(filepath.Join(stateDir, OverrideName))
+	return &Kit{Script: script, builtIn: builtIn, overrideFile: overrideFile}, errors.Join(scriptErr, err)
 }
 
 // bundle joins the modules into one scope, since an evaluation cannot import.

@@ -1,21 +1,62 @@
 // Reading the model picker, as the Picker of picker.go.
-import { composerForms, currentLayout, isEnabled, labelOf, selectors, shown } from "./dom.js";
-import { firstText, isLabel, ownControls } from "./controls.js";
+import { appearedMenus, watchForMenu } from "./appeared.js";
+import { composerForms } from "./composer.js";
+import { isEnabled, isInside, labelOf, selectors, shown } from "./dom.js";
+import { controlsIn, firstText, isLabel, mentions, mustNotPress, narrow } from "./names.js";
+
+const modelName = /^((Chat)?GPT[- ]?|o)?\d+(\.\d+)?o?( |-|$)/i;
 
 /** @returns {HTMLElement | undefined} */
 export function pickerTrigger() {
-  return ownControls(selectors.picker.trigger)[0] ?? ownControls(selectors.picker.toggle)[0] ?? triggerByText();
+  /** @param {string} selector */
+  const find = (selector) => narrow(shown(selector).filter((trigger) => !isInside(trigger, "turn") && !mustNotPress(trigger)), [namesModelOrEffort])[0];
+  return find(selectors.picker.trigger) ?? find(selectors.picker.toggle) ?? triggerByText();
 }
 
-/** @returns {HTMLElement | undefined} a button of the composer that opens a menu and names a model or an effort, or a Think pill */
+/** @returns {HTMLElement | undefined} a control of the composer that opens a menu and names a model or an effort, or a Think pill */
 function triggerByText() {
-  const buttons = composerForms(currentLayout()).flatMap((form) => shown("button[aria-haspopup], button[aria-pressed]", form));
-  return buttons.find((button) => {
-    const text = triggerText(button);
-    if (!button.hasAttribute("aria-haspopup")) return isLabel(text || (button.ariaLabel ?? ""), selectors.labels.think);
-    const names = [...selectors.labels.latest, ...selectors.labels.defaultModel, ...selectors.labels.think];
-    return !button.matches(selectors.tools.trigger) && (/\d/.test(text) || namedTier(text).tier !== "" || isLabel(text, names));
+  return composerForms().flatMap((form) => shown("[aria-haspopup], button[aria-pressed]", form)).find((control) => {
+    if (!control.hasAttribute("aria-haspopup")) return isLabel(triggerText(control) || (control.ariaLabel ?? ""), selectors.labels.think);
+    return !control.matches(selectors.tools.trigger) && namesModelOrEffort(control) && !mustNotPress(control);
   });
+}
+
+/**
+ * @param {HTMLElement} control
+ * @returns {boolean}
+ */
+export function namesModelOrEffort(control) {
+  const text = triggerText(control);
+  return isChoice(text) || isLabel(text, selectors.labels.think) || mentions([control.ariaLabel ?? ""], selectors.labels.model);
+}
+
+/**
+ * @param {string} text
+ * @returns {boolean} whether it is the name of a model or an effort, or of both
+ */
+function isChoice(text) {
+  const { latest, defaultModel } = selectors.labels;
+  return modelName.test(text) || tierNamed(text) !== "" || [...latest, ...defaultModel].some((name) => `${text} `.startsWith(`${name} `));
+}
+
+/**
+ * @param {HTMLElement} item
+ * @returns {boolean} whether its name says that it leads to another view of the menu
+ */
+function namesSubmenu(item) {
+  const names = [item.ariaLabel ?? "", isChoice(firstText(item)) ? "" : firstText(item)];
+  return mentions(names, [...selectors.labels.model, ...selectors.labels.submenu]);
+}
+
+/** @returns {HTMLElement[]} the menus on show, outermost first */
+function pickerMenus() {
+  const known = shown(selectors.picker.menu);
+  return known.length > 0 ? known : appearedMenus((item) => isChoice(firstText(item)) || namesSubmenu(item));
+}
+
+/** @returns {HTMLElement[]} */
+function openMenus() {
+  return pickerMenus().filter((menu) => menu.dataset.state !== "closed");
 }
 
 /**
@@ -23,9 +64,42 @@ function triggerByText() {
  * @param {string} selector
  * @returns {HTMLElement[]}
  */
-export function inMenus(selector) {
-  const menus = shown(selectors.picker.menu).filter((menu) => menu.dataset.state !== "closed");
-  return [...new Set(menus.flatMap((menu) => [...menu.querySelectorAll(selector)]))].filter((element) => element instanceof HTMLElement);
+function inMenus(selector) {
+  return [...new Set(openMenus().flatMap((menu) => [...menu.querySelectorAll(selector)]))].filter((element) => element instanceof HTMLElement);
+}
+
+/** @returns {HTMLElement[]} what can be pressed in the open menus, but for the slider */
+function menuItems() {
+  return [...new Set(openMenus().flatMap(controlsIn))].filter((item) => !item.querySelector(selectors.picker.thumb));
+}
+
+/** @returns {HTMLElement[]} the rows of models and efforts */
+export function pickerRows() {
+  const known = inMenus(selectors.picker.row);
+  if (known.length > 0) return known;
+  return menuItems().filter((item) => isChoice(firstText(item)) && !leadsToSubmenu(item));
+}
+
+/**
+ * The slider sets the effort, so an effort's name beside it only shows the choice, and opens the list of models.
+ * @param {HTMLElement} item
+ * @returns {boolean}
+ */
+function leadsToSubmenu(item) {
+  const besideSlider = item.parentElement?.querySelector(selectors.picker.thumb) && tierNamed(firstText(item)) !== "";
+  return (besideSlider || namesSubmenu(item) || item.matches("[aria-haspopup], [aria-expanded]")) && !mustNotPress(item);
+}
+
+/**
+ * @param {HTMLElement[]} rows
+ * @returns {HTMLElement[]} those that are marked as chosen, or else those with an icon that others lack
+ */
+function checkedRows(rows) {
+  const marked = rows.filter((row) => row.matches(selectors.picker.checked));
+  if (marked.length > 0 || rows.some((row) => row.hasAttribute("aria-checked"))) return marked;
+  const icons = rows.map((row) => [...row.querySelectorAll("svg")].filter((icon) => icon.checkVisibility({ opacityProperty: true, visibilityProperty: true })).length);
+  const fewest = Math.min(...icons);
+  return rows.filter((row, at) => (icons[at] ?? 0) > fewest && isEnabled(row));
 }
 
 /**
@@ -41,17 +115,19 @@ function isInFront(element) {
  * @returns {HTMLElement[]}
  */
 export function pickerSubmenus() {
-  const menus = shown(selectors.picker.menu);
+  const menus = pickerMenus();
   /** @param {HTMLElement} item */
   const depth = (item) => (item.matches(selectors.picker.row) ? -1 : menus.findLastIndex((menu) => menu.contains(item)));
-  return inMenus(selectors.picker.door)
+  const others = menuItems().filter((item) => !item.matches(selectors.picker.row));
+  const known = inMenus(selectors.picker.door);
+  return (known.some(isInFront) ? known : others.filter((item) => leadsToSubmenu(item) && item.ariaExpanded !== "true"))
     .filter((item) => isInFront(item) && isEnabled(item) && !item.querySelector(selectors.picker.thumb))
     .sort((a, b) => depth(b) - depth(a));
 }
 
 /** @returns {HTMLElement | undefined} the item that takes the slider's keys */
 export function sliderItem() {
-  return inMenus(selectors.picker.thumb)[0]?.closest("[role='menuitem']") ?? undefined;
+  return inMenus(selectors.picker.thumb)[0]?.parentElement?.closest("[role='menuitem'], [tabindex]") ?? undefined;
 }
 
 /**
@@ -61,7 +137,7 @@ export function sliderItem() {
  * @returns {{label: string, tier: string}}
  */
 function namedTier(text) {
-  const rows = inMenus(selectors.picker.row).map(firstText);
+  const rows = pickerRows().map(firstText);
   const modelWords = rows.filter((row) => /\d/.test(row) || isLabel(row, selectors.labels.latest)).flatMap((row) => row.split(/\s+/));
   const words = text.split(/\s+/);
   while (words.length > 1 && (/\d/.test(words[0] ?? "") || modelWords.includes(words[0] ?? ""))) words.shift();
@@ -109,7 +185,9 @@ function triggerText(trigger) {
 
 export function readPicker() {
   const trigger = pickerTrigger();
-  const menus = shown(selectors.picker.menu);
+  const menus = pickerMenus();
+  const rows = pickerRows();
+  const checked = checkedRows(rows);
   const open = trigger ? trigger.getAttribute("aria-expanded") !== "false" && menus.length > 0 : menus.length > 0;
   const text = trigger ? triggerText(trigger) : "";
   const [tooltip] = open ? shown(selectors.picker.tooltip) : [];
@@ -124,12 +202,12 @@ export function readPicker() {
     open,
     fading: !open && menus.length > 0,
     slider: readSlider(),
-    rows: inMenus(selectors.picker.row).map((row) => ({
+    rows: rows.map((row) => ({
       label: firstText(row),
       tier: tierNamed(firstText(row)),
       latest: isLabel(firstText(row), selectors.labels.latest),
       default: isLabel(firstText(row), selectors.labels.defaultModel),
-      checked: row.getAttribute("aria-checked") === "true",
+      checked: checked.includes(row),
       disabled: !isEnabled(row),
       inFront: isInFront(row),
     })),
@@ -140,7 +218,7 @@ export function readPicker() {
 
 /** In a hidden tab a menu's animation may never end, and a fading menu traps the focus. */
 export function finishMenuAnimations() {
-  for (const animation of shown(selectors.picker.menu).flatMap((menu) => menu.getAnimations({ subtree: true }))) {
+  for (const animation of pickerMenus().flatMap((menu) => menu.getAnimations({ subtree: true }))) {
     if (animation.effect?.getComputedTiming().endTime !== Infinity && animation.playbackRate !== 0) animation.finish();
   }
 }
@@ -154,10 +232,11 @@ export function focusPicker(part, label) {
   const finders = {
     trigger: pickerTrigger,
     slider: sliderItem,
-    menu: () => shown(selectors.picker.menu).findLast((open) => open.dataset.state !== "closed"),
+    menu: () => openMenus().at(-1),
     submenu: () => pickerSubmenus().find((item) => firstText(item) === label),
   };
   const element = finders[part]();
+  watchForMenu();
   element?.focus({ preventScroll: true });
   return Boolean(element?.contains(document.activeElement));
 }
@@ -167,6 +246,6 @@ export function focusPicker(part, label) {
  * @param {string} label
  */
 export function pointAtRow(label) {
-  const row = inMenus(selectors.picker.row).find((candidate) => firstText(candidate) === label);
+  const row = pickerRows().find((candidate) => firstText(candidate) === label);
   for (const type of ["pointerover", "pointermove"]) row?.dispatchEvent(new PointerEvent(type, { bubbles: true, pointerType: "mouse" }));
 }

@@ -1,6 +1,7 @@
 // Aiming a click. The page can move between our look and our press, and what
 // has come under the pointer must not be pressed in its place.
 import { isEnabled } from "./dom.js";
+import { lookOf } from "./submit.js";
 import { noteUserClick } from "./user.js";
 
 /** @typedef {{x: number, y: number}} Point */
@@ -25,7 +26,7 @@ addEventListener("pointerdown", (event) => {
  * @returns {string}
  */
 function stateOf(element) {
-  return `${isEnabled(element)} ${element.ariaLabel}`;
+  return `${isEnabled(element)} ${lookOf(element)}`;
 }
 
 /**

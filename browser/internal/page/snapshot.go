@@ -11,13 +11,17 @@ type Snapshot struct {
 	Loaded bool   `json:"loaded"`
 	// Layout is "" when none is recognised.
 	Layout string `json:"layout"`
-	// Guessed names the composer's parts that only their structure showed.
+	// Guessed names the composer's parts that were found without a selector.
 	Guessed []string `json:"guessed"`
+	// Redesigned says that the composer is not as its layout has it, so that Stop and the turns may be out of our sight.
+	Redesigned bool `json:"redesigned"`
 
 	// Editors counts real editors: not stand-ins, kept pages or code blocks.
 	Editors int `json:"editors"`
 	// StandIn is a text box that shows until the real editor has mounted.
 	StandIn bool `json:"standIn"`
+	// Textarea says that the editor is one. It may then be a stand-in that no selector knows.
+	Textarea bool `json:"textarea"`
 	// Covered says that something lies over the composer, or that there is none.
 	Covered bool `json:"covered"`
 	// UserTyped counts from our last prompt here, and UserClicked from the page's load.
@@ -28,10 +32,14 @@ type Snapshot struct {
 	// Literal says that the page will not escape the draft as Markdown.
 	Literal     bool     `json:"literal"`
 	Attachments []string `json:"attachments"`
+	SendFound   bool     `json:"sendFound"`
 	SendEnabled bool     `json:"sendEnabled"`
 	// SendAt is nil when Send is missing, disabled or covered.
-	SendAt     *Point `json:"sendAt"`
-	Generating bool   `json:"generating"`
+	SendAt *Point `json:"sendAt"`
+	// With no enabled Send, NoticedText says that other controls came with the text. LikelySendAt is set if only one did.
+	NoticedText  bool   `json:"noticedText"`
+	LikelySendAt *Point `json:"likelySendAt"`
+	Generating   bool   `json:"generating"`
 	// Mode is "chat", "work", or "" while the page does not say.
 	Mode     string   `json:"mode"`
 	Controls Controls `json:"controls"`

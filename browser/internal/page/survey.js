@@ -1,5 +1,6 @@
 // What doctor wants to know of a page, as the Survey of snapshot.go.
-import { composerForms, currentLayout, isShown, labelOf, lastShown, selectors, shown } from "./dom.js";
+import { composerForms } from "./composer.js";
+import { currentLayout, isShown, labelOf, lastShown, selectors, shown } from "./dom.js";
 import { partsOfLastAnswer } from "./inspect.js";
 
 const maxOutlineLines = 400;
@@ -31,7 +32,7 @@ function outlineLine(element) {
  * The markup of the page's forms with no text, and nothing from inside an editor.
  * @returns {string[]}
  */
-function outlineForms() {
+export function outlineForms() {
   /** @type {string[]} */
   const lines = [];
   /** @type {(element: Element, depth: number) => void} */
@@ -44,7 +45,8 @@ function outlineForms() {
   const editors = shown("[contenteditable], textarea");
   // Should the site give up forms, an editor's near surroundings stand in.
   const surroundings = editors.map((editor) => editor.closest("form") ?? editor.parentElement?.parentElement ?? editor);
-  for (const root of new Set([...composerForms(currentLayout()), ...surroundings])) walk(root, 0);
+  const roots = [...new Set([...composerForms(), ...surroundings])];
+  for (const root of roots.filter((inner) => !roots.some((outer) => outer !== inner && outer.contains(inner)))) walk(root, 0);
   return lines;
 }
 
@@ -65,12 +67,10 @@ function countMatches(layout) {
   /** @type {(prefix: string, group: object) => void} */
   const count = (prefix, group) => {
     for (const [key, value] of Object.entries(group)) {
-      if (typeof value === "string" && key !== "name") {
-        const selector = key.endsWith("Id") ? `[${value}]` : value;
-        counts[prefix + key] = document.querySelectorAll(selector).length;
-      } else if (typeof value === "object" && !Array.isArray(value) && key !== "labels") {
-        count(`${prefix}${key}.`, value);
-      }
+      if (["name", "labels", "paths", "layouts"].includes(key)) continue;
+      if (typeof value === "string") counts[prefix + key] = document.querySelectorAll(value).length;
+      else if (Array.isArray(value)) counts[prefix + key] = document.querySelectorAll(value.map((name) => `[${name}]`).join()).length;
+      else count(`${prefix}${key}.`, value);
     }
   };
   count("", selectors);

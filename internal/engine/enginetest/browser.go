@@ -120,5 +120,18 @@ func (*Browser) FailedRequests() []diag.FailedRequest { return nil }
 
 // Survey implements bridge.Browser.
 func (*Browser) Survey(context.Context, string) (diag.PageSurvey, error) {
-	return diag.PageSurvey{}, errors.New("the fake browser has no page")
+	return diag.PageSurvey{}, errNoPage
 }
+
+var errNoPage = errors.New("the fake browser has no page")
+
+// ReadPicker implements bridge.Browser.
+func (*Browser) ReadPicker(context.Context, engine.Tab) error { return errNoPage }
+
+// FindSelector implements bridge.Browser.
+func (*Browser) FindSelector(context.Context, diag.Control, map[string]string, bool) (string, error) {
+	return "", errNoPage
+}
+
+// AddSelectors implements bridge.Browser.
+func (*Browser) AddSelectors(map[string]string) (string, error) { return "", errNoPage }
