@@ -16,7 +16,9 @@ const (
 )
 
 // Token returns the access token that the backend accepts now.
-func (s *Site) Token() string {
+func (s *Site) Token() string { return s.currentToken() }
+
+func (s *state) currentToken() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.tokens[len(s.tokens)-1]
@@ -55,23 +57,23 @@ func (f *Faults) plan() (structure, plan string) {
 // fromBrowser stands in for the cookies that the real site asks for.
 func fromBrowser(r *http.Request) bool { return strings.HasPrefix(r.UserAgent(), "Mozilla/") }
 
-func (s *Site) serveSession(w http.ResponseWriter, r *http.Request) {
+func (b *backend) serveSession(w http.ResponseWriter, r *http.Request) {
 	if !fromBrowser(r) {
 		detail(http.StatusForbidden, "Forbidden").write(w)
 		return
 	}
 	session := object{"WARNING_BANNER": "Do not share anything on this page."}
-	if faults := s.currentFaults(); !faults.SignedOut {
+	if faults := b.currentFaults(); !faults.SignedOut {
 		structure, plan := faults.plan()
-		session["accessToken"], session["sessionToken"] = s.Token(), credential+"-session"
+		session["accessToken"], session["sessionToken"] = b.currentToken(), credential+"-session"
 		session["expires"], session["user"] = iso(time.Now().AddDate(0, 0, 90)), user()
 		session["account"] = object{"id": AccountID, "planType": plan, "structure": structure}
 	}
 	success(session).write(w)
 }
 
-func (s *Site) checkAccount(call) result {
-	structure, plan := s.faults.plan()
+func (b *backend) checkAccount(call) result {
+	structure, plan := b.faults.plan()
 	return success(object{"account_ordering": []string{AccountID}, "accounts": object{AccountID: object{
 		"account":  object{"account_id": AccountID, "structure": structure, "plan_type": plan},
 		"features": []string{}, "entitlement": object{},
@@ -84,7 +86,7 @@ func readsConversation(r *http.Request) bool {
 	return r.Method == http.MethodGet && conversationRead.MatchString(r.URL.Path)
 }
 
-func (s *Site) unauthorised(r *http.Request) (result, bool) {
+func (s *state) unauthorised(r *http.Request) (result, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")

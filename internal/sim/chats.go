@@ -10,10 +10,14 @@ import (
 	"github.com/google/uuid"
 )
 
-func (s *Site) withChat(handle func(call, *chat) result) func(call) result {
+// backend serves the routes that read and change the account: its session,
+// chats, projects, memories and chosen model.
+type backend struct{ *state }
+
+func (b *backend) withChat(handle func(call, *chat) result) func(call) result {
 	return func(c call) result {
 		id := c.PathValue("id")
-		found := s.chats[id]
+		found := b.chats[id]
 		switch {
 		case uuid.Validate(id) != nil:
 			return detail(http.StatusBadRequest, "Invalid conversation "+id)
@@ -27,9 +31,9 @@ func (s *Site) withChat(handle func(call, *chat) result) func(call) result {
 }
 
 // listed returns the saved chats that keep accepts: pinned first, then newest.
-func (s *Site) listed(keep func(*chat) bool) []*chat {
+func (a *account) listed(keep func(*chat) bool) []*chat {
 	var chats []*chat
-	for _, c := range s.chats {
+	for _, c := range a.chats {
 		if !c.deleted && !c.temporary && keep(c) {
 			chats = append(chats, c)
 		}
@@ -67,7 +71,7 @@ func items(chats []*chat) []object {
 	return list
 }
 
-func (s *Site) listChats(c call) result {
+func (b *backend) listChats(c call) result {
 	offset, offsetOK := c.number("offset", 0, math.MaxInt32)
 	limit, limitOK := c.number("limit", 28, 100)
 	if !offsetOK || !limitOK {
@@ -78,7 +82,7 @@ func (s *Site) listChats(c call) result {
 	}
 	archived, starred := c.query("is_archived") == "true", c.query("is_starred")
 	withProjects, withWork := c.query("hide_snorlax") == "false", c.query("exclude_conversation_origin") != workOrigin
-	all := s.listed(func(found *chat) bool {
+	all := b.listed(func(found *chat) bool {
 		return found.archived == archived && (starred == "" || starred == strconv.FormatBool(found.starred)) &&
 			(withProjects || !isProject(found.gizmoID)) && (withWork || !found.work)
 	})
@@ -96,8 +100,8 @@ func (c *chat) header() object {
 	return header
 }
 
-func (s *Site) readTree(_ call, c *chat) result {
-	if s.faults.TreeNotFound {
+func (b *backend) readTree(_ call, c *chat) result {
+	if b.faults.TreeNotFound {
 		return detail(http.StatusNotFound, "Not Found")
 	}
 	tree := c.header()
@@ -139,18 +143,18 @@ func readTurns(c call, found *chat, page object) result {
 	return success(page)
 }
 
-func (s *Site) readBatch(c call) result {
+func (b *backend) readBatch(c call) result {
 	var body struct {
 		IDs  []string `json:"conversation_ids"`
 		Full *bool    `json:"include_full_history"`
 	}
-	if s.faults.TreeNotFound {
+	if b.faults.TreeNotFound {
 		return detail(http.StatusNotFound, "Not Found")
 	}
 	if !c.decode(&body) || len(body.IDs) > 10 {
 		return invalid("conversation_ids")
 	}
-	chats := s.listed(func(found *chat) bool { return slices.Contains(body.IDs, found.id) })
+	chats := b.listed(func(found *chat) bool { return slices.Contains(body.IDs, found.id) })
 	list := items(chats)
 	if body.Full == nil || *body.Full {
 		for i, found := range chats {
@@ -160,7 +164,7 @@ func (s *Site) readBatch(c call) result {
 	return success(list)
 }
 
-func (s *Site) patchChat(c call, found *chat) result {
+func (b *backend) patchChat(c call, found *chat) result {
 	var body struct {
 		Title    *string `json:"title"`
 		Archived *bool   `json:"is_archived"`
@@ -173,42 +177,42 @@ func (s *Site) patchChat(c call, found *chat) result {
 	}
 	if body.Title != nil {
 		found.title = *body.Title
-		s.recordChange("rename", found.id, found.title)
+		b.recordChange("rename", found.id, found.title)
 	}
 	if body.Archived != nil {
 		found.archived = *body.Archived
-		s.recordChange("archive", found.id, strconv.FormatBool(found.archived))
+		b.recordChange("archive", found.id, strconv.FormatBool(found.archived))
 	}
 	if body.Starred != nil {
 		found.starred = *body.Starred
-		s.recordChange("star", found.id, strconv.FormatBool(found.starred))
+		b.recordChange("star", found.id, strconv.FormatBool(found.starred))
 	}
 	if body.GizmoID != nil {
 		found.gizmoID = *body.GizmoID
-		s.recordChange("move", found.id, found.gizmoID)
+		b.recordChange("move", found.id, found.gizmoID)
 	}
 	if body.Visible != nil && !*body.Visible {
-		return s.deleteChat(c, found)
+		return b.deleteChat(c, found)
 	}
 	return success(object{"success": true})
 }
 
-func (s *Site) deleteChat(_ call, found *chat) result {
+func (b *backend) deleteChat(_ call, found *chat) result {
 	found.deleted = true
-	s.recordChange("delete", found.id, "")
+	b.recordChange("delete", found.id, "")
 	return success(object{"success": true})
 }
 
-func (s *Site) deleteAllChats(c call) result {
+func (b *backend) deleteAllChats(c call) result {
 	var body struct {
 		Visible *bool `json:"is_visible"`
 	}
 	if !c.decode(&body) || body.Visible == nil || *body.Visible {
 		return invalid("is_visible")
 	}
-	for _, found := range s.chats {
+	for _, found := range b.chats {
 		found.deleted = true
 	}
-	s.recordChange("delete-all", "", "")
+	b.recordChange("delete-all", "", "")
 	return success(object{"success": true})
 }

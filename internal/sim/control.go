@@ -78,7 +78,7 @@ func (s *Site) SendPresses() (seen, pending int) {
 	return s.sends, pending
 }
 
-func (s *Site) serveControl(w http.ResponseWriter, r *http.Request) {
+func (s *pageServer) serveControl(w http.ResponseWriter, r *http.Request) {
 	converse(w, r, func(ctx context.Context, _ context.CancelFunc, conn *websocket.Conn, work *sync.WaitGroup) {
 		page := &openPage{stale: make(chan struct{}, 1)}
 		page.stale <- struct{}{}
@@ -108,7 +108,7 @@ func (s *Site) serveControl(w http.ResponseWriter, r *http.Request) {
 	})
 }
 
-func (s *Site) pushFaults(ctx context.Context, conn *websocket.Conn, page *openPage) {
+func (s *pageServer) pushFaults(ctx context.Context, conn *websocket.Conn, page *openPage) {
 	for {
 		select {
 		case <-page.stale:
@@ -122,12 +122,4 @@ func (s *Site) pushFaults(ctx context.Context, conn *websocket.Conn, page *openP
 			return
 		}
 	}
-}
-
-// update changes the records under the lock, and wakes whoever waits on them.
-func (s *Site) update(change func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	change()
-	s.changed.fire()
 }

@@ -11,7 +11,10 @@ import (
 
 const sandboxDir = "/mnt/data/"
 
-func (s *Site) beginUpload(c call) result {
+// fileServer serves uploads and downloads.
+type fileServer struct{ *state }
+
+func (s *fileServer) beginUpload(c call) result {
 	var body struct {
 		Name string `json:"file_name"`
 		MIME string `json:"mime_type"`
@@ -23,7 +26,7 @@ func (s *Site) beginUpload(c call) result {
 	return success(object{"status": "success", "file_id": f.ID, "file_name": f.Name, "upload_url": "/files/" + f.ID + "/raw"})
 }
 
-func (s *Site) freeName(wanted string) string {
+func (s *fileServer) freeName(wanted string) string {
 	taken := map[string]bool{wanted: s.faults.RenameUploads}
 	for _, f := range s.files {
 		taken[f.Name] = true
@@ -35,7 +38,7 @@ func (s *Site) freeName(wanted string) string {
 	return name
 }
 
-func (s *Site) file(id string) (File, bool) {
+func (s *fileServer) file(id string) (File, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if f := s.files[id]; f != nil {
@@ -44,7 +47,7 @@ func (s *Site) file(id string) (File, bool) {
 	return File{}, false
 }
 
-func (s *Site) serveUpload(w http.ResponseWriter, r *http.Request) {
+func (s *fileServer) serveUpload(w http.ResponseWriter, r *http.Request) {
 	f, ok := s.file(r.PathValue("id"))
 	if !ok {
 		detail(http.StatusNotFound, "Not Found").write(w)
@@ -64,16 +67,16 @@ func (s *Site) serveUpload(w http.ResponseWriter, r *http.Request) {
 	result{http.StatusCreated, object{}}.write(w)
 }
 
-func (s *Site) downloadFile(c call) result { return s.downloadLink(c, c.PathValue("id")) }
+func (s *fileServer) downloadFile(c call) result { return s.downloadLink(c, c.PathValue("id")) }
 
-func (s *Site) downloadSandbox(c call, found *chat) result {
+func (s *fileServer) downloadSandbox(c call, found *chat) result {
 	if found.nodes[c.query("message_id")] == nil {
 		return invalid("message_id")
 	}
 	return s.downloadLink(c, found.sandbox[c.query("sandbox_path")])
 }
 
-func (s *Site) downloadLink(c call, id string) result {
+func (s *fileServer) downloadLink(c call, id string) result {
 	f := s.files[id]
 	if f == nil || f.Data == nil {
 		return success(object{"status": "error", "error_code": "file_not_found", "error_message": nil})
@@ -89,7 +92,7 @@ func (s *Site) downloadLink(c call, id string) result {
 	})
 }
 
-func (s *Site) serveContent(w http.ResponseWriter, r *http.Request) {
+func (s *fileServer) serveContent(w http.ResponseWriter, r *http.Request) {
 	f, ok := s.file(r.URL.Query().Get("id"))
 	if !ok || !fromBrowser(r) || r.URL.Query().Get("sig") != credential {
 		detail(http.StatusForbidden, "File stream access denied.").write(w)

@@ -16,7 +16,7 @@ const (
 
 // generation plays a Reply into a turn's events and its saved conversation.
 type generation struct {
-	site   *Site
+	site   *state
 	turn   *turn
 	chat   *chat
 	prompt Prompt

@@ -35,9 +35,9 @@ func (p *Project) slug() string {
 }
 
 // linkedProjects are the few that the sidebar shows.
-func (s *Site) linkedProjects() []object {
+func (a *account) linkedProjects() []object {
 	links := []object{}
-	for _, p := range s.gizmos {
+	for _, p := range a.gizmos {
 		if isProject(p.ID) && len(links) < 5 {
 			links = append(links, object{"slug": p.slug(), "name": p.Name})
 		}
@@ -62,9 +62,9 @@ func (p *Project) resource() object {
 	}}
 }
 
-func (s *Site) withGizmo(handle func(call, *Project) result) func(call) result {
+func (b *backend) withGizmo(handle func(call, *Project) result) func(call) result {
 	return func(c call) result {
-		found := s.gizmo(c.PathValue("id"))
+		found := b.gizmo(c.PathValue("id"))
 		if found == nil {
 			return detail(http.StatusNotFound, "Not Found")
 		}
@@ -72,7 +72,7 @@ func (s *Site) withGizmo(handle func(call, *Project) result) func(call) result {
 	}
 }
 
-func (s *Site) listProjects(c call) result {
+func (b *backend) listProjects(c call) result {
 	limit, limitOK := c.number("limit", 5, 50)
 	chats, chatsOK := c.number("conversations_per_gizmo", -1, 20)
 	position, cursorOK := strings.CutPrefix(cmp.Or(c.query("cursor"), sidebarCursor+"0"), sidebarCursor)
@@ -80,14 +80,14 @@ func (s *Site) listProjects(c call) result {
 	if !limitOK || !chatsOK || !cursorOK || err != nil || offset < 0 {
 		return invalid("query")
 	}
-	projects := slices.DeleteFunc(slices.Clone(s.gizmos), func(p *Project) bool {
+	projects := slices.DeleteFunc(slices.Clone(b.gizmos), func(p *Project) bool {
 		return !isProject(p.ID) || p.Shared && c.query("owned_only") == "true"
 	})
 	part, cursor := window(projects, offset, limit)
 	list := make([]object, len(part))
 	for i, p := range part {
 		if list[i] = p.resource(); chats >= 0 {
-			list[i] = object{"gizmo": list[i], "conversations": s.projectChats(p, 0, chats)}
+			list[i] = object{"gizmo": list[i], "conversations": b.projectChats(p, 0, chats)}
 		}
 	}
 	if next, more := cursor.(string); more {
@@ -96,9 +96,9 @@ func (s *Site) listProjects(c call) result {
 	return success(object{"items": list, "cursor": cursor})
 }
 
-func (s *Site) listGPTs(call) result {
+func (b *backend) listGPTs(call) result {
 	list := []object{}
-	for _, g := range s.gizmos {
+	for _, g := range b.gizmos {
 		if !isProject(g.ID) {
 			list = append(list, object{"resource": g.resource()})
 		}
@@ -108,18 +108,18 @@ func (s *Site) listGPTs(call) result {
 
 func readGizmo(_ call, p *Project) result { return success(p.resource()) }
 
-func (s *Site) projectChats(p *Project, offset, limit int) object {
-	part, cursor := window(s.listed(func(c *chat) bool { return c.gizmoID == p.ID && !c.archived }), offset, limit)
+func (b *backend) projectChats(p *Project, offset, limit int) object {
+	part, cursor := window(b.listed(func(c *chat) bool { return c.gizmoID == p.ID && !c.archived }), offset, limit)
 	return object{"items": items(part), "cursor": cursor}
 }
 
-func (s *Site) listProjectChats(c call, p *Project) result {
+func (b *backend) listProjectChats(c call, p *Project) result {
 	offset, offsetOK := c.number("cursor", 0, math.MaxInt32)
 	limit, limitOK := c.number("limit", 10, 50)
 	if !offsetOK || !limitOK {
 		return invalid("query")
 	}
-	return success(s.projectChats(p, offset, limit))
+	return success(b.projectChats(p, offset, limit))
 }
 
 type projectBody struct {
@@ -130,18 +130,18 @@ type projectBody struct {
 	Scope        string `json:"memory_scope"`
 }
 
-func (s *Site) createProject(c call) result {
+func (b *backend) createProject(c call) result {
 	var body projectBody
 	if !c.decode(&body) || body.Name == "" {
 		return invalid("name")
 	}
-	p := s.addGizmo(Project{Name: body.Name, Instructions: body.Instructions, OwnMemory: body.Scope == ownMemoryScope},
+	p := b.addGizmo(Project{Name: body.Name, Instructions: body.Instructions, OwnMemory: body.Scope == ownMemoryScope},
 		projectPrefix+randomHex())
-	s.recordChange("project-create", p.ID, p.Name)
+	b.recordChange("project-create", p.ID, p.Name)
 	return success(object{"resource": p.resource()})
 }
 
-func (s *Site) updateProject(c call, p *Project) result {
+func (b *backend) updateProject(c call, p *Project) result {
 	var body projectBody
 	var given object
 	if !c.decode(&body) || !c.decode(&given) || !isProject(p.ID) {
@@ -156,19 +156,19 @@ func (s *Site) updateProject(c call, p *Project) result {
 	if body.Scope != "" {
 		p.OwnMemory = body.Scope == ownMemoryScope
 	}
-	s.recordChange("project-update", p.ID, p.Name)
+	b.recordChange("project-update", p.ID, p.Name)
 	return success(object{"resource": p.resource(), "error": nil})
 }
 
-func (s *Site) deleteGizmo(_ call, p *Project) result {
-	s.gizmos = slices.DeleteFunc(s.gizmos, func(g *Project) bool { return g == p })
+func (b *backend) deleteGizmo(_ call, p *Project) result {
+	b.gizmos = slices.DeleteFunc(b.gizmos, func(g *Project) bool { return g == p })
 	kind := "gpt-delete"
 	if isProject(p.ID) {
 		kind = "project-delete"
-		for _, c := range s.chats {
+		for _, c := range b.chats {
 			c.deleted = c.deleted || c.gizmoID == p.ID
 		}
 	}
-	s.recordChange(kind, p.ID, p.Name)
+	b.recordChange(kind, p.ID, p.Name)
 	return success(object{"deleted": true})
 }

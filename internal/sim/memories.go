@@ -5,9 +5,9 @@ import (
 	"slices"
 )
 
-func (s *Site) listMemories(c call) result {
+func (b *backend) listMemories(c call) result {
 	list, tokens := []object{}, 0
-	for _, m := range s.memories {
+	for _, m := range b.memories {
 		tokens += len(m.Content) / 4
 		if c.query("include_memory_entries") == "true" {
 			list = append(list, object{
@@ -19,12 +19,12 @@ func (s *Site) listMemories(c call) result {
 	return success(object{"memories": list, "memory_num_tokens": tokens, "memory_max_tokens": 10000})
 }
 
-func (s *Site) deleteMemory(c call) result {
-	i := slices.IndexFunc(s.memories, func(m Memory) bool { return m.ID == c.PathValue("id") })
+func (b *backend) deleteMemory(c call) result {
+	i := slices.IndexFunc(b.memories, func(m Memory) bool { return m.ID == c.PathValue("id") })
 	if i < 0 {
 		return detail(http.StatusNotFound, "Not Found")
 	}
-	s.recordChange("memory-delete", s.memories[i].ID, s.memories[i].Content)
-	s.memories = slices.Delete(s.memories, i, i+1)
+	b.recordChange("memory-delete", b.memories[i].ID, b.memories[i].Content)
+	b.memories = slices.Delete(b.memories, i, i+1)
 	return success(object{"success": true})
 }

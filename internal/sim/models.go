@@ -68,9 +68,9 @@ func (s *Site) SetChoice(model, effort string) {
 	s.choice = choice{model, effort}
 }
 
-func (s *Site) storeChoice(c call) result {
-	s.choice = choice{c.query("model_slug"), c.query("thinking_effort")}
-	s.recordChange("choice", s.choice.Model, s.choice.Effort)
+func (b *backend) storeChoice(c call) result {
+	b.choice = choice{c.query("model_slug"), c.query("thinking_effort")}
+	b.recordChange("choice", b.choice.Model, b.choice.Effort)
 	return success(object{"success": true})
 }
 

@@ -21,7 +21,13 @@ var (
 	challengePage []byte
 )
 
-func (s *Site) servePage(w http.ResponseWriter, r *http.Request) {
+// pageServer serves the page, its static files and its control socket.
+type pageServer struct {
+	*state
+	options Options
+}
+
+func (s *pageServer) servePage(w http.ResponseWriter, r *http.Request) {
 	faults := s.currentFaults()
 	if faults.SignedOut && faults.SignInPage != "" {
 		http.Redirect(w, r, faults.SignInPage, http.StatusFound)
@@ -51,7 +57,7 @@ func (s *Site) servePage(w http.ResponseWriter, r *http.Request) {
 }
 
 // chatToReopen is the id that Faults.HomeReopensChat needs. The caller holds the lock.
-func (s *Site) chatToReopen() string {
+func (s *pageServer) chatToReopen() string {
 	if !s.faults.HomeReopensChat {
 		return ""
 	}
@@ -62,7 +68,7 @@ func (s *Site) chatToReopen() string {
 }
 
 // challengeLeft is how much longer Faults.ChallengeFor keeps this request from its page.
-func (s *Site) challengeLeft(r *http.Request) time.Duration {
+func (s *pageServer) challengeLeft(r *http.Request) time.Duration {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.faults.ChallengeFor == 0 || !isLoad(r) {
@@ -89,13 +95,13 @@ func servePause(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusNoContent)
 }
 
-func (s *Site) serveChallenge(w http.ResponseWriter) {
+func serveChallenge(w http.ResponseWriter) {
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("Cf-Mitigated", "challenge")
 	write(w, http.StatusForbidden, htmlType, challengePage)
 }
 
-func (s *Site) serveAsset(w http.ResponseWriter, r *http.Request) {
+func (s *pageServer) serveAsset(w http.ResponseWriter, r *http.Request) {
 	name := r.PathValue("name")
 	if name == "main.js" && s.options.Bundle != nil {
 		writeStatic(w, ".js", s.options.Bundle)

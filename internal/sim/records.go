@@ -105,7 +105,7 @@ func (s *Site) Wait(ctx context.Context, ok func() bool) error {
 	}
 }
 
-func (s *Site) recordChange(kind, id, value string) {
+func (s *state) recordChange(kind, id, value string) {
 	s.changes = append(s.changes, Change{Kind: kind, ID: id, Value: value, At: time.Now()})
 	s.changed.fire()
 }

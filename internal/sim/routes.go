@@ -15,9 +15,9 @@ const maxBody = 64 << 20
 func (s *Site) routes() *http.ServeMux {
 	mux := http.NewServeMux()
 	for _, pattern := range []string{"/{$}", "/c/{id}", "/g/{gizmo}", "/g/{gizmo}/project", "/g/{gizmo}/c/{id}"} {
-		mux.HandleFunc("GET "+pattern, s.servePage)
+		mux.HandleFunc("GET "+pattern, s.pageServer.servePage)
 	}
-	mux.HandleFunc("GET /cdn/assets/{name}", s.serveAsset)
+	mux.HandleFunc("GET /cdn/assets/{name}", s.pageServer.serveAsset)
 	mux.HandleFunc("GET /cdn-cgi/challenge-platform/scripts/jsd/main.js", func(w http.ResponseWriter, _ *http.Request) {
 		writeStatic(w, ".js", nil)
 	})
@@ -25,14 +25,14 @@ func (s *Site) routes() *http.ServeMux {
 	mux.HandleFunc("GET /robots.txt", func(w http.ResponseWriter, _ *http.Request) {
 		write(w, http.StatusOK, "text/plain", []byte("User-agent: *\nDisallow: /\n"))
 	})
-	mux.HandleFunc("GET /sim/control", s.serveControl)
-	mux.HandleFunc("GET /p1/ws/user/{user}", s.serveSocket)
-	mux.HandleFunc("GET /api/auth/session", s.serveSession)
-	mux.HandleFunc("POST /backend-api/f/conversation", s.serveSend)
-	mux.HandleFunc("POST /backend-api/f/conversation/resume", s.serveResume)
-	mux.HandleFunc("POST /unauth-mweb/conversation/updates", s.serveSignedOutSend)
-	mux.HandleFunc("PUT /files/{id}/raw", s.serveUpload)
-	mux.HandleFunc("GET /backend-api/estuary/content", s.serveContent)
+	mux.HandleFunc("GET /sim/control", s.pageServer.serveControl)
+	mux.HandleFunc("GET /p1/ws/user/{user}", s.socketServer.serveSocket)
+	mux.HandleFunc("GET /api/auth/session", s.backend.serveSession)
+	mux.HandleFunc("POST /backend-api/f/conversation", s.turnServer.serveSend)
+	mux.HandleFunc("POST /backend-api/f/conversation/resume", s.turnServer.serveResume)
+	mux.HandleFunc("POST /unauth-mweb/conversation/updates", s.turnServer.serveSignedOutSend)
+	mux.HandleFunc("PUT /files/{id}/raw", s.fileServer.serveUpload)
+	mux.HandleFunc("GET /backend-api/estuary/content", s.fileServer.serveContent)
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { detail(http.StatusNotFound, "Not Found").write(w) })
 
 	for pattern, handle := range s.endpoints() {
@@ -45,46 +45,46 @@ func (s *Site) routes() *http.ServeMux {
 func (s *Site) endpoints() map[string]func(call) result {
 	return map[string]func(call) result{
 		"GET /me":                           fixed(user()),
-		"GET /accounts/check/v4-2023-04-27": s.checkAccount,
+		"GET /accounts/check/v4-2023-04-27": s.backend.checkAccount,
 		"GET /models":                       func(call) result { return success(modelList(&s.faults)) },
 
-		"PATCH /settings/user_last_used_model_config": s.storeChoice,
+		"PATCH /settings/user_last_used_model_config": s.backend.storeChoice,
 
 		"POST /conversation/init":                     fixed(object{"type": "conversation_detail_metadata", "blocked_features": []any{}}),
 		"POST /sentinel/chat-requirements/prepare":    fixed(object{"persona": "chatgpt-paid"}),
 		"POST /f/conversation/prepare":                prepareSend,
 		"POST /sentinel/chat-requirements/finalize":   fixed(object{"token": credential + "-sentinel"}),
-		"POST /f/steer_turn":                          s.steerTurn,
-		"POST /stop_conversation":                     s.stopConversation,
-		"GET /conversation/{id}/stream_status":        s.streamStatus,
-		"GET /conversations":                          s.listChats,
-		"GET /conversation/{id}":                      s.withChat(s.readTree),
-		"GET /conversations/{id}":                     s.withChat(readPaged),
-		"GET /conversations/{id}/messages":            s.withChat(readOlder),
-		"POST /conversations/batch":                   s.readBatch,
-		"GET /conversations/search":                   s.searchOld,
-		"POST /global/search":                         s.search,
-		"PATCH /conversation/{id}":                    s.withChat(s.patchChat),
-		"POST /conversation/id/{id}/rename":           s.withChat(s.patchChat),
-		"DELETE /conversation/id/{id}":                s.withChat(s.deleteChat),
-		"PATCH /conversations":                        s.deleteAllChats,
-		"PATCH /conversations/{$}":                    s.deleteAllChats,
-		"GET /conversation/{id}/interpreter/download": s.withChat(s.downloadSandbox),
+		"POST /f/steer_turn":                          s.turnServer.steerTurn,
+		"POST /stop_conversation":                     s.turnServer.stopConversation,
+		"GET /conversation/{id}/stream_status":        s.turnServer.streamStatus,
+		"GET /conversations":                          s.backend.listChats,
+		"GET /conversation/{id}":                      s.backend.withChat(s.backend.readTree),
+		"GET /conversations/{id}":                     s.backend.withChat(readPaged),
+		"GET /conversations/{id}/messages":            s.backend.withChat(readOlder),
+		"POST /conversations/batch":                   s.backend.readBatch,
+		"GET /conversations/search":                   s.backend.searchOld,
+		"POST /global/search":                         s.backend.search,
+		"PATCH /conversation/{id}":                    s.backend.withChat(s.backend.patchChat),
+		"POST /conversation/id/{id}/rename":           s.backend.withChat(s.backend.patchChat),
+		"DELETE /conversation/id/{id}":                s.backend.withChat(s.backend.deleteChat),
+		"PATCH /conversations":                        s.backend.deleteAllChats,
+		"PATCH /conversations/{$}":                    s.backend.deleteAllChats,
+		"GET /conversation/{id}/interpreter/download": s.backend.withChat(s.fileServer.downloadSandbox),
 
-		"GET /gizmos/snorlax/sidebar":    s.listProjects,
-		"GET /gizmos/bootstrap":          s.listGPTs,
-		"GET /gizmos/{id}":               s.withGizmo(readGizmo),
-		"GET /gizmos/{id}/conversations": s.withGizmo(s.listProjectChats),
-		"DELETE /gizmos/{id}":            s.withGizmo(s.deleteGizmo),
-		"POST /projects":                 s.createProject,
-		"PATCH /projects/{id}":           s.withGizmo(s.updateProject),
+		"GET /gizmos/snorlax/sidebar":    s.backend.listProjects,
+		"GET /gizmos/bootstrap":          s.backend.listGPTs,
+		"GET /gizmos/{id}":               s.backend.withGizmo(readGizmo),
+		"GET /gizmos/{id}/conversations": s.backend.withGizmo(s.backend.listProjectChats),
+		"DELETE /gizmos/{id}":            s.backend.withGizmo(s.backend.deleteGizmo),
+		"POST /projects":                 s.backend.createProject,
+		"PATCH /projects/{id}":           s.backend.withGizmo(s.backend.updateProject),
 
-		"GET /memories":         s.listMemories,
+		"GET /memories":         s.backend.listMemories,
 		"POST /memories":        func(call) result { return detail(http.StatusMethodNotAllowed, "Method Not Allowed") },
-		"DELETE /memories/{id}": s.deleteMemory,
+		"DELETE /memories/{id}": s.backend.deleteMemory,
 
-		"POST /files":              s.beginUpload,
-		"GET /files/download/{id}": s.downloadFile,
+		"POST /files":              s.fileServer.beginUpload,
+		"GET /files/download/{id}": s.fileServer.downloadFile,
 	}
 }
 
@@ -146,7 +146,7 @@ func (s *Site) serveEndpoint(handle func(call) result) http.HandlerFunc {
 }
 
 // accept authorises a backend request and reads its body, or refuses it.
-func (s *Site) accept(w http.ResponseWriter, r *http.Request) (call, bool) {
+func (s *state) accept(w http.ResponseWriter, r *http.Request) (call, bool) {
 	if refusal, refused := s.unauthorised(r); refused {
 		refusal.write(w)
 		return call{}, false

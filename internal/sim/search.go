@@ -13,10 +13,10 @@ type hit struct {
 	messageID, snippet string
 }
 
-func (s *Site) hits(query, gizmoID string) []hit {
+func (a *account) hits(query, gizmoID string) []hit {
 	query = strings.ToLower(query)
 	var hits []hit
-	for _, c := range s.listed(func(c *chat) bool { return gizmoID == "" || c.gizmoID == gizmoID }) {
+	for _, c := range a.listed(func(c *chat) bool { return gizmoID == "" || c.gizmoID == gizmoID }) {
 		if strings.Contains(strings.ToLower(c.title), query) {
 			hits = append(hits, hit{chat: c, messageID: c.current})
 		}
@@ -29,7 +29,7 @@ func (s *Site) hits(query, gizmoID string) []hit {
 	return hits
 }
 
-func (s *Site) search(c call) result {
+func (b *backend) search(c call) result {
 	var body struct {
 		Query   string   `json:"query"`
 		Limit   int      `json:"limit"`
@@ -43,7 +43,7 @@ func (s *Site) search(c call) result {
 	if err != nil || offset < 0 {
 		return invalid("cursor")
 	}
-	part, cursor := window(s.hits(body.Query, ""), offset, cmp.Or(body.Limit, 20))
+	part, cursor := window(b.hits(body.Query, ""), offset, cmp.Or(body.Limit, 20))
 	list := make([]object, len(part))
 	for i, h := range part {
 		kind := "content"
@@ -64,12 +64,12 @@ func (s *Site) search(c call) result {
 	}})
 }
 
-func (s *Site) searchOld(c call) result {
+func (b *backend) searchOld(c call) result {
 	offset, ok := c.number("cursor", 0, math.MaxInt32)
 	if !ok || c.query("query") == "" {
 		return invalid("query")
 	}
-	part, cursor := window(s.hits(c.query("query"), c.query("gizmo_id")), offset, 30)
+	part, cursor := window(b.hits(c.query("query"), c.query("gizmo_id")), offset, 30)
 	list := make([]object, len(part))
 	for i, h := range part {
 		list[i] = object{

@@ -19,6 +19,9 @@ const (
 	chatCookieLife   = 30 * 24 * time.Hour
 )
 
+// turnServer receives prompts, and streams their answers over HTTP.
+type turnServer struct{ *state }
+
 type sendBody struct {
 	ConversationID string `json:"conversation_id"`
 	ParentID       string `json:"parent_message_id"`
@@ -38,7 +41,7 @@ type sendBody struct {
 
 // turn is one prompt's generation. The site's lock guards what changes.
 type turn struct {
-	prompt                   int // index in Site.prompts
+	prompt                   int // index in state.prompts
 	conversationID, exchange string
 	stop                     context.CancelFunc
 	// ready is closed once reply is known and the response may begin.
@@ -54,7 +57,7 @@ type turn struct {
 
 func (t *turn) topic() string { return "conversation-turn-" + t.exchange }
 
-func (s *Site) serveSend(w http.ResponseWriter, r *http.Request) {
+func (s *turnServer) serveSend(w http.ResponseWriter, r *http.Request) {
 	c, ok := s.accept(w, r)
 	if !ok {
 		return
@@ -103,7 +106,7 @@ func chatCookies(r *http.Request) (count int) {
 
 func prepareSend(call) result { return success(object{"status": "ok", "conduit_token": "simulated"}) }
 
-func (s *Site) steerTurn(c call) result {
+func (s *turnServer) steerTurn(c call) result {
 	body, ok := c.sendBody()
 	if !ok {
 		return invalid("messages")
@@ -116,7 +119,7 @@ func (s *Site) steerTurn(c call) result {
 }
 
 // receive records a POST, and starts its turn unless it repeats a message.
-func (s *Site) receive(body *sendBody) *turn {
+func (s *turnServer) receive(body *sendBody) *turn {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer s.changed.fire()
@@ -153,12 +156,12 @@ func (s *Site) receive(body *sendBody) *turn {
 	s.work.Go(func() {
 		defer stop()
 		t.reply = script(p)
-		(&generation{site: s, turn: t, chat: c, prompt: p, reply: t.reply}).run(ctx, asked)
+		(&generation{site: s.state, turn: t, chat: c, prompt: p, reply: t.reply}).run(ctx, asked)
 	})
 	return t
 }
 
-func (s *Site) describe(body *sendBody) Prompt {
+func (s *turnServer) describe(body *sendBody) Prompt {
 	asked := body.Messages[0]
 	p := Prompt{
 		Text: asked.text(), MessageID: asked.ID, ParentID: body.ParentID,
@@ -197,7 +200,7 @@ func conversationFull(Prompt) Reply {
 	}}
 }
 
-func (s *Site) serveSignedOutSend(w http.ResponseWriter, r *http.Request) {
+func (s *turnServer) serveSignedOutSend(w http.ResponseWriter, r *http.Request) {
 	var body struct {
 		Prompt string `json:"prompt"`
 	}
@@ -212,7 +215,7 @@ func (s *Site) serveSignedOutSend(w http.ResponseWriter, r *http.Request) {
 	write(w, http.StatusOK, "application/x-ndjson", []byte(encode(object{"text": "Simulated answer for a signed-out visitor."})+"\n"))
 }
 
-func (s *Site) stopConversation(c call) result {
+func (s *turnServer) stopConversation(c call) result {
 	var body sendBody
 	if !c.decode(&body) || s.chats[body.ConversationID] == nil {
 		return coded(http.StatusNotFound, "conversation_not_found")
@@ -225,7 +228,7 @@ func (s *Site) stopConversation(c call) result {
 	return success(object{"status": "ok"})
 }
 
-func (s *Site) streamStatus(c call) result {
+func (s *turnServer) streamStatus(c call) result {
 	if found := s.chats[c.PathValue("id")]; found != nil && found.turn != nil && !found.turn.done {
 		return success(object{"status": "IS_STREAMING"})
 	}

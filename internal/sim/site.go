@@ -5,7 +5,6 @@ import (
 	"context"
 	"net/http"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -31,44 +30,27 @@ type Options struct {
 
 // Site is the simulated site, an http.Handler. It is safe for concurrent use.
 type Site struct {
-	options Options
-	mux     *http.ServeMux
-	ctx     context.Context
-	cancel  context.CancelFunc
-	// work counts requests, sockets and turns, for Close to wait on.
-	work sync.WaitGroup
+	*state
+	mux    *http.ServeMux
+	cancel context.CancelFunc
 
-	mu sync.Mutex
-	account
-	faults   Faults
-	script   func(Prompt) Reply
-	tokens   []string
-	turns    map[string]*turn // by user message id
-	topics   map[string]*turn
-	sockets  map[*socket]struct{}
-	pages    map[*openPage]struct{}
-	revision int // of faults
-	// challengeEnds is zero until a page load has met Faults.ChallengeFor.
-	challengeEnds time.Time
-
-	prompts  []Prompt
-	requests []Request
-	changes  []Change
-	presses  []string
-	sends    int // presses of Send
-	changed  signal
+	backend      *backend
+	fileServer   *fileServer
+	pageServer   *pageServer
+	turnServer   *turnServer
+	socketServer *socketServer
 }
 
 // New returns a site with a small signed-in account. Close it when done.
 func New(options Options) *Site {
 	options.Layout = cmp.Or(options.Layout, LayoutC)
+	ctx, cancel := context.WithCancel(context.Background())
+	shared := newState(ctx)
 	s := &Site{
-		options: options, faults: defaultFaults(), script: DefaultReply, tokens: []string{newToken()},
-		account: account{chats: map[string]*chat{}, files: map[string]*File{}, choice: choice{Model: defaultModel}},
-		turns:   map[string]*turn{}, topics: map[string]*turn{},
-		sockets: map[*socket]struct{}{}, pages: map[*openPage]struct{}{},
+		state: shared, cancel: cancel,
+		backend: &backend{shared}, fileServer: &fileServer{shared}, pageServer: &pageServer{shared, options},
+		turnServer: &turnServer{shared}, socketServer: &socketServer{shared},
 	}
-	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.mux = s.routes()
 	s.seed()
 	return s
@@ -92,12 +74,6 @@ func (s *Site) Script(script func(Prompt) Reply) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.script = script
-}
-
-func (s *Site) currentFaults() Faults {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.faults
 }
 
 // ServeHTTP serves the page, its files and sockets, and the backend.
@@ -129,21 +105,21 @@ func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // serveWith lets the switches answer a request before the routes do.
 func (s *Site) serveWith(faults *Faults, w http.ResponseWriter, r *http.Request) {
-	if left := s.challengeLeft(r); left > 0 {
+	if left := s.pageServer.challengeLeft(r); left > 0 {
 		w.Header().Set("Refresh", wholeSeconds(left))
-		s.serveChallenge(w)
+		serveChallenge(w)
 		return
 	}
 	moved := faults.movedSendPath()
 	switch {
 	case faults.Challenge:
-		s.serveChallenge(w)
+		serveChallenge(w)
 	case faults.CookieLimit > 0 && isLoad(r) && chatCookies(r) >= faults.CookieLimit:
 		write(w, http.StatusRequestHeaderFieldsTooLarge, htmlType, nil)
 	case faults.ListLimited && r.Method == http.MethodGet && r.URL.Path == "/backend-api/conversations":
 		TooManyRequests(0).write(w, r)
 	case moved != "" && r.Method == http.MethodPost && r.URL.Path == moved:
-		s.serveSend(w, r)
+		s.turnServer.serveSend(w, r)
 	case moved != "" && r.Method == http.MethodPost && r.URL.Path == moved+"/prepare":
 		s.serveEndpoint(prepareSend)(w, r)
 	default:

@@ -20,6 +20,9 @@ const (
 	newsBacklog = 64
 )
 
+// socketServer serves the account's WebSocket.
+type socketServer struct{ *state }
+
 // socket is a page's connection for handed-off turns and account-wide events.
 type socket struct {
 	conn *websocket.Conn
@@ -44,7 +47,7 @@ func (s *Site) DropSockets() {
 	s.dropSockets()
 }
 
-func (s *Site) dropSockets() {
+func (s *state) dropSockets() {
 	for k := range s.sockets {
 		k.drop()
 	}
@@ -58,7 +61,7 @@ func (s *Site) OpenSockets() int {
 }
 
 // announce tells every page of the account. The caller holds the lock.
-func (s *Site) announce(kind string, payload object) {
+func (s *state) announce(kind string, payload object) {
 	for k := range s.sockets {
 		select {
 		case k.news <- object{"type": "message", "topic_id": "conversations", "payload": object{"type": kind, "payload": payload}}:
@@ -82,7 +85,7 @@ func converse(w http.ResponseWriter, r *http.Request, talk func(context.Context,
 	_ = conn.CloseNow() // Usually closed already.
 }
 
-func (s *Site) serveSocket(w http.ResponseWriter, r *http.Request) {
+func (s *socketServer) serveSocket(w http.ResponseWriter, r *http.Request) {
 	if s.currentFaults().SocketDown {
 		http.Error(w, "the socket is down", http.StatusServiceUnavailable)
 		return
@@ -118,7 +121,7 @@ func (k *socket) relayNews(ctx context.Context) {
 	}
 }
 
-func (s *Site) obey(ctx context.Context, k *socket, work *sync.WaitGroup) {
+func (s *socketServer) obey(ctx context.Context, k *socket, work *sync.WaitGroup) {
 	subscriptions := map[string]chan struct{}{}
 	for {
 		var commands []socketCommand
@@ -143,7 +146,7 @@ func (s *Site) obey(ctx context.Context, k *socket, work *sync.WaitGroup) {
 	}
 }
 
-func (s *Site) socketTurn(topic string) *turn {
+func (s *socketServer) socketTurn(topic string) *turn {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if t := s.topics[topic]; t != nil && len(t.events) > 0 && t.reply.Route == RouteSocket {
@@ -153,7 +156,7 @@ func (s *Site) socketTurn(topic string) *turn {
 }
 
 // publish sends a turn to one subscriber: the past as catchups, then the rest.
-func (s *Site) publish(ctx context.Context, k *socket, t *turn, c socketCommand, left <-chan struct{}) {
+func (s *socketServer) publish(ctx context.Context, k *socket, t *turn, c socketCommand, left <-chan struct{}) {
 	next, err := strconv.Atoi(strings.TrimSuffix(c.Command.Offset, "-0"))
 	if err != nil || next < 0 {
 		next = 0

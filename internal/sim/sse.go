@@ -44,7 +44,7 @@ type progress struct {
 	grew   <-chan struct{}
 }
 
-func (s *Site) progress(t *turn, from int) progress {
+func (s *state) progress(t *turn, from int) progress {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return progress{t.events[min(from, len(t.events)):], t.cut, t.done, t.grew.next()}
@@ -112,7 +112,7 @@ func (e *eventStream) end(events ...string) {
 	}
 }
 
-func (s *Site) streamSend(w http.ResponseWriter, r *http.Request, t *turn) {
+func (s *turnServer) streamSend(w http.ResponseWriter, r *http.Request, t *turn) {
 	stream := openStream(w, r)
 	switch t.reply.Route {
 	case RouteSocket, RouteHandoffResume, RouteSaved:
@@ -124,7 +124,7 @@ func (s *Site) streamSend(w http.ResponseWriter, r *http.Request, t *turn) {
 	}
 }
 
-func (s *Site) follow(stream *eventStream, t *turn, next int, cutting bool) {
+func (s *turnServer) follow(stream *eventStream, t *turn, next int, cutting bool) {
 	stream.send(pingComment())
 	for {
 		p := s.progress(t, next)
@@ -146,7 +146,7 @@ func (s *Site) follow(stream *eventStream, t *turn, next int, cutting bool) {
 	}
 }
 
-func (s *Site) serveResume(w http.ResponseWriter, r *http.Request) {
+func (s *turnServer) serveResume(w http.ResponseWriter, r *http.Request) {
 	c, ok := s.accept(w, r)
 	if !ok {
 		return
@@ -170,7 +170,7 @@ func (s *Site) serveResume(w http.ResponseWriter, r *http.Request) {
 }
 
 // startedTurn is a saved chat's latest turn, if its stream has begun.
-func (s *Site) startedTurn(conversationID string) *turn {
+func (s *turnServer) startedTurn(conversationID string) *turn {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if c := s.chats[conversationID]; c != nil && !c.temporary && c.turn != nil && len(c.turn.events) > 0 {
