@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// A smaller step of the clock is harmless, and is ignored.
+// A clock change smaller than this is harmless, and is ignored.
 const minClockStep = time.Second
 
 // lock takes mu and returns the time. If the clock was set back since the last
@@ -24,10 +24,10 @@ func (p *Pacer) lock() (now time.Time) {
 	return now
 }
 
-// correctLoadedTimes handles a clock that was set back while no Pacer ran. An
-// event cannot be in the future, so the latest such event is taken to have just
-// happened. The end of a cooldown proves nothing, because the site may ask for
-// a long one: it moves only if the limit that set it is in the future.
+// correctLoadedTimes handles a clock that was set back while no Pacer ran. An event cannot be
+// in the future, so the latest such event is treated as if it had just happened. A cooldown
+// can really end far in the future, because the site may ask for a long one. So its end moves
+// only if the rate limit that started it is in the future.
 func (p *Pacer) correctLoadedTimes(now time.Time) {
 	latest := now
 	for _, t := range p.eventTimes() {

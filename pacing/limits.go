@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	// A limit this soon after a cooldown means that waiting did not help.
+	// A rate limit this soon after a cooldown means that waiting did not help.
 	repeatWindow = 10 * time.Minute
 	// Read cooldowns double on each repeat, this many times at most.
 	maxDoublings = 3

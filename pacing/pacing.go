@@ -104,7 +104,7 @@ func (l *lane) delay(now time.Time) time.Duration {
 	return time.Duration((1 - l.limiter.TokensAt(now)) * float64(l.interval))
 }
 
-// New returns a Pacer that carries on from what the store holds.
+// New returns a Pacer that continues from the stored state.
 func New(options Options, store Store) (*Pacer, error) { return newPacer(options, store, time.Now) }
 
 func newPacer(options Options, store Store, now func() time.Time) (*Pacer, error) {
@@ -224,8 +224,8 @@ func (s *Slot) Use() error {
 // CountSend counts a send that did not wait for a slot, such as one that the user made in the browser.
 func (p *Pacer) CountSend() error { return (&Slot{pacer: p}).Use() }
 
-// Release lets the next caller in. After Use the interval counts from here,
-// since the page may take seconds between the click and its request.
+// Release frees the slot for the next caller. After Use, the interval restarts now, because
+// the page may take seconds between the click and its request.
 func (s *Slot) Release() {
 	p := s.pacer
 	now := p.lock()

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// maxHeldBytes bounds each store of events that cannot be used yet.
+// maxHeldBytes limits each buffer of events that cannot be decoded yet.
 const maxHeldBytes = 8 << 20
 
 // Body is one response body, or socket topic, that feeds a turn.
@@ -17,15 +17,16 @@ type Body struct {
 	stream   *stream // nil until the first event shows which stream this is
 	position int     // of the next event in the stream
 
-	// unconfirmed is the conversation of a resume that opened before the turn knew its own.
+	// unconfirmed is the conversation id of a resume that started before the decoder knew the
+	// turn's conversation.
 	unconfirmed string
 	held        []event
 	heldBytes   int
 	abandoned   bool
 }
 
-// OpenSend starts a 200 body of the send. The page may repeat the send, and the
-// attempt that delivered last is then the one followed.
+// OpenSend starts decoding a send's response with status 200. If the page repeats the send,
+// the decoder follows the attempt that most recently gave a message.
 func (d *Decoder) OpenSend() *Body {
 	d.sends++
 	s := newStream()
@@ -54,13 +55,13 @@ func (d *Decoder) OpenResume(request []byte) *Body {
 // Feed decodes the next bytes, however they are split. It does not keep p.
 func (b *Body) Feed(p []byte) {
 	b.splitter.feed(p, b.receive)
-	b.decoder.release()
+	b.decoder.retryHeld()
 }
 
-// End says that the body closed or was aborted, which alone proves nothing.
+// End reports that the body was closed or aborted. This does not mean that the turn has ended.
 func (b *Body) End() {
 	b.splitter.flush(b.receive)
-	b.decoder.release()
+	b.decoder.retryHeld()
 }
 
 func (b *Body) receive(e event) {
@@ -80,12 +81,12 @@ func (b *Body) receive(e event) {
 	b.held, b.heldBytes = append(b.held, e), b.heldBytes+len(e.data)
 	if b.heldBytes > maxHeldBytes {
 		b.held, b.abandoned = nil, true
-		d.problem = fmt.Errorf("%w: too much arrived ahead of its turn", ErrGap)
+		d.problem = fmt.Errorf("%w: too many events are waiting for an earlier one", ErrGap)
 	}
 }
 
-// place passes the event to its stream, unless what comes before it is missing.
-// Bodies that continue one another share a stream, so an overlap is read once.
+// place passes the event to its stream. It returns false if earlier events are missing. Bodies
+// that continue one another share a stream, so a repeated event is read only once.
 func (b *Body) place(e event) bool {
 	d := b.decoder
 	if b.unconfirmed != "" && !sameID(b.unconfirmed, d.conversationID) {
@@ -120,14 +121,14 @@ func (b *Body) join(first event) {
 	case d.socket.body == nil || d.leader != d.socket.body.stream:
 		b.stream = d.leader
 	case b.position == d.leader.events || (d.attempt != nil && b.position == d.attempt.events+d.leader.events):
-		// Whether the page counts the hand-off's events is unknown, so after
-		// the socket only an exact fit is trusted.
+		// We do not know whether the page counts the hand-off's events in its offset. So a resume
+		// continues the socket's stream only if the offset matches exactly.
 		b.stream, b.position = d.leader, d.leader.events
 	}
 }
 
-// release retries whatever arrived ahead of the event that explains it.
-func (d *Decoder) release() {
+// retryHeld tries again to decode the events that arrived too early.
+func (d *Decoder) retryHeld() {
 	d.claimBuffered()
 	for _, b := range slices.Clone(d.stalled) {
 		problem := d.problem
@@ -135,7 +136,7 @@ func (d *Decoder) release() {
 			b.heldBytes -= len(b.held[0].data)
 			b.held, problem = b.held[1:], d.problem
 		}
-		d.problem = problem // a gap already reported must not undo a replay that filled it
+		d.problem = problem // if a replay has filled the gap, do not report the gap again
 	}
 	d.stalled = slices.DeleteFunc(d.stalled, func(b *Body) bool { return len(b.held) == 0 })
 }

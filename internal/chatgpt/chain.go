@@ -9,12 +9,12 @@ import (
 type chain struct {
 	body      *Body
 	seen      map[string]bool
-	orphans   map[string]item // by the parent that has not come
+	orphans   map[string]item // items that wait for their parent, by the parent's id
 	announced bool            // the hand-off came on the socket itself
 	done      bool
 
-	// early holds a chain that began without a banner. It may have overtaken the
-	// catch-up, and would then be read again in its place.
+	// early holds the items of a chain that began without a banner. They may have arrived before
+	// the socket's catch-up items. If so, they are read again after those.
 	early     []item
 	heldBytes int
 }
@@ -47,7 +47,7 @@ func (d *Decoder) accept(i item) {
 		clear(c.seen)
 		d.openTopic(i)
 	case i.hasBanner():
-		clear(c.orphans) // a new telling, which needs nothing of the old
+		clear(c.orphans) // the stream starts again, so the waiting items are not needed
 		d.readChain(i)
 	case c.mayHold(i) || len(c.orphans) == 0:
 		c.orphans[i.parent] = i
@@ -62,7 +62,7 @@ func (d *Decoder) accept(i item) {
 	}
 }
 
-// openTopic starts on a topic's first item, which replays the turn or goes on from the send's body.
+// openTopic reads a topic's first item. The topic either replays the turn or continues the send's body.
 func (d *Decoder) openTopic(i item) {
 	c := &d.socket.chain
 	c.body, c.early = &Body{decoder: d, stream: newStream()}, nil

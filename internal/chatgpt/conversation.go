@@ -15,13 +15,13 @@ const (
 	asyncResearch = 7
 )
 
-// Conversation is a saved conversation, in either of the site's forms. But for
-// Prepend, its methods may be called from several goroutines at once.
+// Conversation is a saved conversation, in the site's tree form or paged form. Every method
+// except Prepend is safe for concurrent use.
 type Conversation struct {
 	ID, Title, GizmoID, CurrentNode string
 	Created, Updated                time.Time
 	Archived                        bool
-	// OlderCursor asks for the page before this one. It is empty when there is none.
+	// OlderCursor is the cursor of the previous page. It is empty when there is none.
 	OlderCursor string
 
 	nodes       map[string]*node
@@ -40,7 +40,7 @@ type node struct {
 type Message struct {
 	ID, Role, Text, Status, Model string
 	Created                       time.Time
-	// Finished says that a prompt is whole, or that an answer ended its turn.
+	// Finished means that a prompt is complete, or that an answer ended its turn.
 	Finished    bool
 	Files       []FileRef
 	Attachments []Attachment
@@ -82,7 +82,8 @@ func (c *Conversation) Prepend(olderPageBody []byte) error {
 	return c.readPage(reply)
 }
 
-// readPage chains a page's messages by their order, since their parent ids can name absent ones.
+// readPage links a page's messages in their order, because a parent id can name a message that
+// is not in the page.
 func (c *Conversation) readPage(reply object) error {
 	docs, ok := reply["messages"].([]any)
 	if !ok {
@@ -115,7 +116,7 @@ func (c *Conversation) readPage(reply object) error {
 	return nil
 }
 
-// readTree trusts parents, and takes only the order of siblings from the lists of children.
+// readTree builds the tree from parent ids. It uses the lists of children only to order siblings.
 func (c *Conversation) readTree(mapping object) {
 	rank := map[string]int{}
 	for id, entry := range mapping {
@@ -224,7 +225,7 @@ func appendTurn(shown []Message, turn []*message) []Message {
 }
 
 func plainText(m *message, hits *searchHits) string {
-	p := page{resolved: map[string]replacement{}}
+	p := rendering{resolved: map[string]replacement{}}
 	p.writeFinal(m, 0, hits)
 	return p.text.String()
 }

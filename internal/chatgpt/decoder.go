@@ -16,21 +16,21 @@ type Decoder struct {
 	thinking       bool
 	superseded     bool
 
-	// research says that deep research was asked for, and researchStarted that
-	// the site was seen to start it. jobPending is the saved conversation's latest word.
+	// research means that deep research was requested, and researchStarted that the site started
+	// it. jobPending means that the saved conversation showed a pending job when it was last read.
 	research, researchStarted, jobPending bool
 
-	messages  []*message
-	byID      map[string]*message
-	savedOnly map[string]bool // messages that no live route has told
-	answers   []*message      // the messages being emitted, unless reshaped
-	reshaped  bool
+	messages     []*message
+	byID         map[string]*message
+	savedOnly    map[string]bool // messages seen only in the saved conversation
+	answers      []*message      // the messages being output; out of date while answersStale is set
+	answersStale bool
 
 	sends   int     // how many send bodies were opened
 	attempt *stream // the send whose messages we hold
 	leader  *stream // the stream that a resume would continue
 	endedBy *stream
-	stalled []*Body // bodies that hold events which cannot be placed yet
+	stalled []*Body // bodies with events that wait for earlier events
 	socket  socket
 	problem error
 	outcome outcome
@@ -42,8 +42,9 @@ type Decoder struct {
 	allowances []Allowance
 }
 
-// NewDecoder follows the user message with the given id. conversationID is empty for a
-// new chat. If the send was unreadable the id may be empty too, and is taken from its echo.
+// NewDecoder returns a decoder for the answer to the given user message. conversationID is
+// empty for a new chat. userMessageID is empty if the send request could not be read; the
+// decoder then takes it from the stream's copy of the prompt.
 func NewDecoder(userMessageID, conversationID string) *Decoder {
 	d := &Decoder{
 		promptID:  userMessageID,
@@ -56,9 +57,9 @@ func NewDecoder(userMessageID, conversationID string) *Decoder {
 	return d
 }
 
-// ExpectResearch says that the streamed answer may be only an acknowledgement.
-// The report ends the turn, or else EndWithoutResearch does.
-func (d *Decoder) ExpectResearch() { d.research, d.reshaped = true, true }
+// ExpectResearch tells the decoder that the streamed answer may only acknowledge a request for
+// deep research. The turn then ends with the report, or with EndWithoutResearch.
+func (d *Decoder) ExpectResearch() { d.research, d.answersStale = true, true }
 
 // State returns the turn's progress.
 func (d *Decoder) State() State {
@@ -83,30 +84,30 @@ func (d *Decoder) State() State {
 		s.Job = s.Phase == Pending && (researching || awaitsImage(d.messages))
 		s.NoResearchYet = d.research && !researching && s.Phase != Streaming && d.plainOutcome().finish != ""
 	} else {
-		s.Rivals = slices.ContainsFunc(d.messages, func(m *message) bool {
-			return slices.ContainsFunc(d.outcome.answers, func(first *message) bool { return m.rivals(first, true) })
+		s.Alternatives = slices.ContainsFunc(d.messages, func(m *message) bool {
+			return slices.ContainsFunc(d.outcome.answers, func(first *message) bool { return m.isAlternativeTo(first, true) })
 		})
 	}
 	return s
 }
 
-// EndWithoutResearch takes the site's words as the answer, if State says
-// NoResearchYet. The words alone do not tell a question from an acknowledgement,
-// so the caller first gives the research time to show in the saved conversation.
+// EndWithoutResearch accepts the streamed text as the answer, if State has NoResearchYet set.
+// That text may be a question for the user or only an acknowledgement, so the caller should
+// first wait to see whether research starts in the saved conversation.
 func (d *Decoder) EndWithoutResearch() {
 	if d.State().NoResearchYet {
-		d.research, d.reshaped = false, true
+		d.research, d.answersStale = false, true
 		d.end(d.plainOutcome())
 	}
 }
 
-// plainOutcome is how the messages would end a turn that had not asked for research.
+// plainOutcome returns the outcome that the turn would have without deep research.
 func (d *Decoder) plainOutcome() outcome {
-	return conclude(d.messages, false, d.endedBy != nil || d.superseded)
+	return outcomeOf(d.messages, false, d.endedBy != nil || d.superseded)
 }
 
-// Take returns what is new since the last call. The pieces add up to the
-// Answer's text, unless it says Diverged.
+// Take returns what is new since the last call. Joined together, the pieces equal Answer.Text,
+// unless Answer.Diverged is set.
 func (d *Decoder) Take() Piece {
 	d.render()
 	return Piece{Text: d.output.take(), Reasoning: d.reasoning.take()}
@@ -120,11 +121,11 @@ func (d *Decoder) Answer() Answer {
 		Reasoning:  d.reasoning.text.String(),
 		Title:      d.title,
 		Finish:     d.outcome.finish,
-		Sources:    d.output.page.runeSources(),
+		Sources:    d.output.rendered.runeSources(),
 		Allowances: slices.Clone(d.allowances),
 		Diverged:   d.output.diverged,
 	}
-	// The answer's own metadata has the last word.
+	// The answers come last, so their metadata overrides that of the other messages.
 	for _, m := range slices.Concat(d.messages, d.answers) {
 		if m.kind == kindPrompt {
 			continue
@@ -155,8 +156,8 @@ func (d *Decoder) render() {
 	if d.output.final {
 		return
 	}
-	if d.reshaped {
-		d.reshaped, d.answers = false, nil
+	if d.answersStale {
+		d.answersStale, d.answers = false, nil
 		if !d.research {
 			d.answers = chooseAnswers(d.messages, false)
 		}
@@ -179,16 +180,16 @@ func (d *Decoder) notePrompt(m *message) {
 	}
 }
 
-// put records a message, or a newer copy of one. edited says that the copy is
-// the one already held, changed in place.
+// put records a message, or a newer copy of one. edited means that next replaces the recorded
+// copy even if it is not further along.
 func (d *Decoder) put(next *message, edited bool) {
 	m, known := d.byID[next.id]
 	switch {
 	case !known:
-		m, d.reshaped = next, true
+		m, d.answersStale = next, true
 		d.byID[m.id], d.messages = m, append(d.messages, m)
 	case edited || next.supersedes(m):
-		d.reshaped = d.reshaped || m.shape != next.shape
+		d.answersStale = d.answersStale || m.shape != next.shape
 		*m = *next
 	default:
 		return
@@ -209,22 +210,22 @@ func (d *Decoder) put(next *message, edited bool) {
 }
 
 func (d *Decoder) forgetMessages() {
-	d.messages, d.byID, d.reshaped = nil, map[string]*message{}, true
+	d.messages, d.byID, d.answersStale = nil, map[string]*message{}, true
 }
 
-// settle ends the turn if a live route is over and its messages are conclusive.
-func (d *Decoder) settle() {
+// endIfComplete ends the turn if a stream has ended and its messages show an outcome.
+func (d *Decoder) endIfComplete() {
 	if d.endedBy != nil && d.problem == nil && !d.outcome.ended() {
 		d.end(d.liveOutcome())
 	}
 }
 
 func (d *Decoder) liveOutcome() outcome {
-	o := conclude(d.messages, d.research, true)
+	o := outcomeOf(d.messages, d.research, true)
 	last := lastShown(d.messages)
 	switch {
 	case !o.ended() && last != nil && str(last.meta("finish_details", "type")) == FinishInterrupted:
-		// A stop can leave the status at in_progress, but the stream has said that it is over.
+		// A stopped answer can keep the status in_progress. The stream has ended, so ignore that.
 		return outcome{finish: FinishInterrupted, answers: chooseAnswers(d.messages, true), last: last}
 	case o.failure != nil && o.failure.Code == emptyAnswer:
 		return outcome{} // an image job does not always show in the stream

@@ -38,7 +38,7 @@ func TestSyntheticEndings(t *testing.T) {
 	}
 }
 
-func TestSyntheticH6PreambleIsNotTheAnswer(t *testing.T) {
+func TestSyntheticPreambleIsNotTheAnswer(t *testing.T) {
 	w := watch(t, "")
 	body := w.feed(w.OpenSend(), opening+add(0, with(closed(begun("p", "I will look.")), js{"channel": "commentary"})))
 	before := w.is(chatgpt.Streaming, "").State()
@@ -125,7 +125,7 @@ func TestSyntheticRewrites(t *testing.T) {
 	})
 }
 
-func TestSyntheticH8Failures(t *testing.T) {
+func TestSyntheticFailures(t *testing.T) {
 	crash := with(closed(begun("e", "")), js{"content": js{"content_type": "system_error", "name": "crash", "text": "Oops"}})
 	for name, c := range map[string]struct {
 		stream string

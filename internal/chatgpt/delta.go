@@ -12,8 +12,8 @@ const maxPointerDepth = 64
 
 var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
 
-// deltaState decodes the "v1" encoding: one JSON document per slot, and a slot,
-// path and operation that each carry over when a delta leaves them out.
+// deltaState decodes the "v1" encoding. Each slot holds one JSON document. A delta that omits
+// its slot, path or operation uses that of the previous delta.
 type deltaState struct {
 	slots map[int64]any
 	slot  int64
@@ -48,14 +48,15 @@ func (d *deltaState) apply(delta object) (object, error) {
 		return nil, fmt.Errorf("%w: the stream begins in the middle of a message", ErrGap)
 	case !ok:
 		return nil, fmt.Errorf("%w: slot %d no longer holds an object", ErrDelta, d.slot)
-	case slices.ContainsFunc(list(doc, "message", "content", "parts"), isDoubtful):
+	case slices.ContainsFunc(list(doc, "message", "content", "parts"), isAmbiguous):
 		return nil, fmt.Errorf("%w: a cut in the text could be at either of two places", ErrDelta)
 	}
 	d.slots[d.slot] = doc
 	return doc, nil
 }
 
-// change applies one operation at a JSON Pointer and returns the new root.
+// change applies one operation at a JSON Pointer and returns the new root. Like the site's own
+// decoder, it creates missing objects and lists.
 func change(root any, pointer, op string, v any) (any, error) {
 	if pointer == "" {
 		return operate(root, op, v)

@@ -18,9 +18,9 @@ var (
 	ErrGap = errors.New("part of the answer stream is missing")
 	// ErrEncoding means that a stream is in a form that we cannot read.
 	ErrEncoding = errors.New("the answer stream is in an unknown encoding")
-	// ErrDelta means that a change did not fit the message that it was meant for.
+	// ErrDelta means that a delta cannot be applied to its message.
 	ErrDelta = errors.New("a change in the answer stream does not apply")
-	// ErrUnknownShape means that a request or reply lacks what identifies its kind.
+	// ErrUnknownShape means that a request or reply lacks the fields that we expect.
 	ErrUnknownShape = errors.New("unrecognised shape")
 )
 
@@ -48,7 +48,7 @@ type Failure struct {
 	Kind       FailureKind
 	Status     int    // 0 inside a stream or a 200 reply
 	Code       string // the site's own, if any
-	Message    string // the site's own words, perhaps localised
+	Message    string // the site's text, which may be in any language
 	RetryAfter time.Duration
 	ResetsAt   time.Time // set only when the site names a time rather than a wait
 }
@@ -92,8 +92,8 @@ var kindByCode = map[string]FailureKind{
 	"file_not_found":                    FailNotFound,
 }
 
-// Refusal classifies a reply whose status is not 2xx, by status, code and
-// structure. The site's prose is passed on but never interpreted.
+// Refusal classifies a reply whose status is not 2xx, by status, code and structure. It copies
+// the site's message, but never decides anything from it.
 func Refusal(status int, retryAfterHeader string, body []byte) *Failure {
 	var reply object
 	isJSON := json.Unmarshal(body, &reply) == nil
@@ -132,7 +132,7 @@ func isHTML(body []byte) bool {
 	return bytes.HasPrefix(bytes.TrimLeft(body, "\ufeff \t\r\n"), []byte("<"))
 }
 
-// failureIn reads an error in any of the site's spellings.
+// failureIn reads an error in any of the forms that the site uses.
 func failureIn(reply object, otherwise FailureKind) *Failure {
 	f := &Failure{}
 	for _, part := range []any{reply["detail"], reply["error"], reply} {
@@ -148,7 +148,8 @@ func failureIn(reply object, otherwise FailureKind) *Failure {
 	return f
 }
 
-// reportsError tells an error from the null error fields that good replies carry.
+// reportsError reports whether there is a real error. Successful replies have error fields
+// too, set to null.
 func reportsError(reply object) bool {
 	return slices.ContainsFunc([]string{"error", "error_code", "detail"}, func(key string) bool {
 		return token(reply, key) != "" || len(obj(reply, key))+len(list(reply, key)) > 0

@@ -10,8 +10,8 @@ import (
 
 const markerParts = "\ue200\ue201\ue202\ue203\ue204\ue206"
 
-// holdsInvariants checks what is true of any turn, whatever it was fed.
-func (w *watcher) holdsInvariants() {
+// checkInvariants checks what must be true of any turn, whatever its input.
+func (w *watcher) checkInvariants() {
 	w.t.Helper()
 	w.take()
 	a, state := w.Answer(), w.State()
@@ -40,15 +40,15 @@ func FuzzStream(f *testing.F) {
 	f.Fuzz(func(t *testing.T, sent, resumed string, offset uint8) {
 		w := watch(t, "")
 		w.feedSplit(w.OpenSend(), []byte(sent), uint64(offset))
-		w.holdsInvariants()
+		w.checkInvariants()
 		if body := w.OpenResume(encode(js{"conversation_id": chat, "offset": offset})); body != nil {
 			w.feedSplit(body, []byte(resumed), uint64(offset))
 		}
-		w.holdsInvariants()
+		w.checkInvariants()
 	})
 }
 
-// FuzzText holds more: text that only grows never diverges, and reads as it does when saved.
+// FuzzText also checks that text that only grows never diverges, and equals the saved text.
 func FuzzText(f *testing.F) {
 	f.Add("a\n\n<box>b</box> `<c>` "+citeOne+"\n:::writing{}\nd\n:::", "a\n\nb", uint8(1), true)
 	f.Add("```\n<A/>\n```\n{#if a}\\<b>【1†x】\ue200entity\ue202[1,\"b\"]\ue201<Cite a={[\"turn0x1\"]}/>", "", uint8(3), false)
@@ -65,7 +65,7 @@ func FuzzText(f *testing.F) {
 			rest = rest[n:]
 		}
 		w.feed(body, closing+complete)
-		w.holdsInvariants()
+		w.checkInvariants()
 		if raw != "" {
 			saved := watch(t, chat).saved(paged(user(prompt), meta(answer("a", string(runes)), metadata)))
 			w.is(chatgpt.Finished, saved.text)
@@ -73,8 +73,8 @@ func FuzzText(f *testing.F) {
 	})
 }
 
-// FuzzFrames takes frames one to a line. Then it deals good items in any order,
-// with losses and repeats, which may finish the turn only with the right text.
+// FuzzFrames reads one frame per line. Then it sends valid items in any order, with losses and
+// repeats. If the turn finishes, its text must be right.
 func FuzzFrames(f *testing.F) {
 	good := append(replay(), socketDone)
 	f.Add(string(encode(good)), []byte{0, 1, 2, 3, 4, 5, 6})
@@ -88,7 +88,7 @@ func FuzzFrames(f *testing.F) {
 				w.send(handOffBody)
 			}
 		}
-		w.holdsInvariants()
+		w.checkInvariants()
 
 		w = watch(t, "").send(handOffBody)
 		for _, i := range order {
@@ -115,8 +115,8 @@ func FuzzConversation(f *testing.F) {
 				t.Fatalf("message %+v", m)
 			}
 		}
-		watch(t, "").saved(body).holdsInvariants()
-		watch(t, "").send(start).saved(body).saved(body).holdsInvariants()
+		watch(t, "").saved(body).checkInvariants()
+		watch(t, "").send(start).saved(body).saved(body).checkInvariants()
 	})
 }
 

@@ -11,10 +11,10 @@ var (
 	gptPattern     = regexp.MustCompile(`^g-[0-9A-Za-z]{2,64}$`)
 )
 
-// IsUUID reports whether s is a bare UUID. The page's provisional ids are not.
+// IsUUID reports whether s is a UUID and nothing more. The page's temporary ids are not.
 func IsUUID(s string) bool { return uuidPattern.MatchString(s) }
 
-// IsProjectID reports whether s is a project's id, without the name that addresses append.
+// IsProjectID reports whether s is a project's id, without the name that follows it in a URL.
 func IsProjectID(s string) bool { return projectPattern.MatchString(s) }
 
 // IsGPTID reports whether s is a custom GPT's id. A project's id is not.

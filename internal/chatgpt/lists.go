@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Page is one page of a list. Cursor asks for the next, and is empty on the last.
+// Page is one page of a list. Cursor selects the next page, and is empty on the last.
 type Page[T any] struct {
 	Items  []T
 	Cursor string
@@ -20,8 +20,8 @@ type ConversationSummary struct {
 	Archived, Pinned            bool
 }
 
-// ParseConversationList decodes a page of the conversation list. The site's total
-// is not a count, so it is left out: the list ends at the first short page.
+// ParseConversationList decodes a page of the conversation list. It ignores the site's
+// "total", which is not the real count. The list ends at the first page that is not full.
 func ParseConversationList(body []byte) ([]ConversationSummary, error) {
 	_, items, err := parseList("conversation list", body, "items", readSummary)
 	return items, err

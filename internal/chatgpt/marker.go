@@ -15,7 +15,7 @@ var (
 	urlEscapes   = strings.NewReplacer(" ", "%20", "(", "%28", ")", "%29", "\n", "")
 )
 
-// replacement is the plain Markdown that stands for a marker.
+// replacement is the plain Markdown that replaces a marker.
 type replacement struct {
 	text    string
 	sources []Source
@@ -43,7 +43,7 @@ func (r *references) resolve(m *message, marker string, hits *searchHits) (repla
 	case alt != "" && (settled || hits != nil):
 		return replacement{alt, sources}, true
 	case hits == nil:
-		// A reference may get its items before its text, so only a citation goes ahead.
+		// A reference may receive its items before its text. Only a citation can be resolved without the text.
 		return cited(sources), settled && len(sources) > 0 && fields[0] == "cite"
 	case len(sources) > 0:
 		return cited(sources), true
@@ -73,7 +73,8 @@ func selfContained(fields []string) (replacement, bool) {
 	return replacement{}, false
 }
 
-// find indexes each reference once, but for the last, which may still be growing.
+// find looks up a marker's reference. It indexes each reference once, except the last, which
+// may still change.
 func (r *references) find(m *message, marker string) any {
 	all := list(m.meta("content_references"))
 	if r.byMarker == nil {

@@ -8,8 +8,9 @@ import (
 	"unicode/utf8"
 )
 
-// Newer models mix component markup into their Markdown. The site sends a plain
-// rendering beside it, which is cleaner but re-escaped and sometimes very lossy.
+// Newer models mix component markup into their Markdown. The site also sends a plain version,
+// the fallback. That is cleaner, but it is escaped differently and sometimes omits much of the
+// text.
 
 var (
 	markupOpening = regexp.MustCompile(`^(?:</?([A-Za-z][A-Za-z0-9-]*)[\s/>]|\{(?:@[a-z]+\s|[#:/](?:if|each|else|key|await)[\s}]))`)
@@ -43,8 +44,8 @@ func tagName(text string) string {
 
 func (m *message) hasComponents() bool { return obj(m.meta("model_dil_v2")) != nil }
 
-// mayBeComponent decides whether to hold back the markup at text[at:]. The
-// metadata can trail the text, so the site's own tags are held even without it.
+// mayBeComponent decides whether to delay the output of the markup at text[at:]. The metadata
+// can arrive after the text, so the site's known tags are delayed even without metadata.
 func (m *message) mayBeComponent(text string, at int) bool {
 	if isJSONAnswer(text) {
 		return false
@@ -57,8 +58,8 @@ func (m *message) mayBeComponent(text string, at int) bool {
 
 func isJSONAnswer(text string) bool { return jsonOpening.MatchString(text[:min(len(text), 64)]) }
 
-// markdown returns the message's text with its components made plain. The first
-// passed bytes have been emitted, so they stay as they are.
+// markdown returns the message's text with its components converted to plain Markdown. passed
+// is the number of bytes already output, which stay unchanged.
 func (m *message) markdown(passed int) string {
 	text := m.rawText()
 	if !m.hasComponents() || isJSONAnswer(text) {
@@ -76,7 +77,7 @@ func (m *message) markdown(passed int) string {
 	}
 	fallback := m.meta("model_dil_v2", "fallbackMarkdown")
 	rest, aligned := continuation(head, str(fallback))
-	if !aligned || isDoubtful(fallback) || str(fallback) == "" || 3*wordRunes(rest) < 2*wordRunes(prose) {
+	if !aligned || isAmbiguous(fallback) || str(fallback) == "" || 3*wordRunes(rest) < 2*wordRunes(prose) {
 		return head + prose
 	}
 	return head + rest
@@ -119,15 +120,15 @@ func wordRunes(text string) int {
 	return n
 }
 
-// stripComponents finds the first component at or after from, or -1, and
-// returns the text from there on without its markup.
+// stripComponents returns the position of the first component at or after from (-1 if there is
+// none), and the text from that position without its markup.
 func stripComponents(text string, from int) (int, string) {
 	closed := map[string]bool{}
 	for _, match := range closingTag.FindAllStringSubmatch(text, -1) {
 		closed[match[1]] = true
 	}
 	var prose []byte
-	first, budget := -1, 8*len(text)+lookahead // bounds the search for ends that never come
+	first, budget := -1, 8*len(text)+lookahead // limits the search for the end of unclosed markup
 	for s := (scanner{}); s.pos < len(text); {
 		at := s.pos
 		kind, n := s.next(text, true)
@@ -163,11 +164,11 @@ func trimIndent(prose []byte) []byte {
 	return prose
 }
 
-// isComponent tells a tag from a comparison or a type parameter that starts like one.
+// isComponent distinguishes a tag from a comparison or a type parameter that starts like one.
 func isComponent(tag string, ends bool, closed map[string]bool) bool {
 	name := tagName(tag)
 	if !ends {
-		// Cut off by a stop. Anything longer than a line is prose that only starts like markup.
+		// The answer may have been stopped inside the tag. If it spans lines, it is ordinary text.
 		return !strings.Contains(tag, "\n") && (name == "" || strings.Contains(tag, `={`) || strings.Contains(tag, `="`))
 	}
 	return name == "" || closed[name] || strings.HasSuffix(tag, "/>") || slices.Contains(layoutTags, name)
@@ -201,7 +202,7 @@ func markupLength(text string) (int, bool) {
 	return len(text), false
 }
 
-// componentText keeps what a component without children would have shown.
+// componentText returns the text that a component without children displays.
 func componentText(tag string) string {
 	name := tagName(tag)
 	switch {

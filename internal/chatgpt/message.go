@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// kind is the part that a message plays in a turn.
+// kind is a message's purpose in a turn.
 type kind int
 
 const (
@@ -21,8 +21,9 @@ const (
 	kindError
 )
 
-// shape is what decides a message's place in the answer. It is cheap to
-// compute, so a delta that only adds text costs no second look at the turn.
+// shape holds the fields that decide whether and where a message appears in the answer. A
+// delta that only adds text leaves the shape unchanged, so the answers need not be chosen
+// again.
 type shape struct {
 	kind       kind
 	closed     bool
@@ -148,8 +149,8 @@ func (m *message) ending() string {
 	return ""
 }
 
-// supersedes reports whether m may replace another copy of itself. A replay or a
-// stale read starts behind what we hold, and must catch up first.
+// supersedes reports whether m may replace another copy of the same message. A copy from a
+// replay or an old read may be shorter than ours, and is ignored until it catches up.
 func (m *message) supersedes(old *message) bool {
 	if m.role() != old.role() || (m.kind == kindAnswer && m.ending() != "") {
 		return true

@@ -17,14 +17,14 @@ type Model struct {
 	WorkMode                                bool
 }
 
-// ModelVersion is a family in the picker, with the stops of its slider.
+// ModelVersion is a model family in the picker, with the positions of its slider.
 type ModelVersion struct {
 	ID, Title string
 	Slugs     []string
 	Presets   []Preset
 }
 
-// Preset is one stop of the picker's slider. Type is "available" when it can be chosen.
+// Preset is one position of the picker's slider. Type is "available" when it can be chosen.
 type Preset struct {
 	ID, Title, Model, Effort, Lane, Type string
 }

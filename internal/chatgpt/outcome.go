@@ -8,19 +8,19 @@ import (
 
 const emptyAnswer = "empty_answer"
 
-// outcome is how a turn's messages end it. The zero value means that they do not.
+// outcome describes how a turn ended. The zero value means that it has not ended.
 type outcome struct {
 	finish  string
 	answers []*message
-	last    *message // the message that a follow-up descends from
+	last    *message // the parent of the next prompt
 	failure *Failure
 }
 
 func (o outcome) ended() bool { return o.finish != "" || o.failure != nil }
 
-// conclude judges a turn's messages. over says that something besides the
-// messages shows that the site has stopped adding to them.
-func conclude(messages []*message, research, over bool) outcome {
+// outcomeOf finds a turn's outcome from its messages. over means that we know from another
+// source that the site will add no more messages.
+func outcomeOf(messages []*message, research, over bool) outcome {
 	last := lastShown(messages)
 	if last == nil {
 		return outcome{}
@@ -31,7 +31,7 @@ func conclude(messages []*message, research, over bool) outcome {
 	answers := chooseAnswers(messages, true)
 	stopped := last.ending() == FinishInterrupted
 	if research || slices.ContainsFunc(messages, (*message).showsResearchJob) {
-		if o := concludeResearch(messages); o.ended() || !stopped {
+		if o := researchOutcome(messages); o.ended() || !stopped {
 			return o
 		}
 	}
@@ -62,7 +62,7 @@ func conclude(messages []*message, research, over bool) outcome {
 	return outcome{finish: finish, answers: answers, last: last}
 }
 
-func concludeResearch(messages []*message) outcome {
+func researchOutcome(messages []*message) outcome {
 	for _, m := range slices.Backward(messages) {
 		switch report, status := m.report(); {
 		case report != nil:
@@ -74,7 +74,7 @@ func concludeResearch(messages []*message) outcome {
 	return outcome{}
 }
 
-// lastShown returns the last message that says anything about the turn's end.
+// lastShown returns the last message that can show whether the turn has ended.
 func lastShown(messages []*message) *message {
 	for _, m := range slices.Backward(messages) {
 		recap := str(m.doc, "content", "content_type") == "reasoning_recap"
@@ -85,8 +85,8 @@ func lastShown(messages []*message) *message {
 	return nil
 }
 
-// awaitsImage reports whether an image job was started and has not delivered.
-// Text turns carry async_source too, so a placeholder counts only after the answer.
+// awaitsImage reports whether an image job has started and has no image yet. Text turns have
+// async_source too, so a placeholder counts only if no answer text follows it.
 func awaitsImage(messages []*message) bool {
 	answered := false
 	for _, m := range slices.Backward(messages) {
@@ -108,9 +108,9 @@ func hasContent(messages []*message) bool {
 	})
 }
 
-// chooseAnswers lists the messages that make up the answer, in order. A merged
-// message stands in for its fragments. Until the turn is final the list stops
-// at a second fragment, since only the merged message shows how the two join.
+// chooseAnswers lists the messages that make up the answer, in order. A merged message
+// replaces its fragments. Until the turn is final, the list ends before a second fragment,
+// because only the merged message shows how to join the two.
 func chooseAnswers(messages []*message, final bool) []*message {
 	answers := slices.DeleteFunc(slices.Clone(messages), func(m *message) bool { return m.kind != kindAnswer })
 	merged, groupOf := map[string]*message{}, map[string]string{}
@@ -124,7 +124,7 @@ func chooseAnswers(messages []*message, final bool) []*message {
 	}
 	group := func(m *message) string { return cmp.Or(groupOf[m.id], m.mergedInto) }
 	for _, m := range answers {
-		// A merged message that never caught up gives way to its fragments.
+		// If the merged message was never completed, use its fragments.
 		whole := merged[group(m)]
 		if final && whole != nil && whole.ending() == "" && m.ending() != "" {
 			delete(merged, whole.id)
@@ -136,7 +136,7 @@ func chooseAnswers(messages []*message, final bool) []*message {
 		id := group(m)
 		whole := merged[id]
 		switch {
-		case slices.ContainsFunc(chosen, func(first *message) bool { return m.rivals(first, final) }):
+		case slices.ContainsFunc(chosen, func(first *message) bool { return m.isAlternativeTo(first, final) }):
 			continue
 		case id == "":
 			chosen = append(chosen, m)
@@ -154,9 +154,9 @@ func chooseAnswers(messages []*message, final bool) []*message {
 	return chosen
 }
 
-// rivals reports whether m is another answer in first's place, as in a side-by-side
-// comparison. No such stream is on record, so in doubt both answers are kept.
-func (m *message) rivals(first *message, final bool) bool {
+// isAlternativeTo reports whether m is an alternative to first, as in a side-by-side
+// comparison. We have no recording of such a stream, so when unsure we keep both answers.
+func (m *message) isAlternativeTo(first *message, final bool) bool {
 	plain := func(m *message) bool { return m.kind == kindAnswer && !m.merged && m.mergedInto == "" }
 	parent := str(m.meta("parent_id"))
 	return m.id != first.id && plain(m) && plain(first) && parent != "" && parent == str(first.meta("parent_id")) &&

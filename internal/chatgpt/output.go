@@ -8,24 +8,24 @@ import (
 
 // output turns a changing list of answer messages into text that only grows.
 type output struct {
-	page      *page
+	rendered  *rendering
 	renderers []*renderer // one for each answer begun; all but the last are done
 	taken     strings.Builder
-	agreed    int // how much of the page is known to match what was taken
+	agreed    int // how many bytes of rendered are known to match taken
 	diverged  bool
 	final     bool
 }
 
 func newOutput() *output {
-	return &output{page: &page{resolved: map[string]replacement{}}}
+	return &output{rendered: &rendering{resolved: map[string]replacement{}}}
 }
 
 func (o *output) restart() {
-	o.page = &page{resolved: o.page.resolved}
+	o.rendered = &rendering{resolved: o.rendered.resolved}
 	o.renderers, o.agreed, o.diverged = nil, 0, false
 }
 
-// follow starts over if the answers that were begun are no longer the first ones.
+// follow restarts the output if the answers that it has begun are no longer first in the list.
 func (o *output) follow(answers []*message) {
 	begun := answers[:min(len(answers), len(o.renderers))]
 	if !slices.EqualFunc(o.renderers, begun, func(r *renderer, m *message) bool { return r.message == m }) {
@@ -41,7 +41,7 @@ func (o *output) grow(answers []*message) {
 		if i == len(o.renderers) {
 			o.renderers = append(o.renderers, &renderer{message: answers[i]})
 		}
-		if !o.renderers[i].grow(o.page) {
+		if !o.renderers[i].grow(o.rendered) {
 			break
 		}
 	}
@@ -61,21 +61,21 @@ func (o *output) finish(answers, all []*message) {
 		if !strings.HasPrefix(m.rawText(), passed) {
 			passed = ""
 		}
-		o.page.writeFinal(m, len(passed), hits)
+		o.rendered.writeFinal(m, len(passed), hits)
 	}
 	o.final = true
 	o.compare()
 }
 
 func (o *output) compare() {
-	text, taken := o.page.text.String(), o.taken.String()
+	text, taken := o.rendered.text.String(), o.taken.String()
 	common := min(len(text), len(taken))
 	o.diverged = o.diverged || text[o.agreed:common] != taken[o.agreed:common] || (o.final && len(text) < len(taken))
 	o.agreed = common
 }
 
 func (o *output) take() string {
-	text := o.page.text.String()
+	text := o.rendered.text.String()
 	if o.diverged || len(text) <= o.taken.Len() {
 		return ""
 	}
@@ -85,12 +85,13 @@ func (o *output) take() string {
 	return piece
 }
 
-// text never falls behind what was taken just because a replay is catching up.
+// text returns the answer so far. While a replay catches up, it returns what was already
+// taken, which is longer.
 func (o *output) text() string {
-	if !o.diverged && o.page.text.Len() < o.taken.Len() {
+	if !o.diverged && o.rendered.text.Len() < o.taken.Len() {
 		return o.taken.String()
 	}
-	return o.page.text.String()
+	return o.rendered.text.String()
 }
 
 // reasoning is a log of the turn's thoughts. It is never rewritten.

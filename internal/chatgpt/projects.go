@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Project is a project with its files. An update must send Emoji and Theme back; empty means null.
+// Project is a project with its files. An update must include Emoji and Theme, as null if they are empty.
 type Project struct {
 	ID, Name, Description, Instructions string
 	ShortURL, Emoji, Theme, MemoryScope string
@@ -15,7 +15,7 @@ type Project struct {
 	Files                               []ProjectFile
 }
 
-// ProjectFile is a project's file. ID is the one that downloads it.
+// ProjectFile is a project's file. Use ID to download it.
 type ProjectFile struct {
 	ID, Name, MimeType string
 	Size               int64
@@ -52,7 +52,8 @@ func ParseGPTs(body []byte) ([]GPT, error) {
 	return slices.DeleteFunc(gpts, func(g GPT) bool { return IsProjectID(g.ID) }), err
 }
 
-// readProject unwraps a gizmo, whose depth, and that of its files, varies by route.
+// readProject reads a "gizmo", the site's word for a project or GPT. Routes differ in how
+// deeply they nest it and its files.
 func readProject(v any) (Project, string) {
 	var files []any
 	for {

@@ -14,7 +14,7 @@ type PromptMatch int
 // The results of ComparePrompt.
 const (
 	PromptDiffers PromptMatch = iota
-	PromptEscaped             // the same but for the editor's own Markdown escaping
+	PromptEscaped             // the same, except for the editor's Markdown escaping
 	PromptExact
 )
 
@@ -36,11 +36,12 @@ func ComparePrompt(want, got string) PromptMatch {
 	return PromptDiffers
 }
 
-// addressChip is how the page's scripts read a chip that the editor drew in place of an address.
+// addressChip is what the page's scripts report for a chip: a small label that the editor
+// shows in place of a URL.
 const addressChip = "\ufffc"
 
-// CompareDraft compares the caller's text with what the editor shows. A chip may
-// stand for any address there; what it really holds shows only in the request.
+// CompareDraft compares the caller's text with what the editor shows. A chip matches any URL,
+// because only the request shows which URL it holds.
 func CompareDraft(want, shown string) PromptMatch {
 	if match := ComparePrompt(want, shown); match != PromptDiffers || !strings.Contains(shown, addressChip) {
 		return match
@@ -61,8 +62,8 @@ func BeginsWithPrompt(want, got string) bool {
 	return rest.want == ""
 }
 
-// PromptDifference describes where two prompts part, without quoting either.
-// It is empty unless ComparePrompt gives PromptDiffers.
+// PromptDifference describes where two prompts first differ, without quoting either. It is
+// empty unless ComparePrompt gives PromptDiffers.
 func PromptDifference(want, got string) string {
 	if ComparePrompt(want, got) != PromptDiffers {
 		return ""
@@ -82,7 +83,7 @@ func PromptDifference(want, got string) string {
 
 func isBlank(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' }
 
-// comparison holds what is left of both texts.
+// comparison holds the parts of both texts that are not yet compared.
 type comparison struct{ want, got string }
 
 func firstDifference(want, got string) (comparison, bool) {
@@ -155,7 +156,8 @@ func (c *comparison) step() bool {
 	return strings.Contains(escapable, char) && c.consume(char, `\`+char)
 }
 
-// backslashes matches a run in which each may be doubled, and one more may escape what follows.
+// backslashes matches a run of backslashes. The editor may double each one, and add one more
+// to escape the next character.
 func (c *comparison) backslashes() bool {
 	want, got := strings.TrimLeft(c.want, `\`), strings.TrimLeft(c.got, `\`)
 	wanted, found := len(c.want)-len(want), len(c.got)-len(got)

@@ -9,16 +9,16 @@ import (
 	"unicode/utf8"
 )
 
-// page is plain Markdown being put together from one or more messages.
-type page struct {
+// rendering is the plain Markdown built from one or more messages.
+type rendering struct {
 	text    strings.Builder
 	sources []Source // with byte offsets
-	// resolved keeps each marker's first replacement, so that a reference
-	// retouched later cannot alter text that was already emitted.
+	// resolved keeps each marker's first replacement, so that a later change to its reference
+	// cannot alter text that was already output.
 	resolved map[string]replacement
 }
 
-// renderer writes one message to a page, picking up where it left off.
+// renderer writes one message to a rendering. Each call continues where the last one stopped.
 type renderer struct {
 	message *message
 	scanner
@@ -27,8 +27,8 @@ type renderer struct {
 	wrote bool
 }
 
-// grow writes what has become safe, and reports whether the message is done.
-func (r *renderer) grow(p *page) bool {
+// grow writes the text that can no longer change, and reports whether the message is done.
+func (r *renderer) grow(p *rendering) bool {
 	parts := r.message.textParts()
 	if len(parts) > 0 {
 		r.render(p, parts[0], r.message.closed && len(parts) == 1, nil)
@@ -43,12 +43,13 @@ func (r *renderer) current() bool {
 	return r.read == "" || (len(parts) > 0 && strings.HasPrefix(parts[0], r.read))
 }
 
-// render holds nothing back when it is given the hits of a final turn.
-func (r *renderer) render(p *page, text string, whole bool, hits *searchHits) {
+// render writes text. hits is nil until the turn is final; until then, render stops at
+// anything that may still change.
+func (r *renderer) render(p *rendering, text string, whole bool, hits *searchHits) {
 	defer func() { r.read = text[:max(r.pos, min(r.searched, len(text)))] }()
 	for {
 		kind, n := r.next(text, whole)
-		if kind == spanWait || (hits == nil && r.holds(text, kind, whole)) {
+		if kind == spanWait || (hits == nil && r.mustWait(text, kind, whole)) {
 			return
 		}
 		switch span := text[r.pos : r.pos+n]; kind {
@@ -64,8 +65,9 @@ func (r *renderer) render(p *page, text string, whole bool, hits *searchHits) {
 	}
 }
 
-// holds stops at a component, and at the line breaks that may lead up to one.
-func (r *renderer) holds(text string, kind spanKind, whole bool) bool {
+// mustWait reports whether output must pause here: at a component, or at line breaks that may
+// come before one.
+func (r *renderer) mustWait(text string, kind spanKind, whole bool) bool {
 	if kind == spanMarkup {
 		return r.message.mayBeComponent(text, r.pos)
 	}
@@ -81,7 +83,7 @@ func (r *renderer) holds(text string, kind spanKind, whole bool) bool {
 	return (after[0] == '<' || after[0] == '{') && !isJSONAnswer(text) && markupStart(after, decided) != spanText
 }
 
-func (r *renderer) writeMarker(p *page, marker string, hits *searchHits) bool {
+func (r *renderer) writeMarker(p *rendering, marker string, hits *searchHits) bool {
 	plain, ok := p.resolved[marker]
 	if !ok {
 		if plain, ok = r.resolve(r.message, marker, hits); !ok {
@@ -92,7 +94,7 @@ func (r *renderer) writeMarker(p *page, marker string, hits *searchHits) bool {
 			p.resolved[marker] = plain
 		}
 	}
-	// A citation that touches its sentence would read as part of it, or as a link's address.
+	// Without a space, a citation would look like part of the sentence, or like a link's URL.
 	if written := p.text.String(); strings.HasPrefix(plain.text, "([") && r.wrote && !strings.ContainsAny(written[len(written)-1:], " \n") {
 		r.write(p, " ")
 	}
@@ -104,7 +106,7 @@ func (r *renderer) writeMarker(p *page, marker string, hits *searchHits) bool {
 	return true
 }
 
-func (r *renderer) write(p *page, text string) {
+func (r *renderer) write(p *rendering, text string) {
 	if text == "" {
 		return
 	}
@@ -115,14 +117,14 @@ func (r *renderer) write(p *page, text string) {
 	p.text.WriteString(text)
 }
 
-// writeFinal writes a whole message, of which passed bytes were emitted before.
-func (p *page) writeFinal(m *message, passed int, hits *searchHits) {
+// writeFinal writes a whole message. passed is the number of its bytes that were already output.
+func (p *rendering) writeFinal(m *message, passed int, hits *searchHits) {
 	r := renderer{message: m}
 	r.render(p, m.markdown(passed), true, hits)
 }
 
-// runeSources returns the page's sources with their offsets in runes.
-func (p *page) runeSources() []Source {
+// runeSources returns the sources with their offsets in runes.
+func (p *rendering) runeSources() []Source {
 	text, sources := p.text.String(), slices.Clone(p.sources)
 	at, runes := 0, 0
 	for i, s := range sources {

@@ -32,7 +32,7 @@ func checkRendering(t *testing.T, raw string, metadata js, want string) {
 
 func dil(fallback string) js { return js{"model_dil_v2": js{"fallbackMarkdown": fallback}} }
 
-func TestSyntheticH9Markers(t *testing.T) {
+func TestSyntheticMarkers(t *testing.T) {
 	site := []js{{"url": "https://a.example/x", "title": "A"}}
 	references := func(all ...js) js { return js{"content_references": all} }
 	hits := js{"search_result_groups": []js{{"entries": []js{
@@ -60,7 +60,7 @@ func TestSyntheticH9Markers(t *testing.T) {
 	}
 }
 
-func TestSyntheticH9ReferenceTakesShapeLate(t *testing.T) {
+func TestSyntheticReferenceTakesShapeLate(t *testing.T) {
 	const at = metaAt + "/content_references"
 	w := watch(t, "")
 	body := w.feed(w.OpenSend(), opening+add(0, begun("a", "茶👋 \ue200ci"))+
@@ -74,7 +74,7 @@ func TestSyntheticH9ReferenceTakesShapeLate(t *testing.T) {
 	equal(t, w.is(chatgpt.Finished, "茶👋 ([A](u)) more").Answer().Sources, []chatgpt.Source{{URL: "u", Title: "A", Start: 3, End: 11}})
 }
 
-func TestSyntheticH10TextPassesUnchanged(t *testing.T) {
+func TestSyntheticTextPassesUnchanged(t *testing.T) {
 	for name, raw := range map[string]string{
 		"LaTeX":       `\[\frac{#1}{b_2} \text{"x"}\] \(a<b \) and $c<d$ \\ more\`,
 		"code":        "```jsx\n<Chart a={1}/>\n:::writing{}\n{#if a}\n```\n`<box>` ``a`<row/>`` ~~~",
@@ -115,7 +115,7 @@ func TestSyntheticComponents(t *testing.T) {
 	}
 }
 
-func TestSyntheticH11SandboxFiles(t *testing.T) {
+func TestSyntheticSandboxFiles(t *testing.T) {
 	const text = "[a](sandbox:/mnt/data/my%20plan (1).csv), [again](sandbox:/mnt/data/b.txt) and sandbox:/mnt/data/b.txt."
 	equal(t, watch(t, "").send(opening+add(0, answer("a", text))+complete).is(chatgpt.Finished, text).Answer().Files, []chatgpt.FileRef{
 		{SandboxPath: "/mnt/data/my plan (1).csv", Name: "my plan (1).csv", MessageID: "a"},

@@ -23,8 +23,9 @@ func parseReply(what string, body []byte) (object, error) {
 	return reply, nil
 }
 
-// parseList decodes a reply and each item under key. read returns an item's id
-// too: a list that lost its ids has changed shape, and must not pass as empty.
+// parseList decodes a reply and each item under key. read also returns the item's id. A
+// missing id means that the site has changed the format, so it is an error and not an empty
+// list.
 func parseList[T any](what string, body []byte, key string, read func(item any) (T, string)) (object, []T, error) {
 	reply, err := parseReply(what, body)
 	if err != nil {
@@ -49,8 +50,8 @@ func title(v any) string { return strings.TrimSpace(str(v, "title")) }
 
 func gizmoID(v any) string { return cmp.Or(str(v, "gizmo_id"), str(v, "conversation_template_id")) }
 
-// ParseSuccess checks the reply to a change. Some routes' replies are unknown,
-// so an empty body, or an object that reports no failure, passes.
+// ParseSuccess checks the reply to a change. We do not know what some routes reply, so it
+// accepts an empty body, and any object that reports no failure.
 func ParseSuccess(body []byte) error {
 	if text := strings.TrimSpace(string(body)); text == "" || text == "null" || text == "true" {
 		return nil
@@ -65,7 +66,7 @@ func ParseSuccess(body []byte) error {
 	return nil
 }
 
-// The stream statuses that the site is known to give. An unknown conversation is also complete.
+// The known stream statuses. The site also says "complete" for a conversation that it does not know.
 const (
 	StreamRunning  = "IS_STREAMING"
 	StreamComplete = "COMPLETE"
@@ -83,7 +84,8 @@ func ParseStreamStatus(body []byte) (string, error) {
 	return "", fmt.Errorf("%w: the stream status reply has no status", ErrUnknownShape)
 }
 
-// Download is a short-lived link to a file. Name may hold slashes, and all but URL may be empty.
+// Download is a short-lived link to a file. Name may contain slashes, and every field except
+// URL may be empty.
 type Download struct {
 	URL, Name, MimeType string
 	Size                int64

@@ -59,7 +59,7 @@ func checkReply[T any](t *testing.T, decode func([]byte) (T, error), want T, bod
 	}
 }
 
-func TestSyntheticH28Replies(t *testing.T) {
+func TestSyntheticReplies(t *testing.T) {
 	checkReply(t, chatgpt.ParseModels, chatgpt.Models{
 		Default: "m", Models: []chatgpt.Model{{Slug: "m", Title: "M", Efforts: []string{"min", "max"}, WorkMode: true}},
 		Versions: []chatgpt.ModelVersion{{ID: "latest", Slugs: []string{"m"}, Presets: []chatgpt.Preset{{ID: "2", Title: "High", Model: "m", Effort: "max", Type: "available"}}}},

@@ -14,7 +14,7 @@ type branch struct {
 	followed bool // a later prompt descends from it
 }
 
-// Saved takes a saved conversation, and follows our message to its answer. It does not change c.
+// Saved finds our prompt in a saved conversation and reads its answer. It does not change c.
 func (d *Decoder) Saved(c *Conversation) {
 	if c == nil || !c.Has(d.promptID) || (d.conversationID != "" && c.ID != "" && !sameID(c.ID, d.conversationID)) {
 		return
@@ -42,7 +42,7 @@ func (d *Decoder) Saved(c *Conversation) {
 func (d *Decoder) chooseBranch(c *Conversation) (best branch, result outcome) {
 	bestScore := -1
 	for _, b := range c.branchesFrom(d.promptID) {
-		o := conclude(b.messages, d.research, b.followed || c.asyncStatus == asyncFinished || d.endedBy != nil)
+		o := outcomeOf(b.messages, d.research, b.followed || c.asyncStatus == asyncFinished || d.endedBy != nil)
 		score := 0
 		if o.finish != "" {
 			score = 1
@@ -59,8 +59,9 @@ func (d *Decoder) chooseBranch(c *Conversation) (best branch, result outcome) {
 	return best, result
 }
 
-// merge joins saved messages to those held, in the saved order. A conclusive
-// branch replaces them; one that is another answer, and unfinished, is left alone.
+// merge adds saved messages to the recorded ones, in the saved order. If the saved branch has
+// ended (conclusive), it replaces them. If it is unfinished and is a different answer, it is
+// ignored.
 func (d *Decoder) merge(saved []*message, conclusive bool) {
 	isSaved := map[string]bool{}
 	for _, m := range saved {
@@ -81,7 +82,7 @@ func (d *Decoder) merge(saved []*message, conclusive bool) {
 		d.put(&own, conclusive)
 		ordered = append(ordered, d.byID[m.id])
 	}
-	d.messages, d.reshaped = append(ordered, unsaved...), true
+	d.messages, d.answersStale = append(ordered, unsaved...), true
 }
 
 func (d *Decoder) progress() int {

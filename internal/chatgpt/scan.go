@@ -11,7 +11,7 @@ const (
 	markerField = "\ue202"
 
 	writingFence = ":::writing"
-	// lookahead bounds how far the scanner reads to decide what it is looking at.
+	// lookahead limits how far ahead the scanner reads to classify a span.
 	lookahead = 512
 )
 
@@ -30,14 +30,14 @@ const (
 	spanMarkup                  // the first byte of what may be a component
 )
 
-// scanner walks a message's Markdown as it grows, never looking back.
+// scanner reads a message's Markdown as it grows, and never moves backward.
 type scanner struct {
 	pos      int
 	midLine  bool   // the line holds more than indentation and list or quote marks
 	fence    string // the run that opened the current code block
 	ticks    int    // the length of the run that opened the current code span
 	writing  bool
-	searched int // how far an open marker is known to stay open
+	searched int // how far the search for the current marker's end has gone
 }
 
 // next classifies what starts at s.pos, and returns its length. whole says that
@@ -120,7 +120,7 @@ func (s *scanner) skip(text string, kind spanKind, n int) {
 func (s *scanner) codeRun(run string) {
 	switch {
 	case s.fence != "":
-		// A run that closes on its opening line made a code span after all.
+		// Backticks that close on the same line are a code span, not a code block.
 		if (!s.midLine || s.ticks > 0) && strings.HasPrefix(run, s.fence) {
 			s.fence, s.ticks = "", 0
 		}
@@ -147,7 +147,7 @@ func (s *scanner) marker(text string, whole bool) (spanKind, int) {
 	case end < 0 && !whole:
 		return spanWait, 0
 	}
-	// Never closed. Drop what is plainly the marker's own, but not the prose after it.
+	// The marker is never closed. Drop what clearly belongs to it, and keep the text after it.
 	line, _, _ := strings.Cut(text[s.pos:s.searched], "\n")
 	name, _, hasFields := strings.Cut(line, markerField)
 	if strings.Contains(name, " ") || (!hasFields && s.pos+len(line) < len(text)) {

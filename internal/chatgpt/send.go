@@ -14,7 +14,7 @@ type Send struct {
 	Action, MessageID, ParentID string
 	ConversationID, GizmoID     string
 	Model, Effort, Text         string
-	// Temporary is nil when the body does not say either way with certainty.
+	// Temporary is nil when the body does not clearly show whether the chat is temporary.
 	Temporary *bool
 	// Work is set when the body has a known mark of Work mode.
 	Work        bool
@@ -86,8 +86,8 @@ func IsPrepare(body []byte) bool {
 	return bytes.Contains(body, []byte(`"partial_query"`)) && !IsSend(body)
 }
 
-// temporary trusts the older flag both ways. The newer one is thought to succeed
-// it, but has only been seen false, and in ordinary chats: so false proves nothing.
+// temporary trusts the older flag, true or false. The newer flag probably replaces it, but we
+// have seen it only as false, in ordinary chats. So its false value is ignored.
 func temporary(request object) *bool {
 	isTemporary, stated := request["history_and_training_disabled"].(bool)
 	if newer := flag(request, "is_do_not_remember"); newer && !stated {

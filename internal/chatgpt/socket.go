@@ -7,18 +7,18 @@ import (
 	"strings"
 )
 
-// itemOverhead is charged for each buffered item, so that empty ones are bounded too.
+// itemOverhead is added to each buffered item's size, so that the limit also applies to empty items.
 const itemOverhead = 512
 
 // maxCompleted is how many announced conversations are remembered.
 const maxCompleted = 4
 
-// socket follows the turn's topic among everything that the account's socket carries.
+// socket picks out the turn's topic from everything on the account's WebSocket.
 type socket struct {
 	topic string
 	chain
 
-	unclaimed      []item // of topics that may yet prove to be ours
+	unclaimed      []item // items of topics that may turn out to be this turn's
 	unclaimedBytes int
 	checked        identity // what was known when unclaimed was last searched
 
@@ -52,7 +52,7 @@ func (i item) size() int { return len(i.encoded) + itemOverhead }
 func (d *Decoder) Frame(payload []byte) {
 	var frame any
 	if json.Unmarshal(payload, &frame) != nil {
-		return // not of this protocol; had it been ours, the next item would show the gap
+		return // not JSON; if it was one of our items, the next item will show the gap
 	}
 	if envelopes, ok := frame.([]any); ok {
 		for _, envelope := range envelopes {
@@ -61,7 +61,7 @@ func (d *Decoder) Frame(payload []byte) {
 	} else {
 		d.envelope(frame, "")
 	}
-	d.release()
+	d.retryHeld()
 }
 
 func (d *Decoder) envelope(e any, topic string) {
@@ -79,23 +79,23 @@ func (d *Decoder) envelope(e any, topic string) {
 	case "conversation-turn-complete":
 		d.socket.noteCompleted(str(body, "conversation_id"))
 	case "conversation-turn-handoff-control":
-		d.offer(item{kind: "control", topic: str(body, "topic_id"), conversation: str(body, "conversation_id"), exchange: str(body, "turn_exchange_id")})
+		d.dispatch(item{kind: "control", topic: str(body, "topic_id"), conversation: str(body, "conversation_id"), exchange: str(body, "turn_exchange_id")})
 	case "conversation-turn-stream":
-		d.offer(item{
+		d.dispatch(item{
 			topic: topic, conversation: str(body, "conversation_id"), exchange: str(body, "turn_id"), kind: str(body, "type"),
 			id: token(body, "stream_item_id"), parent: token(body, "parent_stream_item_id"), encoded: str(body, "encoded_item"),
 		})
 	}
 }
 
-func (d *Decoder) offer(i item) {
+func (d *Decoder) dispatch(i item) {
 	s := &d.socket
 	switch {
 	case i.topic == "", i.conversation != "" && d.conversationID != "" && !sameID(i.conversation, d.conversationID):
 	case i.topic == s.topic:
 		d.accept(i)
 	case d.outcome.ended():
-	case d.owns(i) || i.echoes(d.promptID):
+	case d.isOurTopic(i) || i.echoes(d.promptID):
 		d.learnConversation(i.conversation)
 		d.claim(i.topic)
 		d.accept(i)
@@ -109,8 +109,8 @@ func (d *Decoder) offer(i item) {
 	}
 }
 
-// owns reports whether the item's ids show its topic to be this turn's.
-func (d *Decoder) owns(i item) bool {
+// isOurTopic reports whether the item's ids show that its topic belongs to this turn.
+func (d *Decoder) isOurTopic(i item) bool {
 	if d.socket.topic != "" || !sameID(i.conversation, d.conversationID) {
 		return false
 	}
@@ -147,13 +147,13 @@ func (d *Decoder) handOff(s *stream, e object) {
 			topic = str(option, "topic_id")
 		}
 	}
-	// A topic that replays its own hand-off must not be claimed from within itself.
+	// A topic can replay the hand-off that led to it. Do not claim it again.
 	if topic != "" && (d.socket.body == nil || d.socket.body.stream != s) {
 		d.claim(topic)
 	}
 }
 
-// claim follows a topic, starting with what was buffered of it.
+// claim makes topic the turn's topic, and reads its buffered items.
 func (d *Decoder) claim(topic string) {
 	if topic == d.socket.topic {
 		return
@@ -167,14 +167,14 @@ func (d *Decoder) claim(topic string) {
 	}
 }
 
-// claimBuffered searches the buffer again when the turn has learnt something new.
+// claimBuffered searches the buffer again if the decoder has learned more about the turn, such as its ids.
 func (d *Decoder) claimBuffered() {
 	known := identity{d.conversationID, d.exchangeID, d.sends > 0}
 	if known == d.socket.checked {
 		return
 	}
 	d.socket.checked = known
-	if at := slices.IndexFunc(d.socket.unclaimed, d.owns); at >= 0 {
+	if at := slices.IndexFunc(d.socket.unclaimed, d.isOurTopic); at >= 0 {
 		d.claim(d.socket.unclaimed[at].topic)
 	}
 }
@@ -194,5 +194,5 @@ func (d *Decoder) conversationUpdate(update any) {
 			d.put(m, false)
 		}
 	}
-	d.settle()
+	d.endIfComplete()
 }

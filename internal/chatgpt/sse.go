@@ -46,7 +46,7 @@ func (s *eventSplitter) flush(emit func(event)) {
 	s.endLine(emit)
 }
 
-// endsOnWholeEvent reports whether all that is missing is the closing blank line.
+// endsOnWholeEvent reports whether the buffered event lacks only its closing blank line.
 func (s *eventSplitter) endsOnWholeEvent() bool {
 	data := s.next.data
 	if len(s.line) > 0 {

@@ -9,14 +9,14 @@ type Phase int
 const (
 	// Waiting means that nothing has been decoded.
 	Waiting Phase = iota
-	// Streaming means that a live route has begun and has not said that it is over.
+	// Streaming means that a stream has begun and has not ended.
 	Streaming
 	// Pending means that the result must come from the saved conversation.
 	Pending
-	// Broken means that the live route cannot be followed. The saved conversation
-	// can finish the turn, and a replay may repair it.
+	// Broken means that the stream cannot be decoded further. A replay may repair it, or the saved
+	// conversation can finish the turn.
 	Broken
-	// Finished means that the answer is whole.
+	// Finished means that the answer is complete.
 	Finished
 	// Failed means that the site reported an error.
 	Failed
@@ -35,15 +35,15 @@ type State struct {
 	Thinking       bool
 	AwaitingUser   bool     // a permission or sign-in card is showing
 	PromptSeen     bool     // the site echoed or saved our message
-	Job            bool     // the site was seen to start an image or a research report, which comes apart from the stream
-	NoResearchYet  bool     // deep research got a whole answer in words, and no sign that it has started
-	Rivals         bool     // the site offered more than one answer, for the user to choose from
+	Job            bool     // the site started an image or a research report, which arrives after the stream
+	NoResearchYet  bool     // a request for deep research got a complete text answer, and research has not started
+	Alternatives   bool     // the site offered more than one answer, for the user to choose from
 	Superseded     bool     // the saved conversation has a later prompt, yet our answer is unfinished
 	Failure        *Failure // when Failed
 	Problem        error    // when Broken: wraps ErrGap, ErrEncoding or ErrDelta
 }
 
-// Piece is new output that is safe to pass on.
+// Piece is new output that can be sent to the caller.
 type Piece struct{ Text, Reasoning string }
 
 // The values of Answer.Finish.
@@ -57,15 +57,15 @@ const (
 type Answer struct {
 	Text, Reasoning string
 	MessageID       string
-	Model, Effort   string // what served the answer, which may not be what was asked for
+	Model, Effort   string // what produced the answer, which may differ from what was requested
 	Title           string
 	Finish          string   // empty until Finished
 	Adjustments     []string // the site's reasons for swapping the model
 	Sources         []Source
 	Files           []FileRef
 	Allowances      []Allowance
-	// Diverged says that the site rewrote text that Take had already returned.
-	// Take then returns no more text, and Text is the true one.
+	// Diverged means that the site rewrote text that Take had already returned. Take then returns
+	// no more text, and Text is the correct answer.
 	Diverged bool
 }
 

@@ -8,19 +8,19 @@ import (
 	"slices"
 )
 
-// A stream that ends with more events than this, and no message, changed its form unannounced.
+// If a stream ends with more events than this and no message, the site has changed its encoding.
 const maxEventsWithoutMessage = 5
 
-// stream is one telling of the turn, from its first event. A replay is another.
+// stream is one transmission of the turn, from its first event. A replay is a new stream.
 type stream struct {
 	deltas    deltaState
 	events    int
-	docs      []object // every message told, for when the turn returns to this attempt
+	docs      []object // every message received, in case the decoder returns to this attempt
 	isSend    bool
 	isReplay  bool
 	handedOff bool
 	echoed    bool // it carried our prompt, or a message that names it as parent
-	foreign   bool // it turned out to tell another turn
+	foreign   bool // it belongs to another turn
 	broken    bool
 }
 
@@ -93,7 +93,7 @@ func (d *Decoder) document(s *stream, doc object) {
 	}
 	d.learnConversation(str(doc, "conversation_id"))
 	if m != nil {
-		d.lead(s)
+		d.followStream(s)
 		delete(d.savedOnly, m.id)
 		if known := d.byID[m.id]; known != nil && sameObject(known.doc, m.doc) {
 			d.put(m, true)
@@ -107,15 +107,15 @@ func (d *Decoder) document(s *stream, doc object) {
 	if reportsError(doc) {
 		d.end(outcome{failure: failureIn(doc, FailTurn)})
 	}
-	d.settle()
+	d.endIfComplete()
 }
 
 func sameObject(a, b object) bool {
 	return reflect.ValueOf(a).Pointer() == reflect.ValueOf(b).Pointer()
 }
 
-// identify checks whose turn a stream tells. The send's own body needs no proof,
-// but a resume or a topic could be that of a later prompt in the conversation.
+// identify checks which turn a stream belongs to. The send's own body is always ours, but a
+// resume or a topic may belong to a later prompt in the conversation.
 func (d *Decoder) identify(s *stream, m *message) {
 	exchange := str(m.meta("turn_exchange_id"))
 	if d.promptID == "" && m.kind == kindPrompt && (s.isSend || (d.socket.body != nil && s == d.socket.body.stream)) {
@@ -142,8 +142,8 @@ func (d *Decoder) identify(s *stream, m *message) {
 	}
 }
 
-// lead makes s the stream followed. It has missed nothing, so it repairs a break.
-func (d *Decoder) lead(s *stream) {
+// followStream makes s the current stream. s has no gap, so any earlier problem is cleared.
+func (d *Decoder) followStream(s *stream) {
 	d.followAttempt(s)
 	if d.endedBy != s {
 		d.endedBy = nil
@@ -151,7 +151,8 @@ func (d *Decoder) lead(s *stream) {
 	d.leader, d.problem, s.handedOff = s, nil, false
 }
 
-// followAttempt drops what another attempt at the send had told, which may be another answer.
+// followAttempt switches to this attempt at the send. It drops the previous attempt's
+// messages, which may be a different answer.
 func (d *Decoder) followAttempt(s *stream) {
 	if !s.isSend || d.attempt == s {
 		return
@@ -166,7 +167,8 @@ func (d *Decoder) followAttempt(s *stream) {
 	}
 }
 
-// routeEnded notes that a stream has no more to tell. certain overrides a hand-off.
+// routeEnded records that a stream has ended. A stream that was handed off does not end the
+// turn, unless certain is set.
 func (d *Decoder) routeEnded(s *stream, certain bool) {
 	elsewhere := s.handedOff || (s.isSend && d.socket.topic != "" && len(s.docs) == 0)
 	if !elsewhere && len(s.docs) == 0 && s.events > maxEventsWithoutMessage {
@@ -177,10 +179,10 @@ func (d *Decoder) routeEnded(s *stream, certain bool) {
 		return
 	}
 	if s == d.leader && len(s.docs) > 0 {
-		d.problem = nil // another route broke, but this one told everything
+		d.problem = nil // another route broke, but this one is complete
 	}
 	d.endedBy = s
-	d.settle()
+	d.endIfComplete()
 }
 
 func (d *Decoder) typedEvent(s *stream, e object) {

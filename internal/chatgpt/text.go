@@ -6,17 +6,17 @@ import (
 	"unicode/utf8"
 )
 
-// editedText is a JSON string under edit. Appending and cutting cost only the
-// bytes that they touch, and reading copies nothing unless a cut came before.
+// editedText is a JSON string that deltas change. Appending and truncating take time only for
+// the bytes that change. Reading makes a copy only after a truncation.
 type editedText struct {
 	whole strings.Builder
 	cut   []byte // holds the text in place of whole between a cut and the next read
 	units int    // length in UTF-16 units
 	pairs int    // characters that take two units
 
-	// doubtful is set by a cut that lands elsewhere if the site counts
-	// characters and not UTF-16 units. Which it counts is unknown.
-	doubtful bool
+	// ambiguous is set if a truncation's result depends on whether the site counts characters or
+	// UTF-16 units. We do not know which it counts.
+	ambiguous bool
 }
 
 func editable(v any) (*editedText, bool) {
@@ -63,7 +63,7 @@ func (t *editedText) truncate(length int) {
 		t.count(r, -1)
 		splitsPair = t.units < length
 	}
-	t.doubtful = length > 0 && (t.doubtful || t.pairs > 0 || splitsPair)
+	t.ambiguous = length > 0 && (t.ambiguous || t.pairs > 0 || splitsPair)
 }
 
 func (t *editedText) count(r rune, sign int) {
@@ -74,7 +74,7 @@ func (t *editedText) count(r rune, sign int) {
 	}
 }
 
-func isDoubtful(v any) bool {
+func isAmbiguous(v any) bool {
 	t, ok := v.(*editedText)
-	return ok && t.doubtful
+	return ok && t.ambiguous
 }

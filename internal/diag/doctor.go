@@ -81,7 +81,7 @@ func (s *Service) Diagnose(ctx context.Context, checkup Checkup) (Diagnosis, err
 		if err != nil {
 			return Diagnosis{}, err
 		}
-		if function.tries == nil {
+		if function.requests == nil {
 			return Diagnosis{}, errcode.Invalid("verify", "%s changes the account, so it is not rerun; only a read can be verified", checkup.Verify)
 		}
 		functions = slices.DeleteFunc(slices.Clone(functions), func(f siteFunction) bool {
@@ -149,7 +149,7 @@ const needsRelease = "Selectors cannot fix this. Look for a newer release, or re
 func (s *Service) checkReads(ctx context.Context, functions []siteFunction) (checks []Check) {
 	var found sample
 	for _, function := range functions {
-		if function.tries == nil {
+		if function.requests == nil {
 			continue
 		}
 		check := s.checkRead(ctx, function, &found)
@@ -163,7 +163,7 @@ func (s *Service) checkReads(ctx context.Context, functions []siteFunction) (che
 func (s *Service) checkRead(ctx context.Context, function siteFunction, found *sample) Check {
 	name := "read " + function.names[0]
 	check := skipped(name, function.needs+" gave nothing to try it on")
-	for i, request := range function.tries(*found) {
+	for i, request := range function.requests(*found) {
 		_, response, err := site.ReadWithResponse(ctx, s.site, "make the read", request, func(body []byte) (struct{}, error) {
 			return struct{}{}, function.decode(body, found)
 		})

@@ -9,32 +9,33 @@ import (
 	"chatgpt-web2api/internal/site"
 )
 
-// sampleSize is how many items a check asks a list for.
+// sampleSize is how many items a check requests from a list.
 const sampleSize = 5
 
-// siteFunction is something that the daemon does on the site, as doctor knows it.
+// siteFunction describes one thing that the daemon does on the site, and how doctor checks it.
 type siteFunction struct {
-	// names has the tool's name first, then the Python tool's.
+	// names has our MCP tool's name first, then other names, such as the Python tool's.
 	names []string
-	// routes are its requests, as the log of failures writes them.
+	// routes lists its requests, as they appear in the log of failed requests.
 	routes []string
-	// tries are its read's forms, of which one must work. A function that changes the account has none.
-	tries func(sample) []site.Request
-	// decode checks a reply, and may find a sample in it.
+	// requests returns the alternative reads to try. One must work. It is nil for a function that
+	// changes the account.
+	requests func(sample) []site.Request
+	// decode checks a reply, and may store an id from it in the sample.
 	decode func([]byte, *sample) error
-	// needs names the function that finds its sample.
+	// needs names the function that must run first, to fill in the sample.
 	needs string
 }
 
-// sample is something in the account for later reads to ask about.
+// sample holds ids that list checks found, for later checks to read.
 type sample struct{ conversationID, projectID string }
 
 func always(requests ...site.Request) func(sample) []site.Request {
 	return func(sample) []site.Request { return requests }
 }
 
-// about gives the requests for a sample's id, or none when the account has no such thing.
-func about(id string, requests ...site.Request) []site.Request {
+// ifFound returns the requests, or none if id is empty because the account has no such item.
+func ifFound(id string, requests ...site.Request) []site.Request {
 	if id == "" {
 		return nil
 	}
@@ -51,11 +52,11 @@ func decodes[T any](parse func([]byte) (T, error)) func([]byte, *sample) error {
 var siteFunctions = []siteFunction{
 	{
 		names: []string{"list_models", "get_models"}, routes: []string{"GET /models"},
-		tries: always(site.ListModels()), decode: decodes(chatgpt.ParseModels),
+		requests: always(site.ListModels()), decode: decodes(chatgpt.ParseModels),
 	},
 	{
 		names: []string{"list_conversations", "get_conversations"}, routes: []string{"GET /conversations", "GET /gizmos/*/conversations"},
-		tries: always(site.LatestConversations(sampleSize)),
+		requests: always(site.LatestConversations(sampleSize)),
 		decode: func(body []byte, found *sample) error {
 			chats, err := chatgpt.ParseConversationList(body)
 			if len(chats) > 0 && chatgpt.IsUUID(chats[0].ID) {
@@ -67,26 +68,26 @@ var siteFunctions = []siteFunction{
 	{
 		names: []string{"get_conversation"}, needs: "list_conversations",
 		routes: []string{"GET /conversation/*", "GET /conversations/*", "GET /conversations/*/messages"},
-		tries: func(s sample) []site.Request {
-			return about(s.conversationID, site.ConversationTree(s.conversationID), site.ConversationPage(s.conversationID))
+		requests: func(s sample) []site.Request {
+			return ifFound(s.conversationID, site.ConversationTree(s.conversationID), site.ConversationPage(s.conversationID))
 		},
 		decode: decodes(chatgpt.ParseConversation),
 	},
 	{
 		names: []string{"stream_status"}, needs: "list_conversations", routes: []string{"GET /conversation/*/stream_status"},
-		tries: func(s sample) []site.Request {
-			return about(s.conversationID, site.StreamStatus(s.conversationID))
+		requests: func(s sample) []site.Request {
+			return ifFound(s.conversationID, site.StreamStatus(s.conversationID))
 		},
 		decode: decodes(chatgpt.ParseStreamStatus),
 	},
 	{
 		names: []string{"search_conversations"}, routes: []string{"POST /global/search", "GET /conversations/search"},
-		tries:  always(site.Search("the", "", sampleSize), site.OlderSearch("the", "", "")),
-		decode: decodes(chatgpt.ParseSearch),
+		requests: always(site.Search("the", "", sampleSize), site.OlderSearch("the", "", "")),
+		decode:   decodes(chatgpt.ParseSearch),
 	},
 	{
 		names: []string{"list_projects", "get_projects"}, routes: []string{"GET /gizmos/snorlax/sidebar"},
-		tries: always(site.ListProjects("", sampleSize)),
+		requests: always(site.ListProjects("", sampleSize)),
 		decode: func(body []byte, found *sample) error {
 			projects, err := chatgpt.ParseProjects(body)
 			if len(projects.Items) > 0 && chatgpt.IsProjectID(projects.Items[0].ID) {
@@ -97,16 +98,16 @@ var siteFunctions = []siteFunction{
 	},
 	{
 		names: []string{"list_project_files", "get_project_files", "get_project_detail"}, needs: "list_projects", routes: []string{"GET /gizmos/*"},
-		tries:  func(s sample) []site.Request { return about(s.projectID, site.GetProject(s.projectID)) },
-		decode: decodes(chatgpt.ParseProject),
+		requests: func(s sample) []site.Request { return ifFound(s.projectID, site.GetProject(s.projectID)) },
+		decode:   decodes(chatgpt.ParseProject),
 	},
 	{
 		names: []string{"get_memories", "list_memories"}, routes: []string{"GET /memories"},
-		tries: always(site.ListMemories()), decode: decodes(chatgpt.ParseMemories),
+		requests: always(site.ListMemories()), decode: decodes(chatgpt.ParseMemories),
 	},
 	{
 		names: []string{"list_gpts"}, routes: []string{"GET /gizmos/bootstrap"},
-		tries: always(site.ListGPTs()), decode: decodes(chatgpt.ParseGPTs),
+		requests: always(site.ListGPTs()), decode: decodes(chatgpt.ParseGPTs),
 	},
 	{
 		names:  []string{"chat_completion", "chat_with_gpt", "create_memory"},

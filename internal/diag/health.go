@@ -11,8 +11,8 @@ import (
 	"chatgpt-web2api/pacing"
 )
 
-// breakerCauses maps each breaker to the problems that open it. All names but
-// rate_limit are the Python tool's, which programs look up.
+// breakerCauses maps each breaker to the problems that open it. Every name except rate_limit
+// comes from the Python tool, and existing programs depend on it.
 var breakerCauses = map[string][]errcode.Code{
 	"auth_required":           {errcode.SignedOut},
 	"composer_send_readiness": {errcode.Challenge, errcode.AccountWarning},
@@ -65,7 +65,8 @@ func (s *Service) paceProblems() (problems []*errcode.Error) {
 	return problems
 }
 
-// addProblems reports the first of the candidates with each code. Candidates may be nil.
+// addProblems adds the first candidate with each error code to health, and fills in the
+// breakers. It skips nil candidates.
 func (s *Service) addProblems(health *view.Health, candidates []*errcode.Error) {
 	var problems []*errcode.Error
 	for _, problem := range candidates {
@@ -106,7 +107,7 @@ func (s *Service) Pacing() view.Pacing {
 	}
 }
 
-// ClearBreaker lets work go on once any running cooldown has ended.
+// ClearBreaker closes the breaker. Work resumes when any current cooldown has ended.
 func (s *Service) ClearBreaker(confirmed bool) (view.Pacing, error) {
 	if !confirmed {
 		return view.Pacing{}, errcode.Invalid("confirmed", "look at your account in the ChatGPT window first, then clear the breaker with confirmed set")

@@ -10,7 +10,8 @@ import (
 // overviewTurns is how many of the latest turns an overview shows.
 const overviewTurns = 20
 
-// Overview touches neither the browser nor the site, and delivers no answer.
+// Overview returns what the status page shows. It makes no request to the browser or the site,
+// and marks no answer as delivered.
 func (s *Service) Overview() (view.Overview, error) {
 	turns, err := s.turns.List(turn.Query{Limit: overviewTurns})
 	if err != nil {

@@ -10,10 +10,10 @@ import (
 	"chatgpt-web2api/internal/view"
 )
 
-// contractVersion changes only if a tool or a route stops meaning what it did.
+// contractVersion changes only when the meaning of a tool or a route changes.
 const contractVersion = "1"
 
-// The program is looked at as it starts: later, its path may hold another.
+// The executable is examined at startup, because an upgrade may replace the file later.
 var (
 	programPath, programErr = os.Executable()
 	startupProgram          = programFingerprint()
@@ -43,7 +43,8 @@ func (s *Service) Runtime() view.Runtime {
 	return info
 }
 
-// programFingerprint goes by size and time, since hashing the file would slow every start.
+// programFingerprint uses the file's size and modification time, because hashing its content
+// would slow every start.
 func programFingerprint() string {
 	info, err := os.Stat(programPath)
 	if programErr != nil || err != nil {

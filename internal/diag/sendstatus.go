@@ -8,8 +8,9 @@ import (
 	"chatgpt-web2api/internal/view"
 )
 
-// SendStatus reports on one turn, or with no id on the latest limit turns.
-// refresh rechecks a turn of unknown outcome, for as long as ctx allows.
+// SendStatus reports on one turn. If operationID is empty, it reports on the latest turns, up
+// to limit. With refresh, it first checks the site again for a turn whose outcome is unknown,
+// until ctx ends.
 func (s *Service) SendStatus(ctx context.Context, operationID string, refresh bool, limit int) (view.SendStatus, error) {
 	if operationID == "" {
 		turns, err := s.turns.List(turn.Query{Limit: limit})

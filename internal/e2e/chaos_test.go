@@ -214,22 +214,22 @@ func (c *chaos) arm(moment string) *trap {
 	return t
 }
 
-// strike does one harm when the trap springs, and then plays the user who mends it.
+// strike does one harm when the trap springs, and then plays the user who repairs it.
 func (c *chaos) strike(trap *trap, answered <-chan struct{}) {
-	name, harm, mend := c.fault()
+	name, harm, repair := c.fault()
 	select {
 	case <-trap.sprung:
 		c.strikes[name]++
 		harm()
 		close(trap.done)
-		mend()
+		repair()
 	case <-answered:
 		close(trap.done)
 	}
 	c.armed.Store(nil)
 }
 
-func (c *chaos) fault() (name string, harm, mend func()) {
+func (c *chaos) fault() (name string, harm, repair func()) {
 	pick, which := c.dice.IntN(11), c.dice.IntN(1<<20)
 	onTabs := func(act func(proto.TargetTargetID) error) func() {
 		return func() {

@@ -24,7 +24,7 @@ import (
 	"chatgpt-web2api/internal/chrome"
 )
 
-// chromium is a browser process that the tests own. Its methods play the person.
+// chromium is a browser process that the tests own. Its methods act as the user.
 type chromium struct {
 	profile string
 	// display is the X display, or "" for headless.
@@ -38,7 +38,7 @@ type chromium struct {
 	// port is the debugging port, the same after a restart; socket is its address.
 	port, socket string
 	process      *exec.Cmd
-	person       *cdp.Client
+	client       *cdp.Client
 }
 
 var shared struct {
@@ -103,12 +103,12 @@ func (c *chromium) start(t testing.TB) {
 		return err == nil
 	})
 	c.port = must(url.Parse(c.socket)).Port()
-	c.person, err = cdp.StartWithURL(bounded(t), c.socket, nil)
+	c.client, err = cdp.StartWithURL(bounded(t), c.socket, nil)
 	check(t, err)
 	go func(events <-chan *cdp.Event) {
 		for range events { // until the browser is gone
 		}
-	}(c.person.Event())
+	}(c.client.Event())
 }
 
 func (c *chromium) kill() {
@@ -142,7 +142,7 @@ func commandLines(pids []int) (lines string) {
 func (c *chromium) try(session proto.TargetSessionID, request proto.Request, result any) error {
 	ctx, cancel := context.WithTimeout(context.Background(), patience/3)
 	defer cancel()
-	reply, err := c.person.Call(ctx, string(session), request.ProtoReq(), request)
+	reply, err := c.client.Call(ctx, string(session), request.ProtoReq(), request)
 	if err != nil || result == nil {
 		return err
 	}
@@ -162,7 +162,7 @@ func (c *chromium) tabs(t testing.TB, prefix string) (tabs []*proto.TargetTarget
 	return tabs
 }
 
-// open makes a tab of the person's, in front.
+// open makes a tab of the user's, in front.
 func (c *chromium) open(t testing.TB, address string) proto.TargetTargetID {
 	t.Helper()
 	var result proto.TargetCreateTargetResult
@@ -210,6 +210,6 @@ func (c *chromium) crash(target proto.TargetTargetID) error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 100*time.Millisecond)
 	defer cancel()
-	_, _ = c.person.Call(ctx, string(session), "Page.crash", struct{}{})
+	_, _ = c.client.Call(ctx, string(session), "Page.crash", struct{}{})
 	return nil
 }

@@ -14,7 +14,7 @@ import (
 	"chatgpt-web2api/internal/sim"
 )
 
-// viewer is a person at the status page, who uses only the keyboard.
+// viewer is a user at the status page, who uses only the keyboard.
 type viewer struct {
 	t      testing.TB
 	chrome *chromium

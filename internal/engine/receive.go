@@ -108,7 +108,7 @@ func (r *receiver) checkFinished(s captureState) (outcome, bool) {
 	case s.Phase == chatgpt.Finished && r.capture.decoded().Finish == chatgpt.FinishInterrupted:
 		return outcome{status: turn.Failed, sent: errcode.SentYes, err: errcode.AnswerStopped.Errorf("the answer was stopped before its end")}, true
 	case s.Phase == chatgpt.Finished:
-		if s.Rivals {
+		if s.Alternatives {
 			r.active.update(func(t *turn.Turn) {
 				t.Warn("the site offered two answers, and this is the first. You may have to choose one in the ChatGPT window before you can continue")
 			})

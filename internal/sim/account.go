@@ -12,7 +12,7 @@ import (
 
 // Project is a project, or with AddGPT a custom GPT.
 type Project struct {
-	// ID is made up when empty, here and in the types below.
+	// ID is generated when empty, here and in the types below.
 	ID, Name, Instructions string
 	Files                  []File
 	// Shared marks a project that somebody else owns.
@@ -22,7 +22,7 @@ type Project struct {
 	Emoji, Theme string
 }
 
-// Conversation is a chat, as far as its current branch shows it.
+// Conversation is a chat, with the messages of its current branch.
 type Conversation struct {
 	ID, Title string
 	// ProjectID is the project or GPT that it belongs to.
@@ -36,9 +36,9 @@ type Conversation struct {
 // Message is a visible message.
 type Message struct {
 	ID string
-	// Role is "user" or "assistant". When empty, the two take turns.
+	// Role is "user" or "assistant". When empty, the roles alternate.
 	Role, Text string
-	// Sources back the markers that [Cite] makes.
+	// Sources are the pages that the markers from [Cite] refer to.
 	Sources []Source
 	// InProgress marks an answer that has not finished.
 	InProgress bool
@@ -47,7 +47,7 @@ type Message struct {
 // Memory is one entry of the account's memory.
 type Memory struct{ ID, Content string }
 
-// account is what the signed-in person owns. The site's lock guards it.
+// account is what the signed-in user owns. The site's lock guards it.
 type account struct {
 	chats    map[string]*chat
 	gizmos   []*Project
@@ -93,9 +93,9 @@ func (s *Site) AddConversation(c Conversation) string {
 	return added.id
 }
 
-// AddMessages plays the person on another device: it adds messages after the
-// one named, or at the end when after is empty, and shows that branch. Open
-// pages are not told. It returns the new ids.
+// AddMessages acts as the user on another device. It adds messages after the given one, or at
+// the end when after is empty, and makes that branch current. Open pages are not told. It
+// returns the new ids.
 func (s *Site) AddMessages(conversationID, after string, messages ...Message) ([]string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

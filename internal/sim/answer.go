@@ -11,7 +11,7 @@ import (
 // chunkRunes is the longest chunk that a Reply's Text is cut into.
 const chunkRunes = 16
 
-// chunks returns the answer's pieces; there is always one at least.
+// chunks returns the answer's pieces. There is always at least one.
 func (r *Reply) chunks() []string {
 	if r.Whole {
 		return []string{cmp.Or(strings.Join(r.Chunks, ""), r.Text)}
@@ -30,7 +30,7 @@ func (r *Reply) chunks() []string {
 	return append(chunks, r.Text[start:])
 }
 
-// answer is the message, or the fragments and their merger, being written.
+// answer is the message being written, or the fragments and their merged message.
 type answer struct {
 	*generation
 	text string
@@ -46,7 +46,7 @@ func (g *generation) answer(ctx context.Context) {
 	a := &answer{generation: g, text: strings.Join(chunks, "")}
 	a.markers = findMarkers(a.text, g.reply.Sources)
 	for i, chunk := range chunks {
-		if !g.reach(ctx, i) {
+		if !g.waitForChunk(ctx, i) {
 			a.end("", object{"type": "interrupted", "reason": "client_stopped"})
 			return
 		}
@@ -69,8 +69,8 @@ func (g *generation) answer(ctx context.Context) {
 	a.fail(*g.reply.Failure)
 }
 
-// reach waits until chunk i is due, and says whether the turn still runs.
-func (g *generation) reach(ctx context.Context, i int) bool {
+// waitForChunk waits until chunk i is due, and reports whether the turn is still running.
+func (g *generation) waitForChunk(ctx context.Context, i int) bool {
 	if i == g.reply.CutAt {
 		g.markCut()
 	}
@@ -86,7 +86,7 @@ func (g *generation) reach(ctx context.Context, i int) bool {
 	return ctx.Err() == nil
 }
 
-// begin adds the answer's message, and says whether that was all of it.
+// begin adds the answer's message, and reports whether it is already complete.
 func (a *answer) begin() bool {
 	m := unfinished("final", "")
 	if a.reply.Legacy {
@@ -142,8 +142,8 @@ func (a *answer) append(chunk string) {
 	}
 }
 
-// track announces a marker's reference as a hidden stub when the marker opens,
-// and puts it into shape only a chunk after it has closed.
+// track sends a hidden placeholder for a marker's reference when the marker opens. It
+// completes the reference one chunk after the marker closes.
 func (a *answer) track(added int) {
 	before := a.written
 	a.written += added
@@ -187,7 +187,7 @@ func (a *answer) closing(text string, finish object) object {
 		metadata["content_references"] = []object{}
 		metadata["model_dil_v2"] = components(a.reply.Fallback, a.reply.Sources)
 	case strings.HasPrefix(a.servedModel(), "gpt-6") && !a.reply.Legacy:
-		// Plain prose has a rendering too, and it is not the same text.
+		// Plain text also has a fallback, and the two differ.
 		metadata["model_dil_v2"] = components(strings.ReplaceAll(text, "_", `\_`), nil)
 	}
 	return metadata

@@ -11,7 +11,7 @@ import (
 
 const (
 	userID = "user-simulated"
-	// credential starts every secret of the site but the access token.
+	// credential is the prefix of every secret of the site except the access token.
 	credential = "simulated-credential"
 )
 
@@ -54,7 +54,7 @@ func (f *Faults) plan() (structure, plan string) {
 	return "personal", "pro"
 }
 
-// fromBrowser stands in for the cookies that the real site asks for.
+// fromBrowser checks the user agent, where the real site checks cookies.
 func fromBrowser(r *http.Request) bool { return strings.HasPrefix(r.UserAgent(), "Mozilla/") }
 
 func (b *backend) serveSession(w http.ResponseWriter, r *http.Request) {

@@ -10,11 +10,11 @@ import (
 	"github.com/coder/websocket/wsjson"
 )
 
-// applyWithin bounds Set's wait for a page that is frozen or behind an alert.
-const applyWithin = 2 * time.Second
+// applyTimeout limits how long Set waits for a page that is frozen or shows an alert.
+const applyTimeout = 2 * time.Second
 
-// openPage is a page on the control socket, which the real site does not have:
-// it carries the faults to the page and the person's buttons back.
+// openPage is a page on the control socket, which the real site does not have. The socket
+// sends the faults to the page, and reports button presses to the site.
 type openPage struct {
 	applied int
 	// pending counts presses of Send that the page has not finished with.
@@ -22,8 +22,8 @@ type openPage struct {
 	stale   chan struct{}
 }
 
-// Set changes the switches, and returns once open pages have applied them, or
-// after two seconds if one cannot. change must not call the Site.
+// Set changes the faults, and returns once open pages have applied them, or after two seconds
+// if one cannot. change must not call the Site.
 func (s *Site) Set(change func(*Faults)) {
 	s.mu.Lock()
 	challengeFor := s.faults.ChallengeFor
@@ -44,7 +44,7 @@ func (s *Site) Set(change func(*Faults)) {
 	}
 	s.mu.Unlock()
 
-	ctx, cancel := context.WithTimeout(s.ctx, applyWithin)
+	ctx, cancel := context.WithTimeout(s.ctx, applyTimeout)
 	defer cancel()
 	_ = s.Wait(ctx, func() bool { return s.applied(revision) }) // A late page applies them when it wakes.
 }
@@ -79,7 +79,7 @@ func (s *Site) SendPresses() (seen, pending int) {
 }
 
 func (s *pageServer) serveControl(w http.ResponseWriter, r *http.Request) {
-	converse(w, r, func(ctx context.Context, _ context.CancelFunc, conn *websocket.Conn, work *sync.WaitGroup) {
+	runSocket(w, r, func(ctx context.Context, _ context.CancelFunc, conn *websocket.Conn, work *sync.WaitGroup) {
 		page := &openPage{stale: make(chan struct{}, 1)}
 		page.stale <- struct{}{}
 		s.update(func() { s.pages[page] = struct{}{} })

@@ -70,7 +70,7 @@ func (m *message) text() string {
 	return text
 }
 
-// visible says whether a person reading the chat would see m as a message.
+// visible says whether a user reading the chat would see m as a message.
 func (m *message) visible() bool {
 	_, hasParts := m.Content["parts"]
 	return hasParts && m.Metadata[hiddenFlag] == nil && m.Recipient == "all" && m.Channel != "commentary" &&

@@ -18,9 +18,9 @@ const (
 
 var rememberRequest = regexp.MustCompile(`(?is)^(?:please )?(?:remember|save|add)\b(?:[^:\n]*(?:memory|remember|this|following)[^:\n]*:| that\b|:)\s*(.+)`)
 
-// DefaultReply answers "Simulated answer to: " and the prompt, abbreviated above
-// 200 characters. It also plays along with the tools menu (a citation, an image,
-// a report) and with "Remember that ..." or "Please remember this: ...".
+// DefaultReply answers "Simulated answer to: " and the prompt, abbreviated above 200
+// characters. It also responds to the tools menu (with a citation, an image or a report), and
+// to "Remember that ..." or "Please remember this: ...".
 func DefaultReply(p Prompt) Reply {
 	reply := Reply{Text: "Simulated answer to: " + abbreviate(p.Text, quotedRunes)}
 	if n := utf8.RuneCountInString(p.Text); n > quotedRunes {

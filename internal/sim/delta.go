@@ -14,7 +14,7 @@ type step struct {
 	Value any    `json:"v"`
 }
 
-// encoder writes delta v1, leaving out whatever carries over.
+// encoder writes delta v1, and omits fields that are the same as in the previous delta.
 type encoder struct {
 	slot, count int
 	path, op    string
@@ -43,8 +43,7 @@ type slot struct {
 	body  strings.Builder
 }
 
-// emit sends an event and, in the same instant, makes the change that it
-// describes to the saved conversation.
+// emit sends an event and, under the same lock, makes the matching change to the saved conversation.
 func (g *generation) emit(change func() string) {
 	g.site.mu.Lock()
 	defer g.site.mu.Unlock()
@@ -86,7 +85,7 @@ func (g *generation) stream(m *message, save func()) *slot {
 	s := &slot{message: m, index: g.slots}
 	s.body.WriteString(m.text())
 	g.slots++
-	g.stamp(m)
+	g.addMetadata(m)
 	g.emit(func() string {
 		save()
 		if g.reply.Legacy {

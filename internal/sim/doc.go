@@ -26,8 +26,8 @@
 //   - [Site.Prompts], [Site.Requests], [Site.Changes], [Site.Presses] and
 //     [Site.SendPresses] say what reached the site; [Site.Changed] and
 //     [Site.Wait] wait for more.
-//   - [Site.AddConversation] and its neighbours fill the account and play the
-//     person. A new account holds the projects and chats named by [NotesProject]
+//   - [Site.AddConversation] and its neighbours fill the account and act as the
+//     user. A new account holds the projects and chats named by [NotesProject]
 //     and the constants beside it.
 //
 // [DrawRedesign] and [DrawPickerRedesign] rebuild the page from a seed, and a

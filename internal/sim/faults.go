@@ -6,9 +6,9 @@ import (
 	"time"
 )
 
-// Faults are the site's switches. A new site has a signed-in, healthy account,
-// with the defaults named below and everything else off. Switches under
-// "Loading" take effect at the next page load, the others at once.
+// Faults are settings that change how the site behaves. A new site has a signed-in, healthy
+// account, with the defaults named below and everything else off. Those under "Loading" take
+// effect at the next page load, the others at once.
 type Faults struct {
 	// Sign-in and backend.
 
@@ -39,8 +39,8 @@ type Faults struct {
 	Workspace bool
 	// TreeNotFound answers the tree form and the batch route with 404.
 	TreeNotFound bool
-	// Refuse sees every request but those for static files and sockets, and may
-	// answer it in the site's place. It may block, and may call the Site.
+	// Refuse sees every request except those for static files and sockets, and may answer it
+	// instead of the site. It may block, and may call the Site.
 	Refuse func(*http.Request) *Refusal `json:"-"`
 
 	// Loading.
@@ -74,8 +74,8 @@ type Faults struct {
 	Work bool
 	// ProjectRedirect sends a project's home and chats to the home page.
 	ProjectRedirect bool
-	// ColdHomeFails shows only a dead "Try again" for a project's or GPT's home that
-	// is loaded by its address. With RouterDeaf a popstate only replaces the editor.
+	// ColdHomeFails shows only a "Try again" button that does nothing, when a project's or GPT's
+	// home is loaded by its URL. With RouterDeaf, a popstate event only replaces the editor.
 	ColdHomeFails, RouterDeaf bool
 	// RewriteDelay is the time between the two rewrites of a project chat's
 	// address opened as /c/<id>. A click on Send between them is lost.
@@ -114,7 +114,7 @@ type Faults struct {
 
 	// Composer.
 
-	// SendDelay is how long after text lands Send is enabled. Default 50 ms.
+	// SendDelay is the time from entering text until Send is enabled. Default 50 ms.
 	SendDelay time.Duration
 	// DeadSend makes Send and Enter do nothing.
 	DeadSend bool
@@ -133,8 +133,8 @@ type Faults struct {
 	// Markdown.
 	Addresses    AddressForm
 	AddressDelay time.Duration
-	// CollapseAt is how many characters of a prompt its bubble shows before
-	// "Show more". Default 10,000. The bubble always renders Markdown away.
+	// CollapseAt is how many characters of a prompt its bubble shows before "Show more". Default
+	// 10,000. The bubble always renders Markdown, so its syntax is not shown.
 	CollapseAt int
 
 	// Sending.
@@ -170,7 +170,7 @@ type Faults struct {
 	// PollEvery is the page's interval when it has no live stream. Default 5 s.
 	PollEvery time.Duration
 
-	// Interruptions. A dialog covers the page and blocks sending until its switch
+	// Interruptions. A dialog covers the page and blocks sending until its fault
 	// is turned off or it is dismissed.
 
 	RateLimitDialog bool
@@ -202,7 +202,7 @@ type Faults struct {
 	EffortRowsOnly, ThinkPill bool
 	// ChoiceTakenBack undoes a choice as the menu closes.
 	ChoiceTakenBack bool
-	// OlderModels moves every version but the latest into a submenu.
+	// OlderModels moves every version except the latest into a submenu.
 	OlderModels bool
 	// AdvancedOpen opens layout B's menu at its Model and Effort submenus. It has
 	// no slider, and its "Advanced" row hides them and shows them again. It stays
@@ -229,7 +229,7 @@ type Faults struct {
 	// Upload runs while a file is being uploaded. It may block until ctx ends;
 	// an error fails the upload.
 	Upload func(ctx context.Context, name string) error `json:"-"`
-	// BusyDelay is how long after its chip an upload's busy sign shows.
+	// BusyDelay is the time from showing an upload's chip until its busy sign shows.
 	BusyDelay time.Duration
 	// RenameUploads turns report.md into report(1).md in mid-upload, as the site
 	// does anyway with a name that the account has used.
@@ -247,7 +247,7 @@ const (
 	AddressChip AddressForm = "chip"
 )
 
-// DialogKind is a dialog that the site opens unasked.
+// DialogKind is a dialog that the site opens by itself.
 type DialogKind string
 
 // The kinds. Each has a button that accepts something, which has the focus and
@@ -270,8 +270,7 @@ const (
 	ResearchQuestion = "Before I start: which years should the report cover?"
 )
 
-// Misdirect lists what the page's send says in place of the truth. Zero fields
-// change nothing.
+// Misdirect lists wrong values for the page to put in its send request. Zero fields change nothing.
 type Misdirect struct {
 	Conversation, Project, Model, Effort string
 	// Prefix is joined to the front of the text, and CutAt cuts the text short.
@@ -292,7 +291,7 @@ type Refusal struct {
 	RetryAfter time.Duration
 }
 
-// TooManyRequests is the site's throttle. A retryAfter of 0 sends no such header.
+// TooManyRequests is the site's rate limit reply. If retryAfter is 0, it has no Retry-After header.
 func TooManyRequests(retryAfter time.Duration) *Refusal {
 	return &Refusal{Status: http.StatusTooManyRequests, Body: `{"detail":"Too many requests"}`, RetryAfter: retryAfter}
 }

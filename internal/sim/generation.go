@@ -14,7 +14,7 @@ const (
 	asyncResearch = 7
 )
 
-// generation plays a Reply into a turn's events and its saved conversation.
+// generation turns a Reply into a turn's events and its saved conversation.
 type generation struct {
 	site   *state
 	turn   *turn
@@ -79,7 +79,7 @@ func (g *generation) servedModel() string {
 	return defaultModel
 }
 
-func (g *generation) stamp(m *message) {
+func (g *generation) addMetadata(m *message) {
 	m.Metadata["turn_exchange_id"] = g.turn.exchange
 	if m.Author.Role == roleUser {
 		return
@@ -126,7 +126,7 @@ func (g *generation) open(asked *message) {
 	g.add(newMessage(roleAssistant, object{"content_type": "model_editable_context", "model_set_context": Profile}))
 }
 
-// think streams everything that comes before the answer and may pass for it.
+// think streams the messages that come before the answer and could be mistaken for it.
 func (g *generation) think() {
 	if len(g.reply.Thoughts) > 0 {
 		s := g.add(newMessage(roleAssistant, object{"content_type": "thoughts", "thoughts": []object{}}))
@@ -200,7 +200,7 @@ func (g *generation) askPermission() {
 	g.add(m)
 }
 
-// beginImage leaves a placeholder, and returns what later fills it in.
+// beginImage adds a placeholder, and returns a function that replaces it with the image.
 func (g *generation) beginImage() func() {
 	m := newMessage(roleAssistant, object{"content_type": "thoughts", "thoughts": []object{}})
 	m.Status, m.Metadata["async_source"] = statusRunning, "image-job-"+g.turn.exchange
@@ -216,7 +216,7 @@ func (g *generation) beginImage() func() {
 	}
 }
 
-// beginResearch marks the chat as researching, and returns what saves the report.
+// beginResearch marks the chat as researching, and returns a function that saves the report.
 func (g *generation) beginResearch() func() {
 	g.setAsync(asyncResearch)
 	return func() {
@@ -224,7 +224,7 @@ func (g *generation) beginResearch() func() {
 		report.Metadata["content_references"] = references(g.reply.Report, g.reply.Sources)
 		m := toolMessage("api_tool.widget_state", textContent(""))
 		m.Metadata["chatgpt_sdk"] = object{"widget_state": encode(object{"status": "completed", "report_message": report})}
-		g.stamp(m)
+		g.addMetadata(m)
 		g.chat.attach(g.leaf, m)
 	}
 }
@@ -233,7 +233,7 @@ func (g *generation) setAsync(status int) {
 	g.site.update(func() { g.chat.asyncStatus = status })
 }
 
-// markCut fixes where a connection that is to be cut ends: here, unless earlier.
+// markCut makes a cut connection end at the current event, unless an earlier one is already set.
 func (g *generation) markCut() {
 	g.site.mu.Lock()
 	defer g.site.mu.Unlock()
@@ -250,7 +250,7 @@ func (g *generation) complete(finished bool) {
 	}
 	g.site.mu.Lock()
 	defer g.site.mu.Unlock()
-	// The end is one step, so that whoever has seen it finds the turn finished.
+	// Do all of this under one lock, so that a client that sees the last event also finds the turn finished.
 	t := g.turn
 	if !g.reply.Legacy {
 		for _, event := range []object{

@@ -61,7 +61,7 @@ func (s *Site) Choice() (model, effort string) {
 	return s.choice.Model, s.choice.Effort
 }
 
-// SetChoice plays the person choosing a model elsewhere. Open pages keep theirs.
+// SetChoice acts as the user choosing a model on another device. Open pages keep their choice.
 func (s *Site) SetChoice(model, effort string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -67,7 +67,7 @@ func (s *pageServer) chatToReopen() string {
 	return ""
 }
 
-// challengeLeft is how much longer Faults.ChallengeFor keeps this request from its page.
+// challengeLeft is how much longer this request gets the challenge page under Faults.ChallengeFor.
 func (s *pageServer) challengeLeft(r *http.Request) time.Duration {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -80,7 +80,7 @@ func (s *pageServer) challengeLeft(r *http.Request) time.Duration {
 	return time.Until(s.challengeEnds)
 }
 
-// servePause answers late. A page freezes by waiting for it, which costs no processor time.
+// servePause replies after a delay. A page waits for it to simulate a freeze without using the CPU.
 func servePause(w http.ResponseWriter, r *http.Request) {
 	nanoseconds, err := strconv.ParseInt(r.URL.RawQuery, 10, 64)
 	if err != nil {

@@ -66,7 +66,7 @@ func (s *Site) Requests() []Request { return snapshot(s, &s.requests) }
 func (s *Site) Changes() []Change { return snapshot(s, &s.changes) }
 
 // Presses returns the English labels of the buttons pressed that are the
-// person's to press ("Retry", "Got it", "Allow", "I prefer this response",
+// user's to press ("Retry", "Got it", "Allow", "I prefer this response",
 // "Log in", "Try it now", "Accept"). It also has "challenge" for any touch of the
 // challenge page, "consent dismissed", and "Enter in the stand-in".
 //

@@ -9,9 +9,9 @@ import (
 	"strings"
 )
 
-// Redesign is a rebuilt page, but for its model picker. [DrawRedesign] makes one
-// from a seed, and a test may also write one out. The traits method lists each
-// field's values. An empty field is as on today's site, or has no such decoy.
+// Redesign describes a rebuilt page, except for its model picker. [DrawRedesign] makes one
+// from a seed, and a test may also write one by hand. The traits method lists each field's
+// values. An empty field means the same as on today's site, or no such decoy.
 type Redesign struct {
 	// Seed also decides hashed names and where wrappers go.
 	Seed uint32
@@ -100,7 +100,7 @@ func (r *Redesign) String() string { return describeTraits("redesign", r.Seed, r
 
 // PickerRedesign is a rebuilt model picker. [DrawPickerRedesign] makes one from a
 // seed. Its trigger always loses its test id, classes, data- attributes and label.
-// The picker's other switches still apply.
+// The picker's other faults still apply.
 type PickerRedesign struct {
 	// Seed also decides hashed names.
 	Seed uint32
@@ -109,7 +109,7 @@ type PickerRedesign struct {
 	Place string
 	// Trigger is its element, in place of a button.
 	Trigger string
-	// Shows is what it names, in place of the effort.
+	// Shows is what the trigger displays, in place of the effort.
 	Shows string
 	// Label is its new label, if it has one.
 	Label string
@@ -160,7 +160,7 @@ type trait struct {
 	odds  odds
 }
 
-// odds leave the field empty for whatever they lack of 100.
+// odds are percentages. If they add up to less than 100, the rest is the chance of an empty field.
 type odds []chance
 
 type chance struct {
@@ -190,7 +190,7 @@ func describeTraits(kind string, seed uint32, traits []trait) string {
 	return strings.Join(words, " ")
 }
 
-// checkRedesigns finds misspelled values, which the page would take for empty ones.
+// checkRedesigns finds misspelled values, which the page would treat as empty.
 func (f *Faults) checkRedesigns() (err error) {
 	redesign, picker := cmp.Or(f.Redesign, &Redesign{}), cmp.Or(f.PickerRedesign, &PickerRedesign{})
 	for _, t := range append(redesign.traits(), picker.traits()...) {

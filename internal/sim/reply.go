@@ -13,8 +13,8 @@ import (
 // goroutine with no lock held; their context ends when the turn is stopped or
 // the site is closed.
 type Reply struct {
-	// Text is the answer, cut into small chunks (markers too) unless Chunks gives
-	// the pieces. The last piece travels in the closing patch.
+	// Text is the answer. It is split into small chunks, even inside markers, unless Chunks gives
+	// the pieces. The last piece is sent in the closing patch.
 	Text   string
 	Chunks []string
 	// Whole delivers the finished answer in the frame that adds the message.
@@ -24,8 +24,8 @@ type Reply struct {
 
 	// BeforeHeaders runs once the prompt is recorded, before any response.
 	BeforeHeaders func(ctx context.Context)
-	// BeforeChunk runs before chunk i, counted from 0. For chunk 0 the preamble,
-	// thoughts and tool call are out and the answer's message does not exist yet.
+	// BeforeChunk runs before chunk i, counted from 0. At chunk 0 the preamble, thoughts and tool
+	// call have been sent, and the answer's message does not exist yet.
 	BeforeChunk func(ctx context.Context, i int)
 	// BeforeEnd runs after the closing patch, before the stream is complete.
 	BeforeEnd func(ctx context.Context)
@@ -36,7 +36,7 @@ type Reply struct {
 	Preamble string
 	Thoughts []Thought
 	Tool     *ToolCall
-	// Sources back the markers that [Cite] makes.
+	// Sources are the pages that the markers from [Cite] refer to.
 	Sources []Source
 	// Fallback is the Markdown rendering sent beside a Text that holds component
 	// markup. There, source i is the reference turn0search<i>.
@@ -70,7 +70,7 @@ type Reply struct {
 	// Finish is the finish type: "stop" (the default), "max_tokens", "interrupted".
 	Finish string
 
-	// Model is the slug that serves, by default the one asked for. Capped marks it
+	// Model is the slug of the model that answers, by default the requested one. Capped marks it
 	// as the smaller model used at a usage cap.
 	Model  string
 	Capped bool
@@ -104,7 +104,7 @@ const (
 	RouteResume
 	// RouteHandoffResume hands off, and the page replays the turn by HTTP resume.
 	RouteHandoffResume
-	// RouteSaved hands off to nothing: only the saved conversation has the answer.
+	// RouteSaved hands off, but no stream follows: only the saved conversation has the answer.
 	RouteSaved
 	// RouteLost cuts the POST at CutAt and refuses to resume.
 	RouteLost
@@ -187,23 +187,23 @@ func encode(v any) string {
 	return string(data)
 }
 
-// Hold stops a turn at one of its callbacks until the test lets it go.
+// Hold pauses a turn at one of its callbacks until the test releases it.
 type Hold struct {
-	reached, released chan struct{}
-	reach, release    func()
+	reached, released    chan struct{}
+	markReached, release func()
 }
 
 // NewHold returns a hold that has not been released.
 func NewHold() *Hold {
 	h := &Hold{reached: make(chan struct{}), released: make(chan struct{})}
-	h.reach = sync.OnceFunc(func() { close(h.reached) })
+	h.markReached = sync.OnceFunc(func() { close(h.reached) })
 	h.release = sync.OnceFunc(func() { close(h.released) })
 	return h
 }
 
 // Wait blocks until Release or the end of ctx. Use it as a Reply's callback.
 func (h *Hold) Wait(ctx context.Context) {
-	h.reach()
+	h.markReached()
 	select {
 	case <-h.released:
 	case <-ctx.Done():

@@ -182,7 +182,7 @@ func (refusal *Refusal) write(w http.ResponseWriter, r *http.Request) {
 
 func wholeSeconds(d time.Duration) string { return strconv.Itoa(int(math.Ceil(d.Seconds()))) }
 
-// window is the part of items from offset on, and the cursor of the next part.
+// window returns up to limit items from offset, and the cursor of the next part.
 func window[T any](items []T, offset, limit int) (part []T, cursor any) {
 	start := min(offset, len(items))
 	end := min(start+limit, len(items))

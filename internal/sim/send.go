@@ -39,7 +39,7 @@ type sendBody struct {
 	Wrapped *sendBody `json:"turn_request"`
 }
 
-// turn is one prompt's generation. The site's lock guards what changes.
+// turn is the state of one prompt's answer. The site's lock guards the fields that change.
 type turn struct {
 	prompt                   int // index in state.prompts
 	conversationID, exchange string
@@ -48,7 +48,7 @@ type turn struct {
 	ready chan struct{}
 	reply Reply
 
-	// events are SSE events. A cut connection gets the first cut of them.
+	// events are SSE events. cut is how many of them a connection gets before it is cut.
 	events []string
 	cut    int
 	done   bool

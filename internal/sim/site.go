@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// Layout is a generation of the site's page.
+// Layout is a version of the site's page.
 type Layout string
 
 // The layouts.
@@ -78,7 +78,7 @@ func (s *Site) Script(script func(Prompt) Reply) {
 
 // ServeHTTP serves the page, its files and sockets, and the backend.
 func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if !s.admit() {
+	if !s.beginRequest() {
 		http.Error(w, "the simulated site is closed", http.StatusServiceUnavailable)
 		return
 	}
@@ -103,7 +103,7 @@ func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.serveWith(&faults, w, r)
 }
 
-// serveWith lets the switches answer a request before the routes do.
+// serveWith applies the faults to a request, and passes it to the routes if none answers it.
 func (s *Site) serveWith(faults *Faults, w http.ResponseWriter, r *http.Request) {
 	if left := s.pageServer.challengeLeft(r); left > 0 {
 		w.Header().Set("Refresh", wholeSeconds(left))
@@ -127,7 +127,7 @@ func (s *Site) serveWith(faults *Faults, w http.ResponseWriter, r *http.Request)
 	}
 }
 
-func (s *Site) admit() bool {
+func (s *Site) beginRequest() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.ctx.Err() != nil {

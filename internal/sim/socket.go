@@ -15,9 +15,8 @@ import (
 const (
 	// repeatEvery is how often the socket delivers an item twice.
 	repeatEvery = 4
-	// newsBacklog is how many account events a stalled socket may miss before
-	// they are dropped.
-	newsBacklog = 64
+	// maxQueuedEvents is how many account events can wait for a slow socket. Further ones are dropped.
+	maxQueuedEvents = 64
 )
 
 // socketServer serves the account's WebSocket.
@@ -25,9 +24,9 @@ type socketServer struct{ *state }
 
 // socket is a page's connection for handed-off turns and account-wide events.
 type socket struct {
-	conn *websocket.Conn
-	news chan object
-	drop context.CancelFunc
+	conn          *websocket.Conn
+	accountEvents chan object
+	drop          context.CancelFunc
 }
 
 type socketCommand struct {
@@ -64,15 +63,15 @@ func (s *Site) OpenSockets() int {
 func (s *state) announce(kind string, payload object) {
 	for k := range s.sockets {
 		select {
-		case k.news <- object{"type": "message", "topic_id": "conversations", "payload": object{"type": kind, "payload": payload}}:
+		case k.accountEvents <- object{"type": "message", "topic_id": "conversations", "payload": object{"type": kind, "payload": payload}}:
 		default:
 		}
 	}
 }
 
-// converse runs talk on an accepted WebSocket, then ends and waits for whatever
-// talk has started in work.
-func converse(w http.ResponseWriter, r *http.Request, talk func(context.Context, context.CancelFunc, *websocket.Conn, *sync.WaitGroup)) {
+// runSocket accepts a WebSocket and runs talk on it. Then it cancels the goroutines that talk
+// started in work, and waits for them.
+func runSocket(w http.ResponseWriter, r *http.Request, talk func(context.Context, context.CancelFunc, *websocket.Conn, *sync.WaitGroup)) {
 	conn, err := websocket.Accept(w, r, nil)
 	if err != nil {
 		return // Accept has answered.
@@ -90,16 +89,16 @@ func (s *socketServer) serveSocket(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the socket is down", http.StatusServiceUnavailable)
 		return
 	}
-	converse(w, r, func(ctx context.Context, drop context.CancelFunc, conn *websocket.Conn, work *sync.WaitGroup) {
-		k := &socket{conn: conn, news: make(chan object, newsBacklog), drop: drop}
+	runSocket(w, r, func(ctx context.Context, drop context.CancelFunc, conn *websocket.Conn, work *sync.WaitGroup) {
+		k := &socket{conn: conn, accountEvents: make(chan object, maxQueuedEvents), drop: drop}
 		s.update(func() {
 			s.sockets[k] = struct{}{}
 			if s.faults.SocketDown {
 				drop() // It went down during the handshake.
 			}
 		})
-		work.Go(func() { k.relayNews(ctx) })
-		s.obey(ctx, k, work)
+		work.Go(func() { k.relayAccountEvents(ctx) })
+		s.handleCommands(ctx, k, work)
 		s.update(func() { delete(s.sockets, k) })
 	})
 }
@@ -110,10 +109,10 @@ func (k *socket) send(ctx context.Context, frame ...object) {
 	}
 }
 
-func (k *socket) relayNews(ctx context.Context) {
+func (k *socket) relayAccountEvents(ctx context.Context) {
 	for {
 		select {
-		case event := <-k.news:
+		case event := <-k.accountEvents:
 			k.send(ctx, event)
 		case <-ctx.Done():
 			return
@@ -121,7 +120,7 @@ func (k *socket) relayNews(ctx context.Context) {
 	}
 }
 
-func (s *socketServer) obey(ctx context.Context, k *socket, work *sync.WaitGroup) {
+func (s *socketServer) handleCommands(ctx context.Context, k *socket, work *sync.WaitGroup) {
 	subscriptions := map[string]chan struct{}{}
 	for {
 		var commands []socketCommand
@@ -155,7 +154,7 @@ func (s *socketServer) socketTurn(topic string) *turn {
 	return nil
 }
 
-// publish sends a turn to one subscriber: the past as catchups, then the rest.
+// publish sends a turn to one subscriber: first the past events as catch-up items, then each new event.
 func (s *socketServer) publish(ctx context.Context, k *socket, t *turn, c socketCommand, left <-chan struct{}) {
 	next, err := strconv.Atoi(strings.TrimSuffix(c.Command.Offset, "-0"))
 	if err != nil || next < 0 {

@@ -36,7 +36,7 @@ func (t *turn) handoffEvent() string {
 	})
 }
 
-// progress is what a turn has produced from some event on.
+// progress is what a turn has produced since a given event.
 type progress struct {
 	events []string
 	cut    int

@@ -35,12 +35,12 @@ func Check(dir string) (unreadableRows []string, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, s.reader.Close()) }()
-	var verdict string
-	if err := s.reader.QueryRow("PRAGMA integrity_check(1)").Scan(&verdict); err != nil {
+	var result string
+	if err := s.reader.QueryRow("PRAGMA integrity_check(1)").Scan(&result); err != nil {
 		return nil, s.wrap("check "+s.path, err)
 	}
-	if verdict != "ok" {
-		return nil, s.damaged(errors.New(strings.Join(strings.Fields(verdict), " ")))
+	if result != "ok" {
+		return nil, s.damaged(errors.New(strings.Join(strings.Fields(result), " ")))
 	}
 	files, err := fs.Glob(migrations, "migrations/*.sql")
 	if err != nil {
@@ -56,8 +56,8 @@ func Check(dir string) (unreadableRows []string, err error) {
 	return slices.Sorted(maps.Keys(s.unreadable)), cmp.Or(turnsErr, agentsErr, paceErr)
 }
 
-// Warnings reports the unreadable rows that were met since Open. It gives no
-// ids, because the health report is served without a key.
+// Warnings reports the unreadable rows that were found since Open. It gives no ids, because
+// the health report needs no API key.
 func (s *Store) Warnings() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -76,7 +76,7 @@ func (s *Store) noteUnreadable(kind, id string) {
 	s.unreadable[fmt.Sprintf("%s %.140q", kind, id)] = true
 }
 
-// wrap names the step that failed, or the file if it is damaged.
+// wrap adds the failed step to err. If the database is damaged, it names the file instead.
 func (s *Store) wrap(step string, err error) error {
 	if err == nil {
 		return nil

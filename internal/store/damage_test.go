@@ -17,7 +17,7 @@ import (
 	"chatgpt-web2api/internal/turn"
 )
 
-func TestADamagedFileIsNamedWithACureThatKeepsTheSignIn(t *testing.T) {
+func TestADamagedFileIsNamedWithAFixThatKeepsTheSignIn(t *testing.T) {
 	const pageSize = 4096
 	for name, damage := range map[string]func([]byte) []byte{
 		"another kind of file": func([]byte) []byte { return bytes.Repeat([]byte("text "), pageSize) },

@@ -12,7 +12,7 @@ import (
 func (s *Store) AddEvents(events []inbox.Event) (inbox.Receipt, error) {
 	var receipt inbox.Receipt
 	err := s.transact(func(tx *sql.Tx) error {
-		// Looking first, since an insert that is ignored would use up a sequence number.
+		// Look for the id before inserting, because an ignored insert would use up a sequence number.
 		find, err := tx.Prepare("SELECT sequence FROM events WHERE id = ?")
 		if err != nil {
 			return err

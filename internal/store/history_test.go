@@ -10,8 +10,8 @@ import (
 	"chatgpt-web2api/internal/turn"
 )
 
-// withDialogues has count turns whose records all share one thread and one tail.
-func withDialogues(t testing.TB, count int) *Store {
+// withHistories has count turns whose records all share one thread and one tail.
+func withHistories(t testing.TB, count int) *Store {
 	t.Helper()
 	s, err := Open(t.TempDir())
 	if err != nil {
@@ -26,9 +26,9 @@ func withDialogues(t testing.TB, count int) *Store {
 	return s
 }
 
-func TestDialoguesAreFoundByIndexAndPrunedWithTheirTurns(t *testing.T) {
-	s := withDialogues(t, 4)
-	for _, statement := range []string{dialogueByID, dialoguesByTail, dialoguesByThread} {
+func TestHistoriesAreFoundByIndexAndPrunedWithTheirTurns(t *testing.T) {
+	s := withHistories(t, 4)
+	for _, statement := range []string{historyByID, historiesByTail, historiesByThread} {
 		steps, err := collect(s, func(rows *sql.Rows) (step string, err error) {
 			err = rows.Scan(new(int), new(int), new(int), &step)
 			return step, err
@@ -50,23 +50,23 @@ func TestDialoguesAreFoundByIndexAndPrunedWithTheirTurns(t *testing.T) {
 	}
 }
 
-func TestATurnThatIsAddedAgainKeepsItsDialogue(t *testing.T) {
-	s := withDialogues(t, 1)
+func TestATurnThatIsAddedAgainKeepsItsHistory(t *testing.T) {
+	s := withHistories(t, 1)
 	record := &turn.HistoryRecord{OperationID: "op", ResponseSpec: []byte("{}")}
 	for _, added := range []turn.Turn{{OperationID: "op", History: turn.HistoryState{Record: record}}, {OperationID: "op"}} {
 		if err := s.AddTurn(added); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if terms, err := s.ResponseSpec("op"); err != nil || string(terms) != "{}" {
-		t.Errorf("got %q (%v)", terms, err)
+	if spec, err := s.ResponseSpec("op"); err != nil || string(spec) != "{}" {
+		t.Errorf("got %q (%v)", spec, err)
 	}
 }
 
 func BenchmarkDialoguesByTail(b *testing.B) {
 	for _, count := range []int{100, 100_000} {
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
-			s := withDialogues(b, count)
+			s := withHistories(b, count)
 			for b.Loop() {
 				if _, err := s.Histories(turn.HistoryQuery{Thread: "a", Tail: "b", Limit: 64}); err != nil {
 					b.Fatal(err)

@@ -20,7 +20,7 @@ import (
 // FileName is the database's name in the state directory.
 const FileName = "state.sqlite3"
 
-// A released migration is never edited: the format's version is their number.
+// Never edit a released migration. The format version is the number of migrations.
 //
 //go:embed migrations/*.sql
 var migrations embed.FS
@@ -52,7 +52,7 @@ func Open(dir string) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{path: path}
-	// A commit before a click must survive a power cut, hence synchronous FULL.
+	// The write before a send must survive a power cut, so synchronous is FULL.
 	if s.db, err = connect(path, "synchronous(FULL)", "foreign_keys(ON)", "secure_delete(ON)"); err != nil {
 		return nil, s.wrap("open "+path, err)
 	}
@@ -76,8 +76,9 @@ func connect(path string, pragmas ...string) (*sql.DB, error) {
 	return sql.Open("sqlite", location.String())
 }
 
-// createPrivate sets the mode that SQLite copies to its side files. It never
-// opens an existing file: closing one would drop this process's locks on it.
+// createPrivate creates the database file with mode 0600, which SQLite copies to its other
+// files. It never opens an existing file, because closing it would release this process's
+// locks on it.
 func createPrivate(path string) error {
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	if errors.Is(err, fs.ErrExist) {

@@ -51,7 +51,7 @@ func TestAnyFolderNameWorks(t *testing.T) {
 	}
 }
 
-func TestPruningKeepsWhatIsUnsettled(t *testing.T) {
+func TestPruningKeepsWhatIsUnresolved(t *testing.T) {
 	db := must(store.Open(t.TempDir()))
 	defer db.Close()
 	old := turn.Times{Ended: time.Now().Add(-time.Hour)}

@@ -14,8 +14,8 @@ import (
 // AddTurn implements engine.Journal.
 func (s *Store) AddTurn(t turn.Turn) error {
 	draft := turn.DraftDigest(t.Prompt)
-	return s.wrap("journal a turn", s.transact(func(tx *sql.Tx) error {
-		dialogue, err := historyOf(tx, &t)
+	return s.wrap("save a turn", s.transact(func(tx *sql.Tx) error {
+		history, err := historyOf(tx, &t)
 		if err != nil {
 			return err
 		}
@@ -29,7 +29,7 @@ func (s *Store) AddTurn(t turn.Turn) error {
 		if _, err := tx.Exec("INSERT INTO prompts VALUES (?, ?)", t.OperationID, t.Prompt); err != nil {
 			return err
 		}
-		if err := addHistory(tx, dialogue); err != nil {
+		if err := addHistory(tx, history); err != nil {
 			return err
 		}
 		return updateTurn(tx, t)
@@ -38,13 +38,13 @@ func (s *Store) AddTurn(t turn.Turn) error {
 
 // SaveTurn implements engine.Journal.
 func (s *Store) SaveTurn(t turn.Turn) error {
-	return s.wrap("journal a turn", s.transact(func(tx *sql.Tx) error { return updateTurn(tx, t) }))
+	return s.wrap("save a turn", s.transact(func(tx *sql.Tx) error { return updateTurn(tx, t) }))
 }
 
 // SaveTurnAndPrompt implements engine.Journal.
 func (s *Store) SaveTurnAndPrompt(t turn.Turn) error {
 	draft := turn.DraftDigest(t.Prompt)
-	return s.wrap("journal a turn", s.transact(func(tx *sql.Tx) error {
+	return s.wrap("save a turn", s.transact(func(tx *sql.Tx) error {
 		if _, err := tx.Exec("UPDATE prompts SET text = ? WHERE operation_id = ?", t.Prompt, t.OperationID); err != nil {
 			return err
 		}
@@ -104,8 +104,8 @@ func (s *Store) Turns(query turn.Query) ([]turn.Turn, error) {
 const selectTurns = `SELECT record, operation_id, fingerprint, session, status, conversation_id, prompt_id, reached, settled_at
 	FROM turns WHERE `
 
-// scanTurn decodes a turn's record. If that is unreadable, it rebuilds what it
-// can from the other columns, so that the turn's key is never taken as unused.
+// scanTurn decodes a turn's record. If that is unreadable, it rebuilds what it can from the
+// other columns, so that a retry with the same id is not sent as a new turn.
 func (s *Store) scanTurn(rows *sql.Rows) (turn.Turn, error) {
 	var (
 		record    sql.RawBytes

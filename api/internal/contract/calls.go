@@ -57,17 +57,17 @@ func flatten(found []written) (calls []written) {
 // escapeBreaks fixes line breaks and tabs written raw inside a string, which
 // is a common mistake with only one meaning.
 func escapeBreaks(text string) string {
-	var mended strings.Builder
+	var fixed strings.Builder
 	var d depth
 	for _, c := range []byte(text) {
 		if d.inString && !d.escaped && c < ' ' {
-			fmt.Fprintf(&mended, `\u%04x`, c)
+			fmt.Fprintf(&fixed, `\u%04x`, c)
 		} else {
-			mended.WriteByte(c)
+			fixed.WriteByte(c)
 		}
 		d.step(c)
 	}
-	return mended.String()
+	return fixed.String()
 }
 
 func (w *written) arguments() json.RawMessage {
