@@ -32,7 +32,8 @@ type gate struct {
 	// mu is held while a send is decided, so that the attempt and the watcher cannot change meanwhile.
 	mu      sync.Mutex
 	watcher *watcher
-	// blockedWord is set while doctor tries controls. Every send is blocked then, and so is any other request with this word.
+	// blockedWord is what doctor has typed to try controls. Every send is blocked then, and after
+	// a press so is every other POST but those that prepare one, since a send may have a shape that we do not know.
 	blockedWord string
 	// pending are the prompts for which Send was pressed more than once in this page.
 	// The page may keep each press and send it at any time, so they are blocked for as long as it lives.
@@ -187,7 +188,7 @@ func (g *gate) handle(params json.RawMessage) error {
 	}
 	isSend := call == page.SendCall || call == page.SteerCall || call == page.SignedOutSendCall
 	switch {
-	case g.blockedWord != "" && (isSend || bodyErr != nil || !chatgpt.IsPrepare(body) && bytes.Contains(body, []byte(g.blockedWord))):
+	case g.blockedWord != "" && (isSend || (s != nil || len(g.pending) > 0) && !chatgpt.IsPrepare(body)):
 		if s != nil && bytes.Contains(body, []byte(g.blockedWord)) {
 			defer s.finish(nil)
 		}

@@ -89,6 +89,8 @@ func TestDoctorFixesARedesignAndSendsNothing(t *testing.T) {
 	r := newRig(t, setup{env: []string{shortPageTimeout}, faults: func(f *sim.Faults) {
 		unnamedSend(f)
 		f.PickerRedesign = &sim.PickerRedesign{Place: "header", Trigger: "div", Roles: "none", Names: "hashed"}
+		// Neither its path nor its body shows this request to be a send.
+		f.Misdirect.UnknownShape = true
 	}})
 	const mine = `// mine` + "\n" + `{"labels": {"rateLimit": ["Zu viele Anfragen"]}, "composer": {"send": "#gone"}}`
 	r.override(mine)
@@ -117,6 +119,7 @@ func TestDoctorFixesARedesignAndSendsNothing(t *testing.T) {
 	again, _, _ := r.cli("doctor", "--fix", "--verbose")
 	contains(t, again, "sign-in", "the Send button was found", "the model picker was found")
 	equal(t, "the file after a second fix", string(must(os.ReadFile(r.overrideFile()))), written)
+	r.site.Set(func(f *sim.Faults) { f.Misdirect.UnknownShape = false })
 	r.chat("for Pro", obj{"model": "gpt-6-pro"}).answers(echo("for Pro"))
 	r.askedFor("gpt-6-pro", "standard")
 	r.pressedNothing()

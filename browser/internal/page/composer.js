@@ -80,8 +80,8 @@ function takesFiles(editor) {
  * @returns {boolean}
  */
 function mayBeComposer(editor) {
-  const { structure, dialog, labels } = selectors;
-  if (isInside(editor, "turn") || editor.closest(`${structure.notComposer}, ${structure.message}, ${dialog}`)) return false;
+  const { structure, dialog, standIn, labels } = selectors;
+  if (isInside(editor, "turn") || editor.closest(`${structure.notComposer}, ${structure.message}, ${dialog}, ${standIn}`)) return false;
   const box = composerAround(editor);
   // A composer's own label can speak of search while that tool is on.
   if (!hasSize(box) || !hasSize(editor) || (mentions(labelsOf(editor), labels.search) && !takesFiles(editor))) return false;

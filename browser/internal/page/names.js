@@ -2,15 +2,27 @@
 import { isShown, labelOf, selectors } from "./dom.js";
 
 /**
- * What a user could press inside an element: buttons and links, and anything with a pointer cursor.
+ * What a user could press inside an element.
  * @param {Element} root
- * @returns {HTMLElement[]} the outermost ones, and none from inside an editor
+ * @returns {HTMLElement[]} the outermost controls, and none from inside an editor
  */
 export function controlsIn(root) {
+  const { structure, labels } = selectors;
   return [...root.children].filter((child) => !child.matches("svg, [contenteditable], textarea, [hidden]")).flatMap((child) => {
-    const isControl = child.matches(selectors.structure.control) || getComputedStyle(child).cursor === "pointer";
-    return isControl && isShown(child) ? [child] : controlsIn(child);
+    if (isPlainlyControl(child) && isShown(child)) return [child];
+    const inside = controlsIn(child);
+    const mayBeControl = inside.length === 0 && (child.matches(structure.possibleControl) || isLabel(labelOf(child), labels.send));
+    return mayBeControl && !child.querySelector(structure.editor) && isShown(child) ? [child] : inside;
   });
+}
+
+/**
+ * @param {Element} element
+ * @returns {boolean} whether it is a button or a link, or has a pointer cursor and holds neither
+ */
+function isPlainlyControl(element) {
+  const { control, editor } = selectors.structure;
+  return element.matches(control) || (getComputedStyle(element).cursor === "pointer" && !element.querySelector(`${control}, ${editor}`));
 }
 
 /**

@@ -9,7 +9,11 @@ const modelName = /^((Chat)?GPT[- ]?|o)?\d+(\.\d+)?o?( |-|$)/i;
 /** @returns {HTMLElement | undefined} */
 export function pickerTrigger() {
   /** @param {string} selector */
-  const find = (selector) => narrow(shown(selector).filter((trigger) => !isInside(trigger, "turn") && !mustNotPress(trigger)), [namesModelOrEffort])[0];
+  const find = (selector) => {
+    // The real trigger may offer an upgrade beside the model's name.
+    const matches = shown(selector).filter((trigger) => !isInside(trigger, "turn") && (namesModelOrEffort(trigger) || !mustNotPress(trigger)));
+    return narrow(matches, [namesModelOrEffort])[0];
+  };
   return find(selectors.picker.trigger) ?? find(selectors.picker.toggle) ?? triggerByText();
 }
 

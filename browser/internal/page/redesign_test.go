@@ -27,6 +27,8 @@ func TestSendIsFoundByWhatItDoes(t *testing.T) {
 		"Voice has become Send":         {voice, arrow, sure, `button:has(> * > use[href$="#b2"])`},
 		"a div that appears":            {"", plain, likely, `div:has(> * > use[href$="#b2"])`},
 		"a button that is enabled":      {`<button disabled data-action="finish"></button>`, `<button data-action="finish"></button>`, likely, `button[data-action="finish"]`},
+		"a div with only an icon":       {"", `<div>` + icon("b2") + `</div>`, likely, `div:has(> * > use[href$="#b2"])`},
+		"a span that says Send":         {"", `<span data-role="action">Send</span>`, sure, `span[data-role="action"]`},
 		"by its label":                  {"", `<div class="p" title="发送"></div>` + plain, sure, `div[title="发送"]`},
 		"by its icon's name":            {"", `<div class="p">` + icon("icon-arrow-up") + `</div>` + plain, sure, `div:has(> * > use[href$="#icon-arrow-up"])`},
 		"two that nothing tells apart":  {"", plain + `<button>` + icon("c3") + `</button>`, unknown, ""},

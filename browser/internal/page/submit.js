@@ -107,5 +107,6 @@ export function sendControl(forms = composerForms()) {
  */
 export function controlsFromText(forms = composerForms()) {
   const isSafe = safeToSend(forms);
-  return withoutText && hasText ? possibleSends(forms).filter((control) => isEnabled(control) && !workedWithoutText(control) && isSafe(control)) : [];
+  if (!withoutText || !hasText) return [];
+  return possibleSends(forms).filter((control) => isEnabled(control) && !workedWithoutText(control) && isSafe(control));
 }
