@@ -11,6 +11,7 @@ function Stop-Start([string] $Message) {
     exit 1
 }
 
+$downloadAdvice = 'Check your network, set HTTPS_PROXY, or choose a module mirror that you can reach with: go env -w GOPROXY=URL'
 $needed = (Select-String -LiteralPath (Join-Path $PSScriptRoot 'go.mod') -Pattern '^go (\S+)').Matches[0].Groups[1].Value
 if (-not (Get-Command go -CommandType Application -ErrorAction SilentlyContinue)) {
     Stop-Start "Go is not installed, or not on PATH. Install Go $needed or later: https://go.dev/doc/install"
@@ -18,7 +19,7 @@ if (-not (Get-Command go -CommandType Application -ErrorAction SilentlyContinue)
 # This fails when Go is too old for go.mod and cannot fetch a newer toolchain.
 go -C $PSScriptRoot list -m | Out-Null
 if ($LASTEXITCODE -ne 0) {
-    Stop-Start "You need Go $needed or later, but you have: $(go version). See https://go.dev/doc/install"
+    Stop-Start "You need Go $needed or later, but you have: $(go version). See https://go.dev/doc/install`nGo can also download that version itself. $downloadAdvice"
 }
 
 $demoFlags = '--demo', '-Demo'
@@ -42,6 +43,9 @@ try {
     $env:GOBIN, $env:CGO_ENABLED = $saved
 }
 if ($LASTEXITCODE -ne 0) {
+    # Listing the packages needs their modules, but compiles nothing.
+    go -C $PSScriptRoot list -deps -tags nomsgpack -buildvcs=false ./cmd/... 2>&1 | Out-Null
+    if ($LASTEXITCODE -ne 0) { Stop-Start "Go could not download the modules that it needs. $downloadAdvice" }
     Stop-Start 'The build failed. If a file is in use, stop the running chatgpt-web2api and try again.'
 }
 

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"math"
@@ -115,6 +116,6 @@ func (r *replier) documentRoute(load func(ctx context.Context, c *gin.Context, f
 		}
 		c.Header("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": file.Name}))
 		c.Header("X-Content-Type-Options", "nosniff")
-		c.Data(http.StatusOK, file.MimeType, file.Data)
+		c.Data(http.StatusOK, downloadType(file.MimeType, bytes.NewReader(file.Data)), file.Data)
 	}
 }

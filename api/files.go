@@ -11,6 +11,8 @@ import (
 
 	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/files"
+	"chatgpt-web2api/internal/guard"
+	"chatgpt-web2api/internal/plaintext"
 	"chatgpt-web2api/internal/turn"
 )
 
@@ -112,11 +114,20 @@ func (h *fileHandlers) fileContent(c *gin.Context) {
 	} else if !slices.Contains(inertTypes, mediaType) {
 		mediaType = "application/octet-stream"
 	}
-	c.Header("Content-Type", mediaType)
+	// ServeContent goes back to the start of the file.
+	c.Header("Content-Type", downloadType(mediaType, content))
 	c.Header("Content-Disposition", mime.FormatMediaType(disposition, map[string]string{"filename": kept.Name}))
 	c.Header("Content-Security-Policy", "sandbox; default-src 'none'")
 	c.Header("Cache-Control", "private")
 	http.ServeContent(c.Writer, c.Request, "", kept.Created, content)
+}
+
+// downloadType does not call a file text unless it is UTF-8, because every text reply states that charset.
+func downloadType(mediaType string, content io.Reader) string {
+	if guard.IsText(mediaType) && !plaintext.IsUTF8(content) {
+		return "application/octet-stream"
+	}
+	return mediaType
 }
 
 // inertTypes are those that no browser runs.

@@ -57,7 +57,11 @@ func (s socket) Read() ([]byte, error) {
 // dial connects within ctx. The connection then lasts until lifetime ends.
 func dial(ctx, lifetime context.Context, address string) (*connection, error) {
 	direct := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
-	conn, _, err := websocket.Dial(ctx, address, &websocket.DialOptions{HTTPClient: direct}) //nolint:bodyclose // Dial owns the body
+	conn, response, err := websocket.Dial(ctx, address, &websocket.DialOptions{HTTPClient: direct}) //nolint:bodyclose // Dial owns the body
+	// This is how Chrome reports that the user pressed Cancel in its approval dialog.
+	if response != nil && response.StatusCode == http.StatusForbidden {
+		return nil, errDenied
+	}
 	if err != nil {
 		return nil, err
 	}

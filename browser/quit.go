@@ -26,12 +26,12 @@ var errQuitTimeout = fmt.Errorf("the browser has not closed in %s", quitTimeout)
 func Quit(ctx context.Context, cfg config.Config) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, quitTimeout, errQuitTimeout)
 	defer cancel()
-	address, err := chrome.Discover(ctx, cfg.CDPPort, cfg.UserDataDir)
+	address, err := chrome.Locate(ctx, cfg)
 	// Slow to answer is not closed.
 	for errors.Is(err, chrome.ErrNoAnswer) {
-		address, err = chrome.Discover(ctx, cfg.CDPPort, cfg.UserDataDir)
+		address, err = chrome.Locate(ctx, cfg)
 	}
-	if errors.Is(err, chrome.ErrNotRunning) {
+	if errors.Is(err, chrome.ErrNotRunning) || errors.Is(err, chrome.ErrEverydayClosed) {
 		return nil
 	}
 	if err == nil {

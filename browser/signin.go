@@ -40,7 +40,7 @@ func SignIn(ctx context.Context, cfg config.Config, waiting func() error) error 
 	if err != nil {
 		return err
 	}
-	address, err := chrome.Discover(ctx, cfg.CDPPort, cfg.UserDataDir)
+	address, err := chrome.Locate(ctx, cfg)
 	if err != nil {
 		return err
 	}

@@ -30,6 +30,8 @@ var (
 	errAttaching = withNext(errcode.BrowserUnavailable.Errorf("the daemon is attaching to the browser"), "Wait a moment.")
 	errApproval  = withNext(errcode.BrowserUnavailable.Errorf("the browser has not accepted the debugging connection yet"),
 		"If Chrome asks whether to allow remote debugging, allow it. One approval serves every request.")
+	errDenied = withNext(errcode.BrowserUnavailable.Errorf("you did not allow the debugging connection in the browser"),
+		"To be asked again, make a new request, then press Allow in the browser.")
 )
 
 // supervisor owns the connection, and knows whether the browser is ready for work.
@@ -54,6 +56,9 @@ type supervisor struct {
 	thisCheck, nextCheck chan struct{}
 	// demanded says that somebody waits for the browser. Only then is one launched.
 	demanded bool
+	// deniedAt is when the user refused the connection. Chrome would ask again at each attempt, so
+	// there is none until a later request clears this.
+	deniedAt time.Time
 }
 
 func newSupervisor(ctx context.Context, env *environment, pool *pool, utility *utility) *supervisor {
@@ -90,6 +95,9 @@ func (s *supervisor) ready(ctx context.Context) error {
 	checks := []chan struct{}{s.thisCheck, s.nextCheck}
 	problem := s.currentProblem()
 	s.demanded = s.demanded || problem != nil
+	if engine.RequestTime(ctx).After(s.deniedAt) {
+		s.deniedAt = time.Time{}
+	}
 	s.mu.Unlock()
 	if problem == nil {
 		return nil
@@ -193,7 +201,7 @@ func (s *supervisor) reconnect(was *errcode.Error, mayLaunch bool) (user string,
 	cfg := s.env.config
 	if s.conn == nil || s.conn.ctx.Err() != nil {
 		if err := s.connect(mayLaunch && cfg.LaunchChrome); err != nil {
-			return "", errcode.BrowserUnavailable.Errorf("%v", err)
+			return "", unavailable(err)
 		}
 	}
 	if err := s.pool.checkParked(); err != nil {
@@ -221,7 +229,7 @@ func (s *supervisor) connect(mayLaunch bool) error {
 	if s.conn != nil {
 		s.conn.close()
 	}
-	address, err := chrome.Discover(s.ctx, s.env.config.CDPPort, s.env.config.UserDataDir)
+	address, err := chrome.Locate(s.ctx, s.env.config)
 	launching := mayLaunch && errors.Is(err, chrome.ErrNotRunning) && time.Since(s.launchedAt) > relaunchPause
 	if launching {
 		s.launchedAt = time.Now()
@@ -229,9 +237,13 @@ func (s *supervisor) connect(mayLaunch bool) error {
 	}
 	s.mu.Lock()
 	s.running = err == nil
+	denied := !s.deniedAt.IsZero()
 	s.mu.Unlock()
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
+	case denied:
+		return errDenied
 	}
 
 	ctx, cancel := context.WithTimeout(s.ctx, approvalTimeout)
@@ -246,8 +258,18 @@ func (s *supervisor) connect(mayLaunch bool) error {
 	})
 	conn, err := dial(ctx, s.ctx, address)
 	hint.Stop()
+	// A dialog that nobody answered counts as Cancel, so that dialogs do not pile up.
+	if errors.Is(err, errDenied) || errors.Is(err, context.DeadlineExceeded) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.deniedAt = time.Now()
+		return errDenied
+	}
 	if err != nil {
 		return err
+	}
+	if warning := chrome.OtherProfileWarning(s.env.config); warning != "" && !launching {
+		s.env.log.Warn().Msg(warning)
 	}
 	if err := s.pool.adopt(conn, launching); err != nil {
 		conn.close()

@@ -10,7 +10,7 @@ allow_unauth_remote: false # serve other machines with no key
 allowed_hosts: [] # other host names that callers use for this machine, such as [desk.lan]
 
 # Browser
-cdp_port: 9222 # its debugging port; 0 lets it choose
+cdp_port: null # its debugging port: 9222, or another if that one is taken
 chrome_path: null # Chrome, Chromium or Edge, whichever is found
 user_data_dir: null # chrome-profile in the state folder; it holds the sign-in
 headless: false # the site is reported to block headless browsers

@@ -27,6 +27,8 @@ func main() {
 }
 
 func rootCommand() *cobra.Command {
+	// By default cobra refuses to run when Windows Explorer starts the program.
+	cobra.MousetrapHelpText = ""
 	command := &cobra.Command{
 		Use: "chatgpt-web2api-mcp", Version: version.Number, Args: cobra.NoArgs, SilenceErrors: true, SilenceUsage: true,
 		Short: "Connect an MCP client to the chatgpt-web2api daemon, and start the daemon if needed",

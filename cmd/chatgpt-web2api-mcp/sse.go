@@ -33,7 +33,7 @@ func serveSSE(ctx context.Context, u *upstream) error {
 	}
 	// Loopback only, because the daemon treats every request from here as local.
 	const host = "127.0.0.1"
-	listener, err := guard.Listen(host, u.config.MCPPort)
+	listener, err := guard.Listen(host, u.config.MCPPort, "--port")
 	if err != nil {
 		return err
 	}

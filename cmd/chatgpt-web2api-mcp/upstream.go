@@ -65,7 +65,7 @@ func findDaemon() string {
 
 // reach finds the daemon each time, because a restart can change its port, and starts it if there is none.
 func (u *upstream) reach(ctx context.Context) (*client.Client, error) {
-	daemon, err := client.Ensure(ctx, u.config, u.program, u.args)
+	daemon, err := client.Ensure(ctx, u.config, u.program, u.args, u.console)
 	if err != nil {
 		return nil, err
 	}

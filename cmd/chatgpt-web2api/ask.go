@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 	"unicode/utf8"
 
@@ -28,6 +29,8 @@ type askOptions struct {
 	model, effort, project, conversation string
 	files                                []string
 	continueLast                         bool
+	promptFile                           pathFlag
+	out                                  outFile
 }
 
 func askCommand() *cobra.Command {
@@ -36,16 +39,20 @@ func askCommand() *cobra.Command {
 		Use: "ask [PROMPT...]", Short: "Send a prompt and stream the answer",
 		Long: "Send a prompt and stream the answer.\n\n" +
 			"The prompt is the arguments, or standard input when there are none. An argument \"-\" stands for standard input.\n" +
+			"With --prompt-file, the file's text follows the arguments. --prompt-file and --out keep text away from the console's code page.\n" +
 			"Your prompt is never sent twice: if the daemon restarts, the command finds the same turn again.\n" +
 			"Ctrl-C cancels a prompt that is still queued. If it was already sent, you can get the answer later.",
 		Example: `  chatgpt-web2api ask "Why is the sky blue?"
   git diff | chatgpt-web2api ask "Review this change:" -
   chatgpt-web2api ask --file report.pdf "Summarise this"
+  chatgpt-web2api ask --prompt-file question.txt --out answer.md
   chatgpt-web2api ask --continue "Shorter, please"`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}, o.run))
 	flags := command.Flags()
 	flags.StringArrayVarP(&o.files, "file", "f", nil, "attach the file at this `path`; may be repeated")
+	flags.Var(&o.promptFile, "prompt-file", "read the prompt from this file: UTF-8, or UTF-16 with a byte order mark")
+	o.out.addFlag(command, outUsage)
 	flags.StringVarP(&o.model, "model", "m", "", "the model (default: default_model, or the one that you chose on the site)")
 	flags.StringVar(&o.effort, "effort", "", "the reasoning effort")
 	flags.StringVar(&o.project, "project", "", "start the chat in this project: a name, id or URL")
@@ -60,11 +67,14 @@ func (o *askOptions) run(command *cobra.Command, args []string, cfg config.Confi
 	if err != nil {
 		return err
 	}
-	prompt, err := readPrompt(command, args)
+	prompt, err := readPrompt(command, args, string(o.promptFile))
+	if err == nil {
+		err = o.out.check()
+	}
 	if err != nil {
 		return err
 	}
-	p := newTurnPrinter(command, cfg, askPrefix+strings.ReplaceAll(uuid.NewString(), "-", "")[:16])
+	p := newTurnPrinter(command, cfg, o.out, askPrefix+strings.ReplaceAll(uuid.NewString(), "-", "")[:16])
 	p.request, err = o.request(command.Context(), daemon, p.line, prompt)
 	p.line.clear()
 	if err != nil {
@@ -76,8 +86,8 @@ func (o *askOptions) run(command *cobra.Command, args []string, cfg config.Confi
 
 // readPrompt reads standard input only when asked to: a script's own input is
 // not a prompt, and one that is left open would never end.
-func readPrompt(command *cobra.Command, args []string) (prompt string, err error) {
-	if len(args) == 0 {
+func readPrompt(command *cobra.Command, args []string, file string) (prompt string, err error) {
+	if len(args) == 0 && file == "" {
 		args = []string{"-"}
 	}
 	for i, arg := range args {
@@ -93,12 +103,22 @@ func readPrompt(command *cobra.Command, args []string) (prompt string, err error
 		}
 		prompt += arg
 	}
+	if file != "" {
+		text, err := readPromptFile(file)
+		if err != nil {
+			return "", errcode.Invalid("prompt-file", "--prompt-file: %v", err)
+		}
+		if prompt != "" {
+			prompt += "\n\n"
+		}
+		prompt += text
+	}
 	if strings.TrimSpace(prompt) == "" {
 		return "", usageError(command, errors.New("the prompt is empty"))
 	}
-	// JSON would put U+FFFD in place of the bad bytes.
-	if !utf8.ValidString(prompt) {
-		return "", usageError(command, errors.New("the prompt is not UTF-8 text; attach other content with --file"))
+	// JSON would put U+FFFD in place of the bad bytes. NUL is a sign of UTF-16 with no byte order mark.
+	if !utf8.ValidString(prompt) || strings.ContainsRune(prompt, 0) {
+		return "", usageError(command, errors.New("the prompt is not UTF-8 text; save it as UTF-8, or as UTF-16 with a byte order mark, or attach it with --file"))
 	}
 	return prompt, nil
 }
@@ -109,6 +129,23 @@ func readInput(command *cobra.Command) (string, error) {
 	}
 	input, release := interruptible(command.Context(), command.InOrStdin())
 	defer release()
+	return readText(input)
+}
+
+func readPromptFile(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	text, err := readText(file)
+	if err == nil && strings.TrimSpace(text) == "" {
+		err = fmt.Errorf("%s is empty", path)
+	}
+	return text, err
+}
+
+func readText(input io.Reader) (string, error) {
 	text, err := io.ReadAll(plaintext.NewReader(input))
 	return strings.TrimRight(string(text), "\r\n"), err
 }
@@ -128,6 +165,10 @@ func (o *askOptions) request(ctx context.Context, daemon *client.Client, line *s
 	parts := []any{map[string]string{"type": "text", "text": prompt}}
 	for _, path := range o.files {
 		line.show("Reading %s", path)
+		path, err := config.ExpandHome(path)
+		if err != nil {
+			return nil, errcode.Invalid("file", "--file: %v", err)
+		}
 		id, err := daemon.Upload(ctx, path)
 		if err != nil {
 			return nil, err

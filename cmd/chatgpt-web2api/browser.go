@@ -24,9 +24,9 @@ type browserState struct {
 
 func browserCommand() *cobra.Command {
 	var force bool
-	open := configured(&cobra.Command{Use: "open", Short: "Start the daemon's browser, if it is not running", Args: cobra.NoArgs}, openBrowser)
-	status := configured(&cobra.Command{Use: "status", Short: "Show whether the browser is running (exit code 1 if not)", Args: cobra.NoArgs}, showBrowser)
-	quit := configured(&cobra.Command{Use: "close", Short: "Close the browser, with all of its tabs", Args: cobra.NoArgs},
+	open := forBrowser(&cobra.Command{Use: "open", Short: "Start the daemon's browser, if it is not running", Args: cobra.NoArgs}, openBrowser)
+	status := forBrowser(&cobra.Command{Use: "status", Short: "Show whether the browser is running (exit code 1 if not)", Args: cobra.NoArgs}, showBrowser)
+	quit := forBrowser(&cobra.Command{Use: "close", Short: "Close the browser, with all of its tabs", Args: cobra.NoArgs},
 		func(command *cobra.Command, _ []string, cfg config.Config) error {
 			return closeBrowser(command, cfg, force)
 		})
@@ -66,7 +66,7 @@ func showBrowser(command *cobra.Command, _ []string, cfg config.Config) error {
 	if err != nil {
 		return err
 	}
-	_, absent := chrome.Discover(command.Context(), cfg.CDPPort, cfg.UserDataDir)
+	_, absent := chrome.Locate(command.Context(), cfg)
 	state := browserState{Running: absent == nil, Profile: cfg.UserDataDir, DaemonRunning: health != nil}
 	daemon := "No daemon is running."
 	if health != nil {

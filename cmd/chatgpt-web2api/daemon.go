@@ -17,6 +17,7 @@ import (
 	"chatgpt-web2api/browser"
 	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/detach"
 	"chatgpt-web2api/internal/guard"
 	"chatgpt-web2api/internal/inbox"
 	"chatgpt-web2api/internal/statedir"
@@ -37,13 +38,16 @@ type endpoint struct {
 	handler  http.Handler
 }
 
-// serve runs the daemon until ctx ends, and calls ready once it listens.
-func serve(ctx context.Context, cfg config.Config, console io.Writer, ready func(statedir.Address) error) (err error) {
+// serve runs the daemon until ctx ends, and calls ready once it listens. It changes the working folder.
+func serve(ctx context.Context, cfg config.Config, simulated bool, console io.Writer, ready func(statedir.Address) error) (err error) {
 	release, err := statedir.Lock(cfg.StateDir)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, release()) }()
+	if err := os.Chdir(detach.RootFolder(cfg.StateDir)); err != nil {
+		return err
+	}
 	log, closeLog, err := openLog(cfg, console)
 	if err != nil {
 		return err
@@ -51,14 +55,14 @@ func serve(ctx context.Context, cfg config.Config, console io.Writer, ready func
 	defer func() { err = errors.Join(err, closeLog()) }()
 
 	// The ports come before the browser, so that a daemon that cannot serve starts nothing.
-	restListener, err := guard.Listen(cfg.Host, cfg.Port)
+	restListener, err := guard.Listen(cfg.Host, cfg.Port, "--port")
 	if err != nil {
 		return err
 	}
 	defer restListener.Close()
 	// Files' addresses need the real port, where the setting is 0.
 	cfg.Port = restListener.Addr().(*net.TCPAddr).Port
-	mcpListener, err := guard.Listen(cfg.Host, cfg.MCPPort)
+	mcpListener, err := guard.Listen(cfg.Host, cfg.MCPPort, "--mcp-port")
 	if err != nil {
 		return err
 	}
@@ -90,7 +94,10 @@ func serve(ctx context.Context, cfg config.Config, console io.Writer, ready func
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	endpoints := []endpoint{{restListener, api.New(core, events, cfg, log, stop)}, {mcpListener, mcp.New(core, cfg, log)}}
-	address := statedir.Address{PID: os.Getpid(), REST: localURL(restListener), MCP: localURL(mcpListener) + "/mcp"}
+	address := statedir.Address{
+		PID: os.Getpid(), REST: localURL(restListener), MCP: localURL(mcpListener) + "/mcp", Simulated: simulated,
+		Browser: statedir.Browser{Port: cfg.CDPPort, PortIsGiven: cfg.IsGiven("cdp_port"), Profile: cfg.UserDataDir},
+	}
 	if inboxListener != nil {
 		endpoints = append(endpoints, endpoint{inboxListener, mcp.NewInbox(events, cfg, log)})
 		address.Inbox = localURL(inboxListener) + "/mcp"

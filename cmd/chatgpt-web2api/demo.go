@@ -9,8 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"regexp"
-	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -34,6 +33,7 @@ or
 
   %s ask --state-dir %s Hello
 
+While your real daemon is not running, you can leave out --state-dir.
 The status page is at %s/ and MCP at %s.
 Press Ctrl-C to stop; the demo's state is then deleted.
 
@@ -41,8 +41,7 @@ Press Ctrl-C to stop; the demo's state is then deleted.
 
 type demoResult struct {
 	statedir.Address
-	StateDir  string `json:"state_dir"`
-	Simulated bool   `json:"simulated"`
+	StateDir string `json:"state_dir"`
 }
 
 func demoCommand() *cobra.Command {
@@ -60,7 +59,11 @@ func demo(command *cobra.Command, _ []string, given config.Config) (err error) {
 	}
 	ctx, stop := untilHangUp(command.Context())
 	defer stop()
-	dir, err := os.MkdirTemp("", "chatgpt-web2api-demo-")
+	temp, err := filepath.Abs(os.TempDir())
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp(temp, demoPrefix(given.StateDir))
 	if err != nil {
 		return err
 	}
@@ -80,14 +83,20 @@ func demo(command *cobra.Command, _ []string, given config.Config) (err error) {
 	}()
 
 	cfg := demoConfig(given, dir, "http://"+listener.Addr().String())
+	if ignored := ignoredSettings(given, cfg); len(ignored) > 0 {
+		command.PrintErrln("warning: the demo ignores these settings of yours:", strings.Join(ignored, ", "))
+	}
 	// This browser is the demo's own, so it closes with the demo. Open ignores Ctrl-C, because a browser that is still starting cannot be closed.
 	defer func() { err = errors.Join(err, browser.Quit(context.WithoutCancel(ctx), cfg)) }()
 	if _, err := browser.Open(context.WithoutCancel(ctx), cfg); err != nil || ctx.Err() != nil {
 		return err
 	}
-	return serve(ctx, cfg, command.ErrOrStderr(), func(address statedir.Address) error {
-		banner := fmt.Sprintf(demoBanner, sampleRequest(address.REST), invocation(), quoted(dir), address.REST, address.MCP)
-		return printResult(command, demoResult{Address: address, StateDir: dir, Simulated: true}, banner)
+	sh := userShell()
+	program := sh.invocation()
+	defer queueOutput(command)()
+	return serve(ctx, cfg, true, command.ErrOrStderr(), func(address statedir.Address) error {
+		banner := fmt.Sprintf(demoBanner, sh.sampleRequest(address.REST, len(cfg.APIKeys) > 0), program, sh.quote(dir), address.REST, address.MCP)
+		return printResult(command, demoResult{Address: address, StateDir: dir}, banner)
 	})
 }
 
@@ -99,15 +108,42 @@ func untilHangUp(ctx context.Context) (context.Context, context.CancelFunc) {
 	return signal.NotifyContext(ctx, syscall.SIGHUP)
 }
 
+// demoSettings are the settings that demoConfig takes from the user.
+var demoSettings = []string{
+	"port", "mcp_port", "api_keys", "chrome_path", "log_level", "enable_agents",
+	"request_pace_send_seconds", "request_pace_read_seconds", "request_pace_cooldown_seconds",
+}
+
 // demoConfig keeps none of the user's settings that could reach their account.
 func demoConfig(given config.Config, dir, siteURL string) config.Config {
 	cfg := config.Default()
 	cfg.StateDir, cfg.UserDataDir, cfg.SiteURL = dir, filepath.Join(dir, "chrome-profile"), siteURL
 	cfg.ChromePath, cfg.CDPPort, cfg.Headless, cfg.ChromeArgs = given.ChromePath, 0, true, chrome.OfflineArgs()
-	cfg.Port, cfg.MCPPort = portOrAny(given.Port), portOrAny(given.MCPPort)
-	cfg.PaceSend, cfg.PaceRead, cfg.PaceCooldown = time.Second, 200*time.Millisecond, 10*time.Second
+	cfg.Port, cfg.MCPPort, cfg.APIKeys = portOrAny(given.Port), portOrAny(given.MCPPort), given.APIKeys
+	pace := func(key string, value, quick time.Duration) time.Duration {
+		if given.IsGiven(key) {
+			return value
+		}
+		return quick
+	}
+	cfg.PaceSend = pace("request_pace_send_seconds", given.PaceSend, time.Second)
+	cfg.PaceRead = pace("request_pace_read_seconds", given.PaceRead, 200*time.Millisecond)
+	cfg.PaceCooldown = pace("request_pace_cooldown_seconds", given.PaceCooldown, 10*time.Second)
 	cfg.LogLevel, cfg.EnableAgents = given.LogLevel, given.EnableAgents
 	return cfg
+}
+
+// ignoredSettings lists what the user gave and the demo does not use.
+func ignoredSettings(given, used config.Config) (ignored []string) {
+	for _, key := range given.Given {
+		switch {
+		case key == "port" && used.Port != given.Port, key == "mcp_port" && used.MCPPort != given.MCPPort:
+			ignored = append(ignored, key+" (that port is not free)")
+		case !slices.Contains(demoSettings, key):
+			ignored = append(ignored, key)
+		}
+	}
+	return ignored
 }
 
 // portOrAny lets the demo run beside the real daemon, or another demo.
@@ -117,40 +153,6 @@ func portOrAny(port int) int {
 		return 0
 	}
 	return port
-}
-
-func sampleRequest(base string) string {
-	const body = `'{"messages":[{"role":"user","content":"Hello"}]}'`
-	if runtime.GOOS == "windows" {
-		// PowerShell's versions disagree on how to pass quotes to curl.exe.
-		return fmt.Sprintf("Invoke-RestMethod %s/v1/chat/completions -Method Post -Body %s | ConvertTo-Json -Depth 5", base, body)
-	}
-	return fmt.Sprintf("curl %s/v1/chat/completions -d %s", base, body)
-}
-
-// invocation is how to run this program from any folder.
-func invocation() string {
-	program := os.Args[0]
-	if absolute, err := filepath.Abs(program); err == nil && program != filepath.Base(program) {
-		program = absolute
-	}
-	if runtime.GOOS == "windows" && quoted(program) != program {
-		return "& " + quoted(program)
-	}
-	return quoted(program)
-}
-
-var plainWord = regexp.MustCompile(`^[\w./:~-]+$`)
-
-// quoted makes a path one word, for a POSIX shell or on Windows for PowerShell.
-func quoted(path string) string {
-	switch {
-	case plainWord.MatchString(filepath.ToSlash(path)):
-		return path
-	case runtime.GOOS == "windows":
-		return "'" + strings.ReplaceAll(path, "'", "''") + "'"
-	}
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
 }
 
 // removeWhenFree retries, because on Windows the browser's crash reporter or a virus scanner may still have a file open.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -31,7 +30,7 @@ type doctor struct {
 
 func doctorCommand() *cobra.Command {
 	var d doctor
-	command := configured(&cobra.Command{
+	command := forDoctor(&cobra.Command{
 		Use: "doctor [function]", Short: "Find what is broken, and how to fix it", Args: cobra.MaximumNArgs(1),
 		Long: "Check the browser, profile, sign-in, page and reads, and send nothing. With a function, such as list_projects,\n" +
 			"print its failed requests instead. Exits with 0 if all is well, 1 if a check failed, and 2 if you must do something in the browser.",
@@ -174,9 +173,4 @@ func writeReport(command *cobra.Command, diagnosis diag.Diagnosis) error {
 	return nil
 }
 
-func writeIndented(out io.Writer, value any) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
-}
+func writeIndented(out io.Writer, value any) error { return encodeJSON(out, value, "  ") }

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"chatgpt-web2api/browser"
@@ -17,9 +16,6 @@ import (
 	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/store"
 )
-
-// everydayProfiles are the endings of the paths of Chrome's default profiles.
-var everydayProfiles = []string{"/.config/google-chrome", "/Application Support/Google/Chrome", "/Google/Chrome/User Data"}
 
 // checkWithoutDaemon does not reach the site: only the daemon can keep the account's pace.
 func checkWithoutDaemon(ctx context.Context, cfg config.Config, cause error) (diag.Diagnosis, error) {
@@ -40,7 +36,11 @@ func checkWithoutDaemon(ctx context.Context, cfg config.Config, cause error) (di
 }
 
 func checkMachine(ctx context.Context, cfg config.Config) []diag.Check {
-	return []diag.Check{checkBrowser(ctx, cfg), checkProfile(cfg.UserDataDir), checkDatabase(cfg.StateDir)}
+	checks := []diag.Check{checkBrowser(ctx, cfg), checkProfile(cfg.UserDataDir), checkDatabase(cfg.StateDir)}
+	if problem, fix := proxyProblem(); problem != "" {
+		checks = append(checks, diag.Check{Name: "proxy", Status: diag.CheckWarn, Detail: problem, Fix: fix})
+	}
+	return checks
 }
 
 func checkDatabase(stateDir string) diag.Check {
@@ -62,12 +62,14 @@ func checkDatabase(stateDir string) diag.Check {
 
 func checkBrowser(ctx context.Context, cfg config.Config) diag.Check {
 	check := diag.Check{Name: "browser", Status: diag.CheckFail, Code: errcode.BrowserUnavailable}
-	_, err := chrome.Discover(ctx, cfg.CDPPort, cfg.UserDataDir)
+	_, err := chrome.Locate(ctx, cfg)
 	if err == nil {
-		return diag.Check{Name: check.Name, Status: diag.CheckOK, Detail: "running, with its debugging port open"}
+		return checkRunningBrowser(cfg)
 	}
 	path, findErr := chrome.Find(cfg.ChromePath)
 	switch {
+	case errors.Is(err, chrome.ErrEverydayClosed):
+		check.Detail, check.Fix = err.Error(), chrome.HowToOpenEveryday+" To use a separate profile instead, remove user_data_dir from your settings."
 	case errors.Is(err, chrome.ErrNoAnswer):
 		check.Detail, check.Fix = err.Error(), "Run doctor again once the browser answers."
 	case !errors.Is(err, chrome.ErrNotRunning):
@@ -81,13 +83,20 @@ func checkBrowser(ctx context.Context, cfg config.Config) diag.Check {
 	return check
 }
 
+func checkRunningBrowser(cfg config.Config) diag.Check {
+	check := diag.Check{Name: "browser", Status: diag.CheckOK, Detail: "running, with its debugging port open"}
+	if warning := chrome.OtherProfileWarning(cfg); warning != "" {
+		check.Status, check.Detail = diag.CheckWarn, warning
+	}
+	return check
+}
+
 func checkProfile(dir string) diag.Check {
 	check := diag.Check{Name: "profile", Status: diag.CheckOK, Detail: dir}
 	_, err := os.ReadDir(dir)
 	switch {
-	case slices.ContainsFunc(everydayProfiles, func(end string) bool { return strings.HasSuffix(filepath.ToSlash(dir), end) }):
-		check.Status, check.Detail = diag.CheckFail, dir+" is Chrome's everyday profile, on which it refuses debugging"
-		check.Fix = "Remove user_data_dir from the settings, then run: chatgpt-web2api login"
+	case chrome.IsEverydayProfile(dir):
+		check.Detail += " is your everyday profile, so the browser asks you to allow each connection"
 	case errors.Is(err, fs.ErrNotExist):
 		check.Status, check.Detail = diag.CheckWarn, dir+" does not exist yet"
 		check.Fix = "Run chatgpt-web2api login; or, if you start the browser yourself, set user_data_dir to its profile."

@@ -47,7 +47,7 @@ func ensure(command *cobra.Command, _ []string, cfg config.Config) error {
 			args = append(args, "--"+name+"="+flag.Value.String())
 		}
 	})
-	daemon, err := client.Ensure(command.Context(), cfg, program, args)
+	daemon, err := client.Ensure(command.Context(), cfg, program, args, command.ErrOrStderr())
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -114,7 +113,7 @@ func report(command *cobra.Command, err error) int {
 	failure.Message = strings.TrimSuffix(err.Error(), ". "+failure.Next)
 	failure.Next = nextCommand(&failure)
 	if wantsJSON(command) {
-		_ = json.NewEncoder(command.ErrOrStderr()).Encode(errorJSON(&failure, code)) // there is nowhere to report a failed write
+		_ = writeJSON(command.ErrOrStderr(), errorJSON(&failure, code)) // there is nowhere to report a failed write
 		return code
 	}
 	command.PrintErrln("chatgpt-web2api:", stripControls(failure.Message))

@@ -17,8 +17,9 @@ import (
 const defaultExportFolder = "chatgpt-export"
 
 type exporter struct {
-	project, format, out string
-	all                  bool
+	project, format string
+	out             outFile
+	all             bool
 
 	command *cobra.Command
 	line    *statusLine
@@ -28,10 +29,10 @@ func exportCommand() *cobra.Command {
 	var e exporter
 	command := withJSON(connected(&cobra.Command{
 		Use: "export [CONVERSATION]", Short: "Export one chat, a project or everything",
-		Long: "Export one chat (a title, id or URL) to standard output, or a project or everything to a folder.\n\n" +
+		Long: "Export one chat (a title, id or URL) to standard output or a file, or a project or everything to a folder.\n\n" +
 			"If the site limits your account, the command waits. It skips chats that are already in the folder and unchanged,\n" +
 			"so you can run it again to resume after an interruption, or to update the folder.",
-		Example: `  chatgpt-web2api export "Trip plan" > trip.md
+		Example: `  chatgpt-web2api export "Trip plan" --out trip.md
   chatgpt-web2api export --project Notes --out notes
   chatgpt-web2api export --all --format json`,
 		Args: e.checkArguments, ValidArgsFunction: cobra.NoFileCompletions,
@@ -40,7 +41,7 @@ func exportCommand() *cobra.Command {
 	flags.StringVar(&e.project, "project", "", "export this project's chats: a name, id or URL")
 	flags.BoolVar(&e.all, "all", false, "export every chat, archived ones and those in projects included")
 	flags.StringVar(&e.format, "format", account.FormatMarkdown, "markdown or json")
-	flags.StringVarP(&e.out, "out", "o", "", "the `folder` for --project or --all (default \""+defaultExportFolder+"\")")
+	e.out.addFlag(command, "the file for one chat, or the folder for --project or --all (default \""+defaultExportFolder+"\")")
 	return command
 }
 
@@ -56,8 +57,6 @@ func (e *exporter) checkArguments(_ *cobra.Command, args []string) error {
 		return errors.New("give one conversation (in quotes if it has spaces), or --project, or --all")
 	case export.Extensions[e.format] == "":
 		return fmt.Errorf("--format must be markdown or json, not %q", e.format)
-	case len(args) == 1 && e.out != "":
-		return errors.New("one conversation goes to standard output; redirect that in place of --out")
 	}
 	return nil
 }
@@ -67,17 +66,9 @@ func (e *exporter) run(command *cobra.Command, args []string, daemon *client.Cli
 	defer e.line.clear()
 	ctx, chats := command.Context(), export.Exporter{Daemon: daemon, Format: e.format, Progress: e}
 	if len(args) == 1 {
-		if wantsJSON(command) {
-			chats.Format = account.FormatJSON
-		}
-		document, err := chats.Chat(ctx, func() (string, error) { return findConversation(ctx, daemon, args[0]) })
-		if err != nil {
-			return err
-		}
-		e.line.clear()
-		return printText(command.OutOrStdout(), string(document))
+		return e.oneChat(chats, args[0])
 	}
-	result, err := chats.ToFolder(ctx, cmp.Or(e.out, defaultExportFolder), e.project)
+	result, err := chats.ToFolder(ctx, cmp.Or(string(e.out.path), defaultExportFolder), e.project)
 	if result == nil {
 		return err
 	}
@@ -93,6 +84,28 @@ func (e *exporter) run(command *cobra.Command, args []string, daemon *client.Cli
 		return fmt.Errorf("%s could not be exported; run the same command to retry only those", counted(len(result.Failed), "chat"))
 	}
 	return cmp.Or(err, printErr)
+}
+
+func (e *exporter) oneChat(chats export.Exporter, name string) error {
+	if err := e.out.check(); err != nil {
+		return err
+	}
+	if wantsJSON(e.command) {
+		chats.Format = account.FormatJSON
+	}
+	ctx := e.command.Context()
+	document, err := chats.Chat(ctx, func() (string, error) { return findConversation(ctx, chats.Daemon, name) })
+	if err != nil {
+		return err
+	}
+	e.line.clear()
+	if wantsJSON(e.command) || chats.Format == account.FormatJSON && !e.out.isSet() {
+		document = asciiJSON(document)
+	}
+	if e.out.isSet() {
+		return e.out.write(document)
+	}
+	return printText(e.command.OutOrStdout(), string(document))
 }
 
 // Show implements export.Progress.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -50,7 +49,7 @@ func pushEvents(command *cobra.Command, _ []string, cfg config.Config) (err erro
 	if err := inbox.Notify(cfg.StateDir); err != nil {
 		command.PrintErrln("warning: the events are stored, but a running daemon may notice them late:", err)
 	}
-	return json.NewEncoder(command.OutOrStdout()).Encode(receipt)
+	return writeJSON(command.OutOrStdout(), receipt)
 }
 
 // interruptible lets an interrupt end a read that cannot itself be interrupted.
@@ -72,9 +71,5 @@ func listenForInbox(cfg config.Config, log zerolog.Logger) (net.Listener, error)
 	if len(cfg.InboxAllowedHosts) > 0 && cfg.InboxKey == "" {
 		log.Warn().Msg("the inbox has no inbox_key: anyone who can reach your tunnel can read and acknowledge events; set inbox_key")
 	}
-	listener, err := guard.Listen("127.0.0.1", cfg.InboxPort)
-	if errors.Is(err, guard.ErrPortInUse) {
-		err = fmt.Errorf("cannot listen on port %d for the inbox: %w; choose another with W2A_INBOX_PORT", cfg.InboxPort, guard.ErrPortInUse)
-	}
-	return listener, err
+	return guard.Listen("127.0.0.1", cfg.InboxPort, "W2A_INBOX_PORT")
 }

@@ -27,6 +27,9 @@ func openLog(cfg config.Config, console io.Writer) (log zerolog.Logger, closeLog
 }
 
 func isTerminal(stream any) bool {
+	if queue, ok := stream.(*queuedWriter); ok {
+		stream = queue.out
+	}
 	file, ok := stream.(*os.File)
 	return ok && isatty.IsTerminal(file.Fd())
 }

@@ -16,7 +16,7 @@ import (
 
 func loginCommand() *cobra.Command {
 	var timeout time.Duration
-	command := configured(&cobra.Command{Use: "login", Short: "Open ChatGPT in the daemon's browser, and wait until you have signed in", Args: cobra.NoArgs},
+	command := forBrowser(&cobra.Command{Use: "login", Short: "Open ChatGPT in the daemon's browser, and wait until you have signed in", Args: cobra.NoArgs},
 		func(command *cobra.Command, _ []string, cfg config.Config) error {
 			return login(command, cfg, timeout)
 		})

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -30,9 +29,7 @@ func wantsJSON(command *cobra.Command) bool {
 // printResult prints the value under --json, and otherwise the text.
 func printResult(command *cobra.Command, value any, text string) error {
 	if wantsJSON(command) {
-		encoder := json.NewEncoder(command.OutOrStdout())
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(value)
+		return writeJSON(command.OutOrStdout(), value)
 	}
 	if text == "" {
 		// A daemon may have no standard output to write to.

@@ -1,11 +1,13 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,74 +18,13 @@ import (
 	"chatgpt-web2api/internal/config"
 )
 
-const (
-	// serverName is short, since clients put it before each tool's name and limit the whole.
-	serverName = "chatgpt"
-	// keyVariable is the variable that the printed settings refer to, so that they never contain the key.
-	keyVariable = "CHATGPT_WEB2API_KEY"
-)
-
-// clientSetup is what to put where, for one MCP client.
-type clientSetup struct {
-	File     string   `json:"file"`
-	Settings string   `json:"settings"`
-	Notes    []string `json:"notes"`
-}
-
-var setups = map[string]func(address string, keyed bool) clientSetup{
-	"claude-code": func(address string, keyed bool) clientSetup {
-		server := withKey(object{"type": "http", "url": address}, keyed, "${"+keyVariable+"}")
-		command := "claude mcp add --transport http --scope user " + serverName + " " + address
-		if keyed {
-			command += " --header 'Authorization: Bearer ${" + keyVariable + "}'"
-		}
-		return clientSetup{".mcp.json in your project", indented(object{"mcpServers": object{serverName: server}}), []string{"Or, for every project, run: " + command}}
-	},
-	"codex": func(address string, keyed bool) clientSetup {
-		settings := fmt.Sprintf("[mcp_servers.%s]\nurl = %q\n", serverName, address)
-		if keyed {
-			settings += fmt.Sprintf("bearer_token_env_var = %q\n", keyVariable)
-		}
-		return clientSetup{"~/.codex/config.toml", settings, []string{
-			`Unattended runs (codex exec) refuse to send a prompt unless you add: default_tools_approval_mode = "approve"`,
-		}}
-	},
-	"cursor": func(address string, keyed bool) clientSetup {
-		server := withKey(object{"url": address}, keyed, "${env:"+keyVariable+"}")
-		return clientSetup{File: "~/.cursor/mcp.json", Settings: indented(object{"mcpServers": object{serverName: server}})}
-	},
-	"opencode": func(address string, keyed bool) clientSetup {
-		return clientSetup{opencodeFile, indented(object{"mcp": object{"servers": opencodeServers(address, keyed)}}), []string{
-			"This is for opencode 2. For opencode 1, run: chatgpt-web2api setup opencode-v1",
-		}}
-	},
-	"opencode-v1": func(address string, keyed bool) clientSetup {
-		return clientSetup{File: opencodeFile, Settings: indented(object{"mcp": opencodeServers(address, keyed)})}
-	},
-}
-
-const opencodeFile = "~/.config/opencode/opencode.json"
-
-func opencodeServers(address string, keyed bool) object {
-	return object{serverName: withKey(object{"type": "remote", "url": address, "oauth": false}, keyed, "{env:"+keyVariable+"}")}
-}
-
-func withKey(server object, keyed bool, reference string) object {
-	if keyed {
-		server["headers"] = object{"Authorization": "Bearer " + reference}
-	}
-	return server
-}
-
-func indented(settings object) string {
-	text, _ := json.MarshalIndent(settings, "", "  ") // maps of strings always encode
-	return string(text) + "\n"
-}
+const relayName = "chatgpt-web2api-mcp"
 
 func setupCommand() *cobra.Command {
+	var stdio bool
 	names := slices.Sorted(maps.Keys(setups))
-	return withJSON(asClient(&cobra.Command{
-		Use: "setup CLIENT", Short: "Print the MCP settings for Claude Code, Codex, Cursor or opencode", ValidArgs: names,
+	command := withJSON(asRealClient(&cobra.Command{
+		Use: "setup CLIENT", Short: "Print the MCP settings for Claude Code, Claude Desktop, Codex, Cursor or opencode", ValidArgs: names,
 		Long: "Print the MCP settings for a client: " + strings.Join(names, ", ") + ".\nNo file is changed, and no key is printed.",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 || setups[args[0]] == nil {
@@ -91,46 +32,110 @@ func setupCommand() *cobra.Command {
 			}
 			return nil
 		},
-	}, printSetup))
+	}, func(command *cobra.Command, args []string, cfg config.Config) error {
+		connect := connectOverHTTP
+		if stdio || args[0] == claudeDesktop {
+			connect = connectOverStdio
+		}
+		server, notes, err := connect(command, cfg)
+		if err != nil {
+			return err
+		}
+		setup := setups[args[0]](server)
+		setup.Notes = append(append([]string{}, setup.Notes...), notes...)
+		return printSetup(command, setup)
+	}))
+	command.Flags().BoolVar(&stdio, "stdio", false, "have the client run "+relayName+", which starts the daemon when needed")
+	return command
 }
 
-func printSetup(command *cobra.Command, args []string, cfg config.Config) error {
-	address, running, err := mcpAddress(command, cfg)
-	if err != nil {
-		return err
-	}
-	setup := setups[args[0]](address, len(cfg.APIKeys) > 0)
-	setup.Notes = append([]string{}, setup.Notes...)
-	if len(cfg.APIKeys) > 0 {
-		setup.Notes = append(setup.Notes, "Set "+keyVariable+" to one of the daemon's api_keys, where the client runs.")
-	}
-	if !running {
-		setup.Notes = append(setup.Notes, "The daemon is not running. Start it with: chatgpt-web2api ensure")
-	}
+func printSetup(command *cobra.Command, setup clientSetup) error {
 	if wantsJSON(command) {
 		return printResult(command, setup, "")
 	}
 	// Only the settings go to standard output, so that they can be redirected.
 	command.PrintErrf("Add this to %s:\n\n", setup.File)
-	err = printResult(command, nil, setup.Settings)
+	err := printResult(command, nil, setup.Settings)
 	for _, note := range setup.Notes {
 		command.PrintErrf("\n%s\n", note)
 	}
 	return err
 }
 
-// mcpAddress is where the daemon listens, or else where it would.
-func mcpAddress(command *cobra.Command, cfg config.Config) (address string, running bool, err error) {
+// connectOverHTTP gives the address where the daemon listens, or else where it would.
+func connectOverHTTP(command *cobra.Command, cfg config.Config) (server mcpServer, notes []string, err error) {
+	if server.needsKey = len(cfg.APIKeys) > 0; server.needsKey {
+		notes = append(notes, "Set "+keyVariable+" to one of the daemon's api_keys, where the client runs.")
+	}
+	if problem, fix := proxyProblem(); problem != "" {
+		notes = append(notes, "Warning: "+problem+". "+fix)
+	}
 	daemon, err := client.Connect(command.Context(), cfg)
 	if err == nil {
-		return daemon.MCP, true, nil
+		server.url = daemon.MCP
+		return server, notes, nil
 	}
 	if !errors.Is(err, client.ErrNotRunning) || cfg.MCPPort == 0 {
-		return "", false, err
+		return server, nil, err
 	}
 	host := cfg.Host
 	if net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1"
 	}
-	return "http://" + net.JoinHostPort(host, strconv.Itoa(cfg.MCPPort)) + "/mcp", false, nil
+	server.url = "http://" + net.JoinHostPort(host, strconv.Itoa(cfg.MCPPort)) + "/mcp"
+	return server, append(notes, "The daemon is not running. Start it with: chatgpt-web2api ensure"), nil
+}
+
+// connectOverStdio gives full paths, because a client may run with another PATH, folder and set of variables.
+func connectOverStdio(command *cobra.Command, cfg config.Config) (server mcpServer, notes []string, err error) {
+	self, err := os.Executable()
+	if err == nil {
+		self, err = filepath.EvalSymlinks(self)
+	}
+	if err != nil {
+		return server, nil, err
+	}
+	relay, err := exec.LookPath(filepath.Join(filepath.Dir(self), relayName))
+	if err != nil {
+		if relay, err = exec.LookPath(relayName); err != nil {
+			return server, nil, errors.New(relayName + " was not found; put it in " + filepath.Dir(self) + ", or on your PATH")
+		}
+	}
+	server.command = []string{relay}
+	if cfg.IsGiven("state_dir") {
+		server.command = append(server.command, "--state-dir", cfg.StateDir)
+	}
+	if command.Flags().Changed("config") {
+		server.command = append(server.command, "--config", cfg.File)
+	}
+	if os.Getenv("W2A_API_KEYS") != "" {
+		notes = append(notes, "The client may not pass W2A_API_KEYS on to "+relayName+". Put api_keys in your config file instead.")
+	}
+	return server, notes, nil
+}
+
+// claudeDesktopFile is where Claude Desktop reads its settings on this machine.
+func claudeDesktopFile(goos string) string {
+	const name = "claude_desktop_config.json"
+	switch goos {
+	case "darwin":
+		return "~/Library/Application Support/Claude/" + name
+	case "windows":
+		// The Microsoft Store's build has a private copy of AppData.
+		packages := filepath.Join(os.Getenv("LOCALAPPDATA"), "Packages")
+		entries, _ := os.ReadDir(packages) // without the folder, there is no Store build
+		for _, entry := range entries {
+			if strings.HasPrefix(entry.Name(), "Claude_") {
+				return filepath.Join(packages, entry.Name(), "LocalCache", "Roaming", "Claude", name)
+			}
+		}
+		return filepath.Join(os.Getenv("APPDATA"), "Claude", name)
+	}
+	return "~/.config/Claude/" + name
+}
+
+func claudeDesktopSetup(server mcpServer) clientSetup {
+	return clientSetup{claudeDesktopFile(runtime.GOOS), underKey("mcpServers", server.stdioFields()), []string{
+		"Then quit Claude Desktop completely, and start it again.",
+	}}
 }

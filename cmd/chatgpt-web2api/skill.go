@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"chatgpt-web2api/internal/config"
 	"chatgpt-web2api/skill"
 )
 
@@ -36,6 +37,10 @@ func skillCommand() *cobra.Command {
 func installSkill(dir string, force bool) (string, error) {
 	if dir == "" {
 		return "", errors.New("the folder's name is empty")
+	}
+	dir, err := config.ExpandHome(dir)
+	if err != nil {
+		return "", err
 	}
 	if filepath.Base(dir) != skill.Name {
 		dir = filepath.Join(dir, skill.Name)

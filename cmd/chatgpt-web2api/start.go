@@ -33,14 +33,15 @@ func startCommand() *cobra.Command {
 
 func start(command *cobra.Command, _ []string, cfg config.Config) error {
 	ctx := command.Context()
-	if _, err := chrome.Discover(ctx, cfg.CDPPort, cfg.UserDataDir); cfg.LaunchChrome && err != nil {
+	if _, err := chrome.Locate(ctx, cfg); cfg.LaunchChrome && err != nil {
 		// The daemon stays up without a browser, and says what is missing.
 		if err := installBrowser(command, cfg); err != nil {
 			command.PrintErrln("warning:", err)
 		}
 	}
+	defer queueOutput(command)()
 	for deadline, told := time.Now().Add(otherDaemonTimeout), false; ; told = true {
-		err := serve(ctx, cfg, command.ErrOrStderr(), func(address statedir.Address) error {
+		err := serve(ctx, cfg, false, command.ErrOrStderr(), func(address statedir.Address) error {
 			return printResult(command, startResult{address, true}, "")
 		})
 		if !errors.Is(err, statedir.ErrLocked) {

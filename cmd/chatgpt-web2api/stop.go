@@ -25,7 +25,7 @@ type stopResult struct {
 }
 
 func stopCommand() *cobra.Command {
-	return withJSON(asClient(&cobra.Command{
+	return withJSON(asRealClient(&cobra.Command{
 		Use: "stop", Short: "Stop the daemon, and leave the browser running", Args: cobra.NoArgs,
 	}, stopDaemon))
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -22,6 +23,8 @@ import (
 // replyTimeout bounds a call that the daemon answers without the site.
 const replyTimeout = 30 * time.Second
 
+const outUsage = "write the answer to this file, in UTF-8, instead of printing it"
+
 // turnPrinter follows one turn until it ends, across lost connections and
 // restarts of the daemon, and prints its answer once.
 type turnPrinter struct {
@@ -29,6 +32,7 @@ type turnPrinter struct {
 	config      config.Config
 	operationID string
 	line        *statusLine
+	out         outFile
 
 	// ours is set when this command made the turn.
 	ours bool
@@ -47,8 +51,8 @@ type turnPrinter struct {
 	obstacle errcode.Code
 }
 
-func newTurnPrinter(command *cobra.Command, cfg config.Config, operationID string) *turnPrinter {
-	return &turnPrinter{command: command, config: cfg, operationID: operationID, line: newStatusLine(command.ErrOrStderr())}
+func newTurnPrinter(command *cobra.Command, cfg config.Config, out outFile, operationID string) *turnPrinter {
+	return &turnPrinter{command: command, config: cfg, out: out, operationID: operationID, line: newStatusLine(command.ErrOrStderr())}
 }
 
 func (p *turnPrinter) run(daemon *client.Client) error {
@@ -138,7 +142,7 @@ func (p *turnPrinter) Progress(t view.Turn) {
 
 // Text implements client.Watcher. It prints what has not been printed yet.
 func (p *turnPrinter) Text(piece string) error {
-	if p.diverged || wantsJSON(p.command) {
+	if p.diverged || wantsJSON(p.command) || p.out.isSet() {
 		return nil
 	}
 	known := p.printed.String()[p.received:]
@@ -178,11 +182,17 @@ func (p *turnPrinter) say(format string, args ...any) {
 
 func (p *turnPrinter) finish(t view.Turn) error {
 	p.line.clear()
-	if wantsJSON(p.command) {
-		return cmp.Or(printResult(p.command, t, ""), turnFailure(t))
+	var err error
+	switch {
+	case p.out.isSet():
+		err = p.save(t)
+	case wantsJSON(p.command):
+		err = printResult(p.command, t, "")
+	default:
+		err = p.printRest(cmp.Or(t.Content, t.PartialContent))
 	}
-	if err := p.printRest(cmp.Or(t.Content, t.PartialContent)); err != nil {
-		return err
+	if err != nil || wantsJSON(p.command) {
+		return cmp.Or(err, turnFailure(t))
 	}
 	for _, file := range t.Files {
 		p.say("file: %s: %s", file.Name, cmp.Or(file.Error, file.URL))
@@ -196,6 +206,26 @@ func (p *turnPrinter) finish(t view.Turn) error {
 		p.say("warning: the site ended the answer at its length limit")
 	}
 	return turnFailure(t)
+}
+
+// save writes what would have been printed. If a turn failed with no text, an older file stays as it was.
+func (p *turnPrinter) save(t view.Turn) (err error) {
+	var text bytes.Buffer
+	switch answer := cmp.Or(t.Content, t.PartialContent); {
+	case wantsJSON(p.command):
+		err = writeJSON(&text, t)
+	case answer != "":
+		text.WriteString(strings.TrimSuffix(answer, "\n") + "\n")
+	case t.Status != turn.Completed:
+		return nil
+	}
+	if err == nil {
+		err = p.out.write(text.Bytes())
+	}
+	if err != nil {
+		return &exitError{fmt.Errorf("the answer could not be saved: %w\nDo not send the prompt again. %s", err, howToCollect(t.OperationID)), exitUnanswered}
+	}
+	return nil
 }
 
 func (p *turnPrinter) printRest(answer string) error {

@@ -27,7 +27,7 @@ func turnsCommand() *cobra.Command {
 	command.Flags().IntVarP(&limit, "limit", "n", 20, "how many to list, newest first")
 	command.Flags().StringVar(&status, "status", "", "only turns with this status")
 	command.AddCommand(
-		asClient(turnSubcommand("show", "Print a turn's answer, waiting for it if necessary"), showTurn),
+		showTurnCommand(),
 		turnAction("cancel", "Cancel a queued prompt, or stop its answer"),
 		turnAction("recheck", "Check the site again for a turn whose outcome is unknown; this sends no prompt"),
 		turnAction("dismiss", "Dismiss a turn whose outcome is unknown, and unblock its conversation"),
@@ -50,12 +50,20 @@ func turnRow(t view.Turn) []string {
 	return []string{t.OperationID, localTime(t.Times.Created), string(t.Status), string(t.Sent), formatDuration(took), result}
 }
 
-func showTurn(command *cobra.Command, args []string, cfg config.Config) error {
-	daemon, err := client.Connect(command.Context(), cfg)
-	if err != nil {
-		return err
-	}
-	return newTurnPrinter(command, cfg, args[0]).run(daemon)
+func showTurnCommand() *cobra.Command {
+	var out outFile
+	command := asClient(turnSubcommand("show", "Print a turn's answer, waiting for it if necessary"), func(command *cobra.Command, args []string, cfg config.Config) error {
+		if err := out.check(); err != nil {
+			return err
+		}
+		daemon, err := client.Connect(command.Context(), cfg)
+		if err != nil {
+			return err
+		}
+		return newTurnPrinter(command, cfg, out, args[0]).run(daemon)
+	})
+	out.addFlag(command, outUsage)
+	return command
 }
 
 func turnAction(action, short string) *cobra.Command {

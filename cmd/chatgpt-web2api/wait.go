@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -114,7 +113,7 @@ func (o *waitOptions) ask(ctx context.Context, ids []string, cfg config.Config, 
 
 func (o *waitOptions) print(out io.Writer, result view.TaskWait) error {
 	if o.asJSON {
-		return json.NewEncoder(out).Encode(result)
+		return writeJSON(out, result)
 	}
 	for _, task := range result.Tasks {
 		if _, err := fmt.Fprintln(out, task.OperationID, task.Status); err != nil {

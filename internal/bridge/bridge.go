@@ -4,6 +4,8 @@ package bridge
 
 import (
 	"context"
+	"os"
+	"runtime"
 
 	"github.com/rs/zerolog"
 
@@ -62,7 +64,10 @@ func Start(cfg config.Config, journal Journal, browser Browser, pacer *pacing.Pa
 	client := site.New(browser, pacer, log)
 	b.reads = cache.New(ctx, func() string { return browser.Status().User }, log)
 	b.Files = files.NewStore(files.Options{StateDir: cfg.StateDir, Host: cfg.Host, Port: cfg.Port, ReadOnly: cfg.ReadOnly}, log)
-	b.LocalFiles = &files.Local{Roots: cfg.FileRoots, Private: []string{cfg.StateDir, cfg.UserDataDir}}
+	b.LocalFiles = &files.Local{
+		Roots: cfg.FileRoots, Private: []string{cfg.StateDir, cfg.UserDataDir},
+		Protected: files.SettingsFolders(runtime.GOOS), Temp: os.TempDir(),
+	}
 	b.Models = models.New(models.Options{Aliases: cfg.ModelAliases, DefaultEffort: cfg.DefaultEffort}, client, b.reads, journal, log)
 	b.Account = account.New(ctx, account.Options{
 		ReadOnly: cfg.ReadOnly, EnableWrite: cfg.EnableWrite, EnableDestructive: cfg.EnableDestructive,

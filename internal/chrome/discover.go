@@ -73,7 +73,7 @@ func discoverByPort(ctx context.Context, port int, userDataDir string) (string, 
 	switch {
 	case fileErr != nil:
 	case recorded.port != port:
-		fileErr = fmt.Errorf("%s names another port, %d (set cdp_port to 0 to use that one)", portFileName, recorded.port)
+		fileErr = fmt.Errorf("%s names another port, %d (to use it, set cdp_port to that number)", portFileName, recorded.port)
 	case errors.Is(askErr, errNoDiscovery):
 		return recorded.url(), nil
 	case errors.Is(askErr, context.DeadlineExceeded):

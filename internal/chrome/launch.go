@@ -46,7 +46,7 @@ func Launch(o Options) (pid int, err error) {
 	}
 	defer func() { _ = log.Close() }() // the browser has its own handle, and we wrote nothing
 	cmd := exec.Command(o.Path, o.arguments(os.Geteuid() == 0)...)
-	cmd.Stdout, cmd.Stderr = log, log
+	cmd.Stdout, cmd.Stderr, cmd.Dir = log, log, detach.RootFolder(o.UserDataDir)
 	return detach.Start(cmd)
 }
 

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -27,8 +27,8 @@ const (
 )
 
 // Ensure connects to the daemon, first starting program with these arguments,
-// detached, if there is none. The daemon's console goes to daemon.log.
-func Ensure(ctx context.Context, cfg config.Config, program string, args []string) (*Client, error) {
+// detached, if there is none. The daemon's console goes to daemon.log, and our warnings to console.
+func Ensure(ctx context.Context, cfg config.Config, program string, args []string, console io.Writer) (*Client, error) {
 	daemon, err := Connect(ctx, cfg)
 	if !Unreachable(err) {
 		return daemon, err
@@ -48,7 +48,7 @@ func Ensure(ctx context.Context, cfg config.Config, program string, args []strin
 		return daemon, err
 	}
 	logPath := filepath.Join(cfg.StateDir, "daemon.log")
-	exited, err := launch(exec.Command(program, args...), logPath)
+	started, err := launch(ctx, program, args, logPath)
 	if err != nil {
 		return nil, err
 	}
@@ -57,12 +57,15 @@ func Ensure(ctx context.Context, cfg config.Config, program string, args []strin
 		ended := false
 		select {
 		case <-time.After(pollEvery):
-		case <-exited:
+		case <-started.Exited:
 			ended = true
 		case <-ctx.Done():
 			return nil, fmt.Errorf("the daemon has not answered (%w); see %s", ctx.Err(), logPath)
 		}
 		if daemon, err = connectOrWait(ctx, cfg); !errors.Is(err, ErrNotRunning) {
+			if err == nil && started.Confined != nil {
+				fmt.Fprintln(console, confinedWarning(started.Confined, daemon.MCP))
+			}
 			return daemon, err
 		}
 		if ended {
@@ -85,18 +88,17 @@ func connectOrWait(ctx context.Context, cfg config.Config) (*Client, error) {
 }
 
 // launch keeps the previous run's log, which may say why that run ended.
-func launch(command *exec.Cmd, logPath string) (exited <-chan struct{}, err error) {
+func launch(ctx context.Context, program string, args []string, logPath string) (detach.Process, error) {
 	if err := os.Rename(logPath, logPath+".1"); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("the log could not be renamed; if an old daemon is stuck, end that process: %w", err)
+		return detach.Process{}, fmt.Errorf("the log could not be renamed; if an old daemon is stuck, end that process: %w", err)
 	}
-	log, err := os.OpenFile(logPath, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	defer log.Close()
-	command.Stdout, command.Stderr = log, log
-	_, exited, err = detach.Watch(command)
-	return exited, err
+	return detach.StartSelf(ctx, program, args, logPath)
+}
+
+func confinedWarning(cause error, mcpAddress string) string {
+	return fmt.Sprintf("warning: the daemon and its browser may stop when the program that started them exits, because they "+
+		"could not leave its Windows job object (%v). To keep them running, open a terminal yourself, run chatgpt-web2api stop "+
+		"and then chatgpt-web2api ensure, and connect your client to %s", cause, mcpAddress)
 }
 
 func lastLines(path string) string {

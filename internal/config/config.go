@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -28,8 +29,10 @@ const (
 const (
 	stateDirName      = ".chatgpt-web2api"
 	olderStateDirName = ".chatgpt_web2api"
-	profileDirName    = "chrome-profile"
 )
+
+// ProfileDirName is the name of the daemon's own browser profile, in the state folder.
+const ProfileDirName = "chrome-profile"
 
 // Config is every setting. docs/configuration.md describes them. After Load, folders are absolute.
 type Config struct {
@@ -89,7 +92,12 @@ type Config struct {
 	LogFile       string
 
 	File string // the config file in use, if any
+	// Given lists the keys, and the permissions' variables, that the user set with a flag, a variable or the file.
+	Given []string
 }
+
+// IsGiven reports whether the user set a key, even if only to its default value.
+func (c Config) IsGiven(key string) bool { return slices.Contains(c.Given, key) }
 
 // Default returns the default settings.
 func Default() Config {
@@ -126,7 +134,7 @@ func Default() Config {
 	// With no home folder these stay empty, and check asks for state_dir.
 	if home, err := os.UserHomeDir(); err == nil {
 		c.StateDir = filepath.Join(home, stateDirName)
-		c.UserDataDir = filepath.Join(c.StateDir, profileDirName)
+		c.UserDataDir = filepath.Join(c.StateDir, ProfileDirName)
 		c.FileRoots = []string{home, os.TempDir()}
 	}
 	return c
@@ -153,4 +161,12 @@ func (c *Config) check() error {
 		taken[p.port] = p.key
 	}
 	return errors.Join(append(problems, c.checkInbox())...)
+}
+
+// risks returns warnings about settings that are valid, but likely to cause trouble on the real site.
+func (c *Config) risks() []string {
+	if c.CDPPort == 0 && c.LaunchChrome && c.SiteURL == Default().SiteURL {
+		return []string{"with cdp_port 0, Chrome tells sites that it is automated (navigator.webdriver); remove the setting, and a free port is chosen if 9222 is taken"}
+	}
+	return nil
 }

@@ -9,7 +9,7 @@ func Flags(fs *pflag.FlagSet) {
 	fs.String("host", d.Host, "address that REST and MCP listen on")
 	fs.IntP("port", "p", d.Port, "REST port; 0 is any free port")
 	fs.Int("mcp-port", d.MCPPort, "MCP port; 0 is any free port")
-	fs.Int("cdp-port", d.CDPPort, "the browser's debugging port; 0 lets the browser choose")
+	fs.Int("cdp-port", d.CDPPort, "the browser's debugging port; if you give none and the default is taken, another is used")
 	fs.String("chrome-path", "", "the browser to launch (default: Chrome, Chromium or Edge, whichever is found)")
 	fs.String("user-data-dir", "", "the browser profile that holds the sign-in (default: chrome-profile in the state folder)")
 	fs.Bool("headless", d.Headless, "launch the browser with no window")

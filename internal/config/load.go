@@ -57,16 +57,20 @@ func (l *loader) load() error {
 	var problems []error
 	for _, s := range all {
 		problems = append(problems, l.apply(s))
+		if !isBlank(l.viper.Get(s.key)) {
+			l.config.Given = append(l.config.Given, s.key)
+		}
 	}
 	if err := errors.Join(problems...); err != nil {
 		return err
 	}
-	if isBlank(l.viper.Get("user_data_dir")) {
-		l.config.UserDataDir = filepath.Join(l.config.StateDir, profileDirName)
-		if found := l.existing(profileDirName); len(found) > 0 {
+	if !l.config.IsGiven("user_data_dir") {
+		l.config.UserDataDir = filepath.Join(l.config.StateDir, ProfileDirName)
+		if found := l.existing(ProfileDirName); len(found) > 0 {
 			l.config.UserDataDir = found[0]
 		}
 	}
+	l.warnings = append(l.warnings, l.config.risks()...)
 	return l.config.check()
 }
 
@@ -161,7 +165,9 @@ func (l *loader) readPermissions() {
 	all := permissions(&l.config)
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		value := os.Getenv(name)
-		*all[name] = value == "1"
+		if *all[name] = value == "1"; *all[name] {
+			l.config.Given = append(l.config.Given, name)
+		}
 		if value != "" && value != "0" && value != "1" {
 			l.warnings = append(l.warnings, fmt.Sprintf("%s=%q does not give this permission; to give it, set the variable to 1", name, value))
 		}

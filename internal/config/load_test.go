@@ -79,7 +79,10 @@ func TestSampleListsEveryKeyAtItsDefault(t *testing.T) {
 	newHome(t)
 	const sample = "../../configs/config.sample.yaml"
 	c := loadClean(t, "-c", sample)
-	if c.File = ""; !reflect.DeepEqual(c, Default()) {
+	if c.IsGiven("cdp_port") {
+		t.Error("a copy of the sample would keep the browser from moving to a free port")
+	}
+	if c.File, c.Given = "", nil; !reflect.DeepEqual(c, Default()) {
 		t.Errorf("the sample gives\n%+v, want\n%+v", c, Default())
 	}
 	values, err := readFile(sample)
@@ -190,7 +193,11 @@ LOG_FILE=~/log`) {
 		StateDir: filepath.Join(home, "s"), TurnRetention: 12 * time.Hour, LogLevel: zerolog.WarnLevel,
 		LogFile: filepath.Join(home, "log"),
 	}
-	if got := loadClean(t); !reflect.DeepEqual(got, want) {
+	got := loadClean(t)
+	if all := len(settings(&got)) + len(permissions(&got)); len(got.Given) != all {
+		t.Errorf("%d of %d settings count as given: %q", len(got.Given), all, got.Given)
+	}
+	if got.Given = nil; !reflect.DeepEqual(got, want) {
 		t.Errorf("got\n%+v, want\n%+v", got, want)
 	}
 }
@@ -223,21 +230,21 @@ func TestOlderFolderKeepsItsSettingsAndSignIn(t *testing.T) {
 	home := newHome(t)
 	older, newer := filepath.Join(home, olderStateDirName), filepath.Join(home, stateDirName)
 	write(t, filepath.Join(older, "config.json"), `{"port": 1}`)
-	write(t, filepath.Join(older, profileDirName, "Local State"), "")
+	write(t, filepath.Join(older, ProfileDirName, "Local State"), "")
 	write(t, filepath.Join(newer, "daemon.lock"), "")
-	if c := loadClean(t); c.Port != 1 || c.StateDir != newer || c.UserDataDir != filepath.Join(older, profileDirName) {
+	if c := loadClean(t); c.Port != 1 || c.StateDir != newer || c.UserDataDir != filepath.Join(older, ProfileDirName) {
 		t.Errorf("with the older folder: %+v", c)
 	}
 
 	own := filepath.Join(home, "own")
-	if c := loadClean(t, "--state-dir", own); c.Port != 8080 || c.UserDataDir != filepath.Join(own, profileDirName) {
+	if c := loadClean(t, "--state-dir", own); c.Port != 8080 || c.UserDataDir != filepath.Join(own, ProfileDirName) {
 		t.Errorf("a chosen state folder must not reach the user's sign-in: %+v", c)
 	}
 
 	write(t, filepath.Join(newer, "config.toml"), `port = 2`)
-	write(t, filepath.Join(newer, profileDirName, "Local State"), "")
+	write(t, filepath.Join(newer, ProfileDirName, "Local State"), "")
 	c, warnings, err := load(t)
-	if err != nil || c.Port != 2 || c.UserDataDir != filepath.Join(newer, profileDirName) ||
+	if err != nil || c.Port != 2 || c.UserDataDir != filepath.Join(newer, ProfileDirName) ||
 		len(warnings) != 1 || !strings.Contains(warnings[0], "ignoring "+older) {
 		t.Errorf("with both folders: %+v, %q, %v", c, warnings, err)
 	}
@@ -304,4 +311,13 @@ func TestOffLoopbackStartsWithKeysOrTheOverride(t *testing.T) {
 			t.Errorf("with %s the host is %s", name, c.Host)
 		}
 	}
+}
+
+func TestLettingTheBrowserChooseItsPortGivesAWarning(t *testing.T) {
+	newHome(t)
+	if _, warnings, err := load(t, "--cdp-port", "0"); err != nil || len(warnings) != 1 || !strings.Contains(warnings[0], "navigator.webdriver") {
+		t.Errorf("got %q, %v", warnings, err)
+	}
+	t.Setenv("W2A_LAUNCH_CHROME", "false")
+	loadClean(t, "--cdp-port", "0")
 }

@@ -148,14 +148,22 @@ func path(raw any) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if s == "~" || strings.HasPrefix(s, "~/") || strings.HasPrefix(s, `~\`) {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return "", fmt.Errorf("cannot expand ~: %w", err)
-		}
-		s = filepath.Join(home, strings.TrimLeft(s[1:], `/\`))
+	if s, err = ExpandHome(s); err != nil {
+		return "", err
 	}
 	return filepath.Abs(s)
+}
+
+// ExpandHome replaces a path's first folder with the user's home folder, if it is ~.
+func ExpandHome(path string) (string, error) {
+	if path != "~" && !strings.HasPrefix(path, "~/") && !strings.HasPrefix(path, `~\`) {
+		return path, nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("cannot expand ~: %w", err)
+	}
+	return filepath.Join(home, strings.TrimLeft(path[1:], `/\`)), nil
 }
 
 // program is a path, or a bare name to look for on PATH.

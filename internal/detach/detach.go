@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 )
 
 // Start runs cmd detached from our terminal, so that neither our exit nor a Ctrl-C reaches it. Its standard
@@ -31,6 +32,10 @@ func Watch(cmd *exec.Cmd) (pid int, exited <-chan struct{}, err error) {
 	go reap(cmd, done)
 	return pid, done, nil
 }
+
+// RootFolder is the root of path's drive. A long-lived process works there, because Windows cannot rename or
+// delete a working folder, and other systems cannot unmount its disk.
+func RootFolder(path string) string { return filepath.VolumeName(path) + string(filepath.Separator) }
 
 // reap keeps the child from becoming a zombie. Nothing waits for it, since the child is meant to outlive us,
 // and its exit status does not matter here.

@@ -4,13 +4,18 @@ package detach
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"syscall"
 )
 
 // A session of its own has no controlling terminal, and is outside our process group.
 func attributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+
+// Only Windows has job objects.
+func startOutsideJob(context.Context, *exec.Cmd, string) (<-chan struct{}, error) { return nil, nil }
 
 // Running reports whether a process of this user has the id and has not ended.
 func Running(pid int) bool {

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"net"
@@ -86,6 +87,38 @@ func TestAskAndTheCommandsAroundIt(t *testing.T) {
 	r.reply(sim.Reply{Refusal: sim.TooManyRequests(time.Hour)})
 	r.shell("ask", "limited").want(5).says("Try again in")
 	r.shell("status").want(5).says("not ready", "Cooldown")
+}
+
+func TestSetupForStdioAndBehindAProxy(t *testing.T) {
+	stateDir := filepath.Join(t.TempDir(), "状态 😀")
+	r := newRig(t, setup{chrome: &chromium{port: "0"}, stopped: true, env: []string{
+		"W2A_STATE_DIR=" + stateDir, "W2A_MCP_PORT=" + steadyPort(t), "HTTP_PROXY=http://me:secret@127.0.0.1:1", "NO_PROXY=intranet", "no_proxy=",
+	}})
+	relay := must(filepath.EvalSymlinks(filepath.Join(binDir, "chatgpt-web2api-mcp")))
+	for _, name := range []string{"claude-code", "claude-desktop", "cursor", "codex", "opencode", "opencode-v1"} {
+		args := []string{"setup", name, "--json", "--stdio"}
+		if name == "claude-desktop" {
+			args = args[:3]
+		}
+		text := r.shell(args...).want(0).str("settings")
+		equal(t, "whether the settings are ASCII", isASCII(text), true)
+		decode, settings := json.Unmarshal, obj{}
+		if name == "codex" {
+			decode = toml.Unmarshal
+		}
+		check(t, decode([]byte(text), &settings))
+		parsed := reply{t: t, text: text, value: settings}
+		if path, found := map[string]string{"opencode": "mcp.servers.chatgpt", "opencode-v1": "mcp.chatgpt"}[name]; found {
+			parsed.want(0, path+".type", "local", path+".command", []string{relay, "--state-dir", stateDir})
+			continue
+		}
+		path := cmp.Or(map[string]string{"codex": "mcp_servers"}[name], "mcpServers") + ".chatgpt"
+		parsed.want(0, path+".command", relay, path+".args", []string{"--state-dir", stateDir})
+	}
+	for _, printed := range []reply{r.shell("setup", "codex").want(0), r.shell("doctor").want(1)} {
+		printed.says("HTTP_PROXY is set", "NO_PROXY='intranet,127.0.0.1,localhost'")
+		equal(t, "whether the proxy's password is printed", strings.Contains(printed.text, "secret"), false)
+	}
 }
 
 func printSettings(r *rig) {

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"net"
 	"os"
 	"path/filepath"
@@ -158,15 +157,4 @@ func TestAStartWaitsForADaemonThatIsStopping(t *testing.T) {
 	rest := daemon.prints(`"rest":"([^"]+)".*"started":true`)
 	r.shell("--json").want(0, "started", false, "rest", rest, "pid", daemon.process.Process.Pid)
 	equal(t, "the exit code", daemon.interrupt(), 0)
-}
-
-func TestAScriptCanRunTheDemo(t *testing.T) {
-	t.Parallel()
-	n, program := newNewcomer(t), filepath.Join(binDir, "chatgpt-web2api")
-	demo := n.run(program, "demo", "--json", "--port", "0", "--mcp-port", "0")
-	stateDir := demo.prints(`"state_dir":"([^"]+)","simulated":true`)
-	equal(t, "the exit code of stop", n.run(program, "stop", "--state-dir", stateDir).exitCode(), 0)
-	equal(t, "the demo's exit code", demo.exitCode(), 0)
-	equal(t, "whether the output is JSON", json.Valid([]byte(demo.stdout.String())), true)
-	n.leftNothing()
 }

@@ -18,6 +18,10 @@ import (
 type relay struct {
 	port        string
 	connections atomic.Int32
+	// discoveries counts the requests for the socket's address, of which each check of a lost browser makes one.
+	discoveries atomic.Int32
+	// denies answers as Chrome does when the user presses Cancel.
+	denies atomic.Bool
 
 	mu sync.Mutex
 	// socket is the browser's address; "" refuses connections.
@@ -65,10 +69,15 @@ func (l *relay) cut() {
 
 func (l *relay) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.URL.Path == "/json/version" {
+		l.discoveries.Add(1)
 		_ = json.NewEncoder(w).Encode(obj{"Browser": "Chrome/1", "webSocketDebuggerUrl": "ws://" + r.Host + "/devtools/browser/relay"}) // the daemon may be gone
 		return
 	}
 	l.connections.Add(1)
+	if l.denies.Load() {
+		http.Error(w, "Connection rejected", http.StatusForbidden)
+		return
+	}
 	ctx, cut := context.WithCancel(r.Context())
 	defer cut()
 	l.mu.Lock()

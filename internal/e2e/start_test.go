@@ -138,12 +138,21 @@ func TestTheStartScripts(t *testing.T) {
 	script := filepath.Join(repoRoot, "start.sh")
 	t.Run("start.sh --demo", func(t *testing.T) { runTheDemoTwice(t, script) })
 	t.Run("start.ps1 --demo", func(t *testing.T) {
-		if _, err := exec.LookPath("pwsh"); err != nil && os.Getenv("CI") == "" {
-			t.Skip("pwsh is not installed; scripts/test installs it")
-		}
+		needPowerShell(t)
 		runTheDemoTwice(t, "pwsh", "-NoProfile", "-File", filepath.Join(repoRoot, "start.ps1"))
 	})
 	t.Run("start.sh", func(t *testing.T) { startTwice(t, script) })
+	t.Run("modules cannot be downloaded", func(t *testing.T) {
+		n := newNewcomer(t, "GOPROXY=off", "GOMODCACHE="+t.TempDir())
+		for _, words := range [][]string{{script, "--demo"}, {"pwsh", "-NoProfile", "-File", filepath.Join(repoRoot, "start.ps1"), "--demo"}} {
+			if words[0] == "pwsh" {
+				needPowerShell(t)
+			}
+			start := n.run(words...)
+			equal(t, "the exit code", start.exitCode(), 1)
+			start.prints("could not download the modules.*GOPROXY")
+		}
+	})
 }
 
 func runTheDemoTwice(t *testing.T, script ...string) {

@@ -52,7 +52,7 @@ func (r *runner) receive() outcome {
 
 func (r *receiver) follow() outcome {
 	a, c := r.active, r.capture
-	ctx, cancel := context.WithCancel(r.ctx)
+	ctx, cancel := context.WithCancel(startingNow(r.ctx))
 	var polls sync.WaitGroup
 	defer polls.Wait()
 	defer cancel()

@@ -32,7 +32,7 @@ func (s *sender) send() outcome {
 	} else if s.active.origin == resumed && time.Since(t.Times.Created) > queuedTurnExpiry {
 		return notSent(errcode.Timeout.Errorf("the turn was still queued after %s, most of it with the daemon stopped", queuedTurnExpiry))
 	}
-	ctx, withdraw := context.WithCancelCause(s.ctx)
+	ctx, withdraw := context.WithCancelCause(startingNow(s.ctx))
 	defer withdraw(nil)
 	defer context.AfterFunc(s.active.cancelled, func() { withdraw(errWithdrawn) })()
 

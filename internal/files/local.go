@@ -21,6 +21,10 @@ type Local struct {
 	Roots []string
 	// Private are folders that are refused even inside a root.
 	Private []string
+	// Protected are folders that are refused unless a root is inside them, like folders whose names start with a dot.
+	Protected []string
+	// Temp is the temporary folder. It is not protected, although Windows keeps it in AppData.
+	Temp string
 }
 
 // LocalFile is a path on this machine that a caller may use. It is opened
@@ -128,8 +132,7 @@ func (l *Local) allowPath(local bool, param, path string) (LocalFile, error) {
 	}
 	file := LocalFile{Path: resolveLinks(path), param: param}
 	for _, private := range l.Private {
-		// Without case, since some file systems ignore it.
-		if _, inside := pathBelow(strings.ToLower(resolveLinks(private)), strings.ToLower(file.Path)); inside {
+		if contains(resolveLinks(private), file.Path) {
 			return refuse("%.300q is in the daemon's state folder or browser profile", path)
 		}
 	}
@@ -137,12 +140,40 @@ func (l *Local) allowPath(local bool, param, path string) (LocalFile, error) {
 		file.root = resolveLinks(root)
 		below, inside := pathBelow(file.root, file.Path)
 		hidden := slices.ContainsFunc(strings.Split(below, string(filepath.Separator)), func(name string) bool { return strings.HasPrefix(name, ".") })
-		if inside && !hidden {
+		if inside && !hidden && !l.isProtected(file) {
 			file.below = below
 			return file, nil
 		}
 	}
-	return refuse("%.300q is outside file_roots, or has a name in it that starts with a dot", path)
+	return refuse("%.300q is outside file_roots, or in a folder that holds programs' settings: AppData, ~/Library, or one whose name starts with a dot", path)
+}
+
+func (l *Local) isProtected(file LocalFile) bool {
+	temp := resolveLinks(l.Temp)
+	return slices.ContainsFunc(l.Protected, func(folder string) bool {
+		folder = resolveLinks(folder)
+		// With no TEMP variable, Windows uses the whole home folder, so the exception needs temp to be deeper than the folder.
+		inTemp := contains(temp, file.Path) && !contains(temp, folder)
+		return contains(folder, file.Path) && !contains(folder, file.root) && !inTemp
+	})
+}
+
+// SettingsFolders returns the folders in which a system keeps programs' settings, start-up items and
+// browser profiles, if their names do not start with a dot.
+func SettingsFolders(goos string) []string {
+	home, _ := os.UserHomeDir() // without one, the paths are relative and are dropped below
+	folders := map[string][]string{
+		"darwin": {filepath.Join(home, "Library")},
+		// An administrator can move the last two out of the home folder.
+		"windows": {filepath.Join(home, "AppData"), os.Getenv("APPDATA"), os.Getenv("LOCALAPPDATA")},
+	}[goos]
+	return slices.DeleteFunc(folders, func(folder string) bool { return !filepath.IsAbs(folder) })
+}
+
+// contains ignores case, because some file systems do.
+func contains(folder, path string) bool {
+	_, inside := pathBelow(strings.ToLower(folder), strings.ToLower(path))
+	return inside
 }
 
 // resolveLinks resolves as much of the path as exists.

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -66,6 +67,42 @@ func TestLocalPaths(t *testing.T) {
 		defer file.Close()
 		if text, err := io.ReadAll(file); err != nil || string(text) != "new" {
 			t.Errorf("%s holds %q (%v)", name, text, err)
+		}
+	}
+}
+
+func TestSettingsFoldersAreProtectedUnlessARootIsInsideThem(t *testing.T) {
+	home := t.TempDir()
+	in := func(name string) string { return filepath.Join(home, filepath.FromSlash(name)) }
+	for name, value := range map[string]string{"HOME": home, "USERPROFILE": home, "APPDATA": in("Moved"), "LOCALAPPDATA": ""} {
+		t.Setenv(name, value)
+	}
+	if err := errors.Join(os.MkdirAll(in("AppData/Roaming"), 0o700), os.Symlink(in("AppData/Roaming"), in("link"))); err != nil {
+		t.Fatal(err)
+	}
+	for _, tc := range []struct {
+		goos, root, temp, path string
+		allowed                bool
+	}{
+		{goos: "windows", path: "AppData/Roaming/x/b.cmd"},
+		{goos: "windows", path: "appdata/roaming/b.cmd"},
+		{goos: "windows", path: "link/b.cmd"},
+		{goos: "windows", path: "Moved/b.cmd"},
+		{goos: "windows", temp: "AppData/Local/Temp", path: "AppData/Local/Temp/a.md", allowed: true},
+		{goos: "windows", temp: "AppData/Local/Temp", path: "AppData/Local/Temp/../a.md"},
+		{goos: "windows", root: "AppData/Roaming/x", path: "AppData/Roaming/x/b.cmd", allowed: true},
+		{goos: "windows", root: "AppData/Roaming/x", path: "AppData/Roaming/y/b.cmd"},
+		{goos: "windows", path: "Documents/AppData/a.md", allowed: true},
+		{goos: "darwin", path: "Library/LaunchAgents/a.plist"},
+		{goos: "darwin", root: "Library/Mobile Documents", path: "Library/Mobile Documents/a.md", allowed: true},
+		{goos: "linux", path: "Library/a.md", allowed: true},
+	} {
+		// With no temp, the temporary folder is the home folder itself.
+		local := &Local{Roots: []string{home, in(tc.root)}, Protected: SettingsFolders(tc.goos), Temp: in(tc.temp)}
+		_, readErr := local.Source(true, "path", in(tc.path))
+		_, writeErr := local.Target(true, "path", in(tc.path), false)
+		if errcode.PermissionDenied.Is(readErr) == tc.allowed || (writeErr == nil) != tc.allowed {
+			t.Errorf("%+v: reading gives %v, and writing %v", tc, readErr, writeErr)
 		}
 	}
 }

@@ -57,11 +57,11 @@ func New(o Options) func(http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("X-Content-Type-Options", "nosniff")
 			if refused := g.check(r); refused != nil {
-				refused.write(w)
+				refused.write(charsetWriter{w})
 				return
 			}
 			r.Body = http.MaxBytesReader(w, r.Body, g.maxBody(r))
-			next.ServeHTTP(w, r)
+			next.ServeHTTP(charsetWriter{w}, r)
 		})
 	}
 }

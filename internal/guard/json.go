@@ -52,20 +52,31 @@ func ReadJSON(r *http.Request, into any) error {
 	}
 	// The decoder would quietly replace such bytes, and so change the user's prompt.
 	if !utf8.Valid(data) {
-		return invalidJSON("The request body is not UTF-8 at byte %d. Encode it as UTF-8.", invalidUTF8At(data)+1)
+		return invalidJSON("The request body is not UTF-8 at byte %d. Encode it as UTF-8.%s", invalidUTF8At(data)+1, QuoteHint(data))
 	}
 	if at := tooDeepAt(data); at >= 0 {
 		return invalidJSON("The request body is nested more than %d deep at byte %d.", maxNesting, at+1)
 	}
 	if err := json.Unmarshal(data, into); err != nil {
-		return explain(err)
+		return explain(err, data)
 	}
 	return nil
 }
 
-func explain(err error) *BodyError {
+// QuoteHint returns a space and advice if data looks like a JSON object from which a shell has removed every double
+// quote, and otherwise "". Windows PowerShell 5.1 and cmd do that to a program's arguments; cmd also keeps single quotes.
+func QuoteHint(data []byte) string {
+	lost := bytes.HasPrefix(bytes.TrimLeft(data, "' \t\r\n"), []byte("{")) && bytes.Contains(data, []byte(":")) && !bytes.Contains(data, []byte(`"`))
+	if !lost {
+		return ""
+	}
+	return " (It has no double quotes, so your shell may have removed them. In PowerShell, use Invoke-RestMethod instead of curl. " +
+		"Or save the JSON in a file, and send it with: curl.exe --data-binary '@FILE')"
+}
+
+func explain(err error, data []byte) *BodyError {
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return invalidJSON("The request body is not valid JSON at byte %d: %v.", syntax.Offset, syntax)
+		return invalidJSON("The request body is not valid JSON at byte %d: %v.%s", syntax.Offset, syntax, QuoteHint(data))
 	}
 	message := fmt.Sprintf("The request body has an unusable value: %v.", err)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {

@@ -45,6 +45,9 @@ func TestReadJSONNamesTheCause(t *testing.T) {
 	for body, want := range map[string]string{
 		" ":                         "empty",
 		`{"a":x}`:                   "not valid JSON at byte 6",
+		`{messages:[{role:user}]}`:  "your shell may have removed them",
+		`'{a:1}'`:                   "Invoke-RestMethod",
+		"{a:\xc4\xe3}":              "Encode it as UTF-8. (It has no double quotes",
 		`{"a":1`:                    "unexpected end",
 		`{} {}`:                     "at byte 4: invalid character '{' after top-level value",
 		"{\"a\":\"\ufffd\xff\"}":    "not UTF-8 at byte 10",

@@ -21,27 +21,43 @@ const (
 	refusalTimeout = time.Second
 
 	windowsAddressInUse = syscall.Errno(10048)
+	// Windows gives this for a port in a range that Hyper-V or WSL2 has reserved.
+	windowsAccessDenied = syscall.Errno(10013)
 )
 
 // CodeTooManyConnections is the error code with which a full listener refuses a caller.
 const CodeTooManyConnections = "too_many_connections"
 
-// ErrPortInUse is returned by Listen when another program holds the port.
-var ErrPortInUse = errors.New("the port is in use")
+var (
+	// ErrPortInUse is returned by Listen when another program holds the port.
+	ErrPortInUse = errors.New("the port is in use")
+	// ErrPortReserved is returned by Listen when the system does not allow the port.
+	ErrPortReserved = errors.New("the system has reserved the port")
+)
 
 // Listen opens a TCP listener that holds at most 512 connections, and answers any more with 503 at once.
-func Listen(host string, port int) (net.Listener, error) {
+// setting tells the user how to choose another port, such as "--port".
+func Listen(host string, port int, setting string) (net.Listener, error) {
 	address := net.JoinHostPort(host, strconv.Itoa(port))
 	inner, err := net.Listen("tcp", address)
-	if errors.Is(err, syscall.EADDRINUSE) || errors.Is(err, windowsAddressInUse) {
-		return nil, fmt.Errorf("cannot listen on %s: %w; stop the program that uses it, or choose another port with --port (REST) or --mcp-port (MCP)", address, ErrPortInUse)
-	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot listen on %s: %w", address, err)
+		return nil, fmt.Errorf("cannot listen on %s: %w", address, explainListenError(err, setting))
 	}
 	l := &limitedListener{Listener: inner}
 	l.refusals.SetLimit(maxRefusing)
 	return l, nil
+}
+
+func explainListenError(err error, setting string) error {
+	switch {
+	case errors.Is(err, syscall.EADDRINUSE), errors.Is(err, windowsAddressInUse):
+		return fmt.Errorf("%w; stop the program that uses it, or choose another port with %s", ErrPortInUse, setting)
+	case errors.Is(err, windowsAccessDenied):
+		return fmt.Errorf("%w, probably for Hyper-V or WSL2; choose another port with %s. To see the reserved ports, run: netsh interface ipv4 show excludedportrange protocol=tcp", ErrPortReserved, setting)
+	case errors.Is(err, syscall.EACCES):
+		return fmt.Errorf("%w; choose a port above 1023 with %s", ErrPortReserved, setting)
+	}
+	return err
 }
 
 type limitedListener struct {
@@ -93,7 +109,7 @@ func answerBusy(conn *net.TCPConn) {
 	busy := refusal{http.StatusServiceUnavailable, "server_error", CodeTooManyConnections,
 		fmt.Sprintf("This server already has %d open connections. Close some, or try again.", maxConnections)}
 	body := busy.body()
-	_, _ = fmt.Fprintf(conn, "HTTP/1.1 %d %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\nRetry-After: 1\r\nConnection: close\r\n\r\n%s",
+	_, _ = fmt.Fprintf(conn, "HTTP/1.1 %d %s\r\nContent-Type: application/json; charset=utf-8\r\nContent-Length: %d\r\nRetry-After: 1\r\nConnection: close\r\n\r\n%s",
 		busy.status, http.StatusText(busy.status), len(body), body)
 	// Closing with unread bytes would reset the connection and lose the answer.
 	_ = conn.CloseWrite()

@@ -16,7 +16,7 @@ import (
 
 func TestListenRefusesPastItsLimitAndRecovers(t *testing.T) {
 	defer goleak.VerifyNone(t)
-	listener, err := guard.Listen("127.0.0.1", 0)
+	listener, err := guard.Listen("127.0.0.1", 0, "--port")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -63,12 +63,12 @@ func TestListenRefusesPastItsLimitAndRecovers(t *testing.T) {
 }
 
 func TestListenExplainsAPortInUse(t *testing.T) {
-	first, err := guard.Listen("127.0.0.1", 0)
+	first, err := guard.Listen("127.0.0.1", 0, "--port")
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer first.Close()
-	_, err = guard.Listen("127.0.0.1", first.Addr().(*net.TCPAddr).Port)
+	_, err = guard.Listen("127.0.0.1", first.Addr().(*net.TCPAddr).Port, "--port")
 	if !errors.Is(err, guard.ErrPortInUse) || !strings.Contains(err.Error(), first.Addr().String()) {
 		t.Errorf("got %v", err)
 	}

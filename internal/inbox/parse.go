@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/guard"
 	"chatgpt-web2api/internal/plaintext"
 )
 
@@ -56,7 +57,7 @@ func Read(input io.Reader) ([]Event, error) {
 	}
 	switch {
 	case len(problems) > 0:
-		return nil, errcode.Invalid("", "nothing was stored: %s", strings.Join(problems, "; "))
+		return nil, errcode.Invalid("", "nothing was stored: %s", strings.Join(problems, "; ")+guard.QuoteHint(data))
 	case len(events) == 0:
 		return nil, errcode.Invalid("", "nothing was stored: the input is empty; give a JSON object, or one on each line")
 	}

@@ -4,6 +4,7 @@ package plaintext
 import (
 	"io"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -13,4 +14,10 @@ import (
 // so that the caller can refuse it.
 func NewReader(input io.Reader) io.Reader {
 	return transform.NewReader(input, unicode.BOMOverride(transform.Nop))
+}
+
+// IsUTF8 reads all of input, and reports whether it could be read and is valid UTF-8.
+func IsUTF8(input io.Reader) bool {
+	_, err := io.Copy(io.Discard, transform.NewReader(input, encoding.UTF8Validator))
+	return err == nil
 }

@@ -34,6 +34,17 @@ type Address struct {
 	REST  string `json:"rest"`
 	MCP   string `json:"mcp"`
 	Inbox string `json:"inbox,omitempty"`
+	// Simulated is set for the demo.
+	Simulated bool `json:"simulated,omitempty"`
+	// Browser is empty for a daemon of an older release.
+	Browser Browser `json:"browser,omitzero"`
+}
+
+// Browser is the daemon's browser settings, so that other commands look for the same browser.
+type Browser struct {
+	Port        int    `json:"cdp_port"`
+	PortIsGiven bool   `json:"cdp_port_given"`
+	Profile     string `json:"user_data_dir"`
 }
 
 // Lock makes dir a folder that only the user can open, and takes it for this daemon. The system drops the lock
@@ -113,4 +124,20 @@ func ReadAddress(dir string) (Address, error) {
 		return Address{}, fmt.Errorf("reading the daemon's address in %s: %w", name, err)
 	}
 	return a, nil
+}
+
+// PrivateSince returns when a daemon published its address in dir. It fails unless dir is a real folder, not a
+// link, that only this user can open.
+func PrivateSince(dir string) (time.Time, error) {
+	info, err := os.Lstat(dir)
+	if err != nil {
+		return time.Time{}, err
+	}
+	if !info.IsDir() || !isPrivate(info) {
+		return time.Time{}, fmt.Errorf("%s is not a private folder of this user", dir)
+	}
+	if info, err = os.Stat(filepath.Join(dir, addressName)); err != nil {
+		return time.Time{}, err
+	}
+	return info.ModTime(), nil
 }
