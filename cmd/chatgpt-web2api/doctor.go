@@ -52,7 +52,7 @@ func (d *doctor) run(command *cobra.Command, args []string, cfg config.Config) e
 	case d.selectors && (checking || len(args) > 0):
 		return errcode.Invalid("", "--selectors cannot be combined with a function, --fix, --send, --verify or --report")
 	case d.selectors:
-		_, err := command.OutOrStdout().Write(browser.BuiltInSelectors())
+		_, err := command.OutOrStdout().Write(asciiUnlessTerminal(command.OutOrStdout(), browser.BuiltInSelectors()))
 		return err
 	case d.checkup.Fix && (d.checkup.Send || d.checkup.Verify != ""):
 		return errcode.Invalid("", "--fix sends nothing and reads nothing, so you cannot combine it with --send or --verify")

@@ -25,7 +25,15 @@ func encodeJSON(out io.Writer, value any, indent string) error {
 	return err
 }
 
-// asciiJSON writes every other character as \uXXXX. PowerShell decodes a program's output with the console's
+// asciiUnlessTerminal is for JSON that the user may read on the screen, or save with a shell's >.
+func asciiUnlessTerminal(out io.Writer, text []byte) []byte {
+	if isTerminal(out) {
+		return text
+	}
+	return asciiJSON(text)
+}
+
+// asciiJSON writes non-ASCII characters as \uXXXX. PowerShell decodes a program's output with the console's
 // code page, which damages UTF-8 but never ASCII. In JSON, such characters can only be inside strings.
 func asciiJSON(text []byte) []byte {
 	escaped := make([]byte, 0, len(text))

@@ -67,6 +67,8 @@ func TestChineseTextInFilesAndInJSON(t *testing.T) {
 		printed := r.shell(args...).want(0).says(`\u4f60\u597d`, `\ud83d\ude00`)
 		equal(t, "whether "+strings.Join(args, " ")+" prints valid JSON in ASCII", printed.value != nil && isASCII(printed.text), true)
 	}
+	selectors := r.shell("doctor", "--selectors").want(0).says(`\u`)
+	equal(t, "whether the selectors are valid JSON in ASCII", selectors.value != nil && isASCII(selectors.text), true)
 	r.shell("skill", "install", "~/skills").want(0).says(filepath.Join(home, "skills"))
 
 	initialize := "\ufeff" + `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{}}`
