@@ -54,20 +54,21 @@ func (c *composer) writePrompt(ctx context.Context) error {
 }
 
 // writeText tries the ways to get a text into the editor. Marked HTML is the one that is
-// reported to reach the site byte for byte. But ProseMirror takes a single line of it for
-// typing and drops the mark, so one line is pasted first. The last methods accept that
-// the editor will escape the text as Markdown.
+// reported to reach the site byte for byte. But a single line of it takes two edits, so
+// one line is pasted first. The last methods accept that the editor will escape the text as Markdown.
 func (c *composer) writeText(ctx context.Context) error {
 	text := c.draft.Text
 	script := func(name string) func(context.Context) error {
 		return func(ctx context.Context) error { return c.tab.run(ctx, nil, name, text) }
 	}
 	paste := method{"pasting it", c.writeBy(script("pastePlain"), func() bool { return c.snap.Draft == text || c.showsLink() })}
-	html := method{"inserting it as HTML", c.writeBy(script("insertLiteral"), func() bool { return c.snap.Draft == text && c.snap.Literal })}
+	html := func(name string) method {
+		return method{"inserting it as HTML", c.writeBy(script(name), func() bool { return c.snap.Draft == text && c.snap.Literal })}
+	}
 	// An editor that has just mounted may swallow a paste.
-	s := step{goal: "write a line into the editor", methods: []method{paste, {"pasting it again", paste.try}}}
+	s := step{goal: "write a line into the editor", methods: []method{paste, {"pasting it again", paste.try}, html("insertLiteralLine")}}
 	if strings.Contains(text, "\n") {
-		s = step{goal: "write several lines into the editor", methods: []method{html, paste}}
+		s = step{goal: "write several lines into the editor", methods: []method{html("insertLiteral"), paste}}
 	}
 	s.methods = append(s.methods, method{"inserting it without the literal mark", c.writeBy(script("insertLiteral"), nil)})
 	if utf8.RuneCountInString(text) <= maxTyped {

@@ -198,11 +198,12 @@ func TestAModelIsFoundInEveryPicker(t *testing.T) {
 	older, pro := obj{"model": "gpt-5-6-thinking", "reasoning_effort": "high"}, obj{"model": "gpt-6-pro"}
 	const olderChoice, proChoice = "gpt-5-6-thinking extended", "gpt-6-pro standard"
 	onEachPage(t, map[string]awkwardPage{
-		"older models and a default row": {sim.LayoutC, func(f *sim.Faults) { f.OlderModels, f.DefaultRow, f.Language = true, true, "zh" }, older, olderChoice},
-		"a submenu in a submenu":         {sim.LayoutB, func(f *sim.Faults) { f.OlderModels, f.OtherTrigger = true, true }, older, olderChoice},
-		"Advanced already open":          {sim.LayoutB, func(f *sim.Faults) { f.AdvancedOpen = true }, pro, proChoice},
-		"two rows and another trigger":   {sim.LayoutC, func(f *sim.Faults) { f.TwoRows, f.OtherTrigger = true, true }, pro, proChoice},
-		"a Think pill":                   {sim.LayoutC, func(f *sim.Faults) { f.ThinkPill = true }, obj{"reasoning_effort": "medium"}, "gpt-6-thinking standard"},
+		"older models and a default row":  {sim.LayoutC, func(f *sim.Faults) { f.OlderModels, f.DefaultRow, f.Language = true, true, "zh" }, older, olderChoice},
+		"a submenu in a submenu":          {sim.LayoutB, func(f *sim.Faults) { f.OlderModels, f.OtherTrigger = true, true }, older, olderChoice},
+		"Advanced already open":           {sim.LayoutB, func(f *sim.Faults) { f.AdvancedOpen = true }, pro, proChoice},
+		"two rows and another trigger":    {sim.LayoutC, func(f *sim.Faults) { f.TwoRows, f.OtherTrigger = true, true }, pro, proChoice},
+		"a Think pill with a longer name": {sim.LayoutC, func(f *sim.Faults) { f.ThinkPill, f.Language = true, "ja" }, obj{"reasoning_effort": "medium"}, "gpt-6-thinking standard"},
+		"a Think pill":                    {sim.LayoutC, func(f *sim.Faults) { f.ThinkPill = true }, obj{"reasoning_effort": "medium"}, "gpt-6-thinking standard"},
 		"six efforts": {
 			sim.LayoutC, func(f *sim.Faults) { f.SixEfforts, f.AddressResetsEffort, f.Language = true, true, "ja" },
 			obj{"model": "gpt-6-thinking", "reasoning_effort": "xhigh"}, "gpt-6-thinking max",
@@ -236,6 +237,15 @@ func TestAnEditorThatRewritesOrRefusesTextTakesThePrompt(t *testing.T) {
 		r.chat(promptWithAddress).answers("ok").want(200, "prompt_exact", false)
 		equal(r.t, "the prompt, decoded", withoutMarkdown(r.sentOnce(r.lastPrompt().Text).Text), promptWithAddress)
 	})
+}
+
+func TestALineArrivesUnchangedWhenTheEditorIgnoresPastes(t *testing.T) {
+	r := newRig(t, setup{layout: sim.LayoutC, faults: func(f *sim.Faults) { f.RejectPaste = true }})
+	r.reply(sim.Reply{Text: "ok"})
+	for _, prompt := range []string{"Read https://example.test/a_b", "*a* `b` 👋", "_"} {
+		r.chat(prompt).answers("ok").want(200, "prompt_exact", true)
+		equal(t, "the prompt that the site got", r.lastPrompt().Text, prompt)
+	}
 }
 
 func TestACheckThatClearsByItselfIsWaitedOutUntouched(t *testing.T) {

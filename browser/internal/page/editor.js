@@ -141,6 +141,21 @@ export async function insertLiteral(text) {
 }
 
 /**
+ * Inserts one line under the mark. ProseMirror takes a lone piece of text for typing and drops
+ * its mark, so the line goes in with a break after it, which is then deleted.
+ * @param {string} line
+ * @returns {Promise<void>}
+ */
+export async function insertLiteralLine(line) {
+  if (focusedEditor() instanceof HTMLTextAreaElement) return insertLiteral(line);
+  await insertLiteral(`${line}\n`);
+  setDaemonTyping(true);
+  document.execCommand("delete");
+  setDaemonTyping(false);
+  await editorSettled();
+}
+
+/**
  * Pastes text as the paste-as-plain-text shortcut does.
  * @param {string} text
  * @returns {Promise<void>}

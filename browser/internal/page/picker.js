@@ -2,7 +2,7 @@
 import { appearedMenus, watchForMenu } from "./appeared.js";
 import { composerForms } from "./composer.js";
 import { isEnabled, isInside, labelOf, selectors, shown } from "./dom.js";
-import { controlsIn, firstText, isLabel, mentions, mustNotPress, narrow } from "./names.js";
+import { controlsIn, firstText, isLabel, labelsOf, mentions, mustNotPress, narrow } from "./names.js";
 
 const modelName = /^((Chat)?GPT[- ]?|o)?\d+(\.\d+)?o?( |-|$)/i;
 
@@ -20,7 +20,7 @@ export function pickerTrigger() {
 /** @returns {HTMLElement | undefined} a control of the composer that opens a menu and names a model or an effort, or a Think pill */
 function triggerByText() {
   return composerForms().flatMap((form) => shown("[aria-haspopup], button[aria-pressed]", form)).find((control) => {
-    if (!control.hasAttribute("aria-haspopup")) return isLabel(triggerText(control) || (control.ariaLabel ?? ""), selectors.labels.think);
+    if (!control.hasAttribute("aria-haspopup")) return mentions(labelsOf(control), selectors.labels.think) && !mustNotPress(control);
     return !control.matches(selectors.tools.trigger) && namesModelOrEffort(control) && !mustNotPress(control);
   });
 }
