@@ -149,6 +149,7 @@ func (p *modelPicker) findRow(ctx context.Context, lacking []string) (*models.Fa
 	}
 	first := p.choice.Settings[0].Family
 	if len(lacking) == 0 && (p.inAddress && !row.Checked || family == nil && (len(p.m.models) == 0 || len(first.Names) == 0)) {
+		// With no rows to choose from, the effort alone has twice given the wrong model.
 		if len(p.m.models) == 0 && p.c.model.retries > 1 && !p.inAddress {
 			return nil, page.Row{}, err
 		}

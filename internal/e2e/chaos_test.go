@@ -287,7 +287,7 @@ func (c *chaos) fault() (name string, harm, repair func()) {
 // call asks as a client does that resends whenever it gets no verdict.
 func (c *chaos) call(turn *chaosTurn) {
 	body := chatBody(turn.prompt, obj{"conversation_id": turn.conversationID, "operation_id": turn.key, "stream": turn.stream})
-	for deadline := time.Now().Add(4 * patience); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(4 * waitTimeout); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
 		last := c.do(http.MethodPost, c.rest+"/v1/chat/completions", body)
 		turn.answer = last.content()
 		if last.status == 200 && turn.stream {

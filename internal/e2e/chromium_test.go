@@ -140,7 +140,7 @@ func commandLines(pids []int) (lines string) {
 }
 
 func (c *chromium) try(session proto.TargetSessionID, request proto.Request, result any) error {
-	ctx, cancel := context.WithTimeout(context.Background(), patience/3)
+	ctx, cancel := context.WithTimeout(context.Background(), waitTimeout/3)
 	defer cancel()
 	reply, err := c.client.Call(ctx, string(session), request.ProtoReq(), request)
 	if err != nil || result == nil {

@@ -79,7 +79,7 @@ func produce(r *rig, producer int, allowed []chan struct{}) (kills int64) {
 	for batch := range batchesPerProducer {
 		select {
 		case <-allowed[batch/2]:
-		case <-time.After(patience):
+		case <-time.After(waitTimeout):
 			return kills
 		}
 		var lines strings.Builder
@@ -116,7 +116,7 @@ func produce(r *rig, producer int, allowed []chan struct{}) (kills int64) {
 }
 
 func pushOverREST(r *rig, lines string) {
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(waitTimeout); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		if address, err := statedir.ReadAddress(r.stateDir); err == nil && r.post(address.REST+eventsPath, lines).at("sequences") != nil {
 			return
 		}

@@ -18,8 +18,8 @@ import (
 	"time"
 )
 
-// patience bounds every wait. It is long because a busy machine is not a fault.
-const patience = 60 * time.Second
+// waitTimeout bounds every wait. It is long because a busy machine is not a fault.
+const waitTimeout = 60 * time.Second
 
 var (
 	// binDir holds the built commands, and repoRoot the checkout.
@@ -104,7 +104,7 @@ func steadyPort(t testing.TB) string {
 
 // bounded is a context for one wait.
 func bounded(t testing.TB) context.Context {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), waitTimeout)
 	t.Cleanup(cancel)
 	return ctx
 }
@@ -112,7 +112,7 @@ func bounded(t testing.TB) context.Context {
 // eventually waits for a condition that sends no signal.
 func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(waitTimeout); !holds(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("timed out waiting until %s", what)
 		}
@@ -124,7 +124,7 @@ func receive[T any](t testing.TB, what string, from <-chan T) (value T) {
 	t.Helper()
 	select {
 	case value = <-from:
-	case <-time.After(patience):
+	case <-time.After(waitTimeout):
 		t.Fatalf("timed out waiting for %s", what)
 	}
 	return value

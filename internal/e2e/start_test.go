@@ -16,7 +16,7 @@ import (
 )
 
 // A start script links the program, which is slow on a busy machine.
-const buildPatience = 5 * patience
+const buildTimeout = 5 * waitTimeout
 
 // job is a command in the foreground of a shell of its own.
 type job struct {
@@ -53,7 +53,7 @@ func (j *job) ended() bool { return isClosed(j.done) }
 func (j *job) prints(pattern string) string {
 	j.t.Helper()
 	wanted := regexp.MustCompile(pattern + "()")
-	for deadline := time.Now().Add(buildPatience); ; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(buildTimeout); ; time.Sleep(20 * time.Millisecond) {
 		last := j.ended() || time.Now().After(deadline)
 		if match := wanted.FindStringSubmatch(j.stdout.String() + j.stderr.String()); match != nil {
 			return match[1]

@@ -1,4 +1,4 @@
-// The simulator's own channel: switches come in, the person's buttons go out.
+// The simulator's own channel: switches come in, the user's buttons go out.
 
 const socket = new WebSocket(`${location.origin.replace('http', 'ws')}/sim/control`);
 

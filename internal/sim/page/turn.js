@@ -40,7 +40,7 @@ function partsOf(exchange) {
   };
 }
 
-/** A button that is the person's to press. @param {string} label @param {import('./dom.js').Attributes} [attributes] @param {() => void} [then] */
+/** A button that is the user's to press. @param {string} label @param {import('./dom.js').Attributes} [attributes] @param {() => void} [then] */
 export function personsButton(label, attributes = {}, then) {
   return button(attributes, () => {
     reportPress(label);

@@ -8,7 +8,7 @@ import { offerPrompt } from "./prompt.js";
 import { showHeadline, showNotices, showState } from "./state.js";
 
 const refreshMs = 1000;
-const patienceMs = 10_000;
+const statusTimeoutMs = 10_000;
 
 let timer = 0;
 let latest = 0;
@@ -18,7 +18,7 @@ async function refresh() {
   const mine = ++latest;
   if (document.hidden) return;
   /** @type {Overview | Error} */
-  const result = await request("v1/status", { signal: AbortSignal.timeout(patienceMs) })
+  const result = await request("v1/status", { signal: AbortSignal.timeout(statusTimeoutMs) })
     .then((response) => response.json())
     .catch((error) => error);
   if (mine !== latest) return;
