@@ -30,8 +30,8 @@ func (p prompt) matches(text string) bool {
 
 var (
 	// These two mean that the gate has blocked a wrong request, and that the page can be prepared another way.
-	errWrongText  = errors.New("the page's request had other text")
-	errWrongModel = errors.New("the page's request named another model")
+	errWrongTextOrChat = errors.New("the page's request had other text, or was for another conversation")
+	errWrongModel      = errors.New("the page's request named another model")
 
 	errFinished = errors.New("the gate has decided")
 )

@@ -28,8 +28,8 @@ const (
 type presser struct {
 	c    *composer
 	sink engine.TrafficSink
-	// textRetried: a request with other text has been stopped, and the page prepared again.
-	textRetried bool
+	// reloaded: a request with other text or for another conversation has been stopped, and the page prepared again.
+	reloaded bool
 	// clicksOnly is for proving a selector of Send.
 	clicksOnly bool
 
@@ -85,8 +85,8 @@ func (p *presser) send(ctx context.Context) error {
 	switch {
 	case !s.isFinished():
 		return err
-	case errors.Is(s.result, errWrongText):
-		p.textRetried = true
+	case errors.Is(s.result, errWrongTextOrChat):
+		p.reloaded = true
 		return errLoadAgain
 	case errors.Is(s.result, errWrongModel):
 		c.model.rejectRow()
@@ -108,15 +108,17 @@ func (p *presser) begin() {
 	p.attempt = newSendAttempt(p.sink, c.tab.document().typed)
 	p.attempt.trace = c.draft.Trace
 	// The gate calls retryReason on its own goroutine, so that gets copies.
-	s, choice, search, textRetried := p.attempt, c.draft.Choice, c.model, p.textRetried
+	s, choice, search, reloaded, conversationID := p.attempt, c.draft.Choice, c.model, p.reloaded, c.place.ConversationID
 	if c.canReload() && c.env.config.SendGate != config.GateWarn {
 		s.retryReason = func(send chatgpt.Send) error {
 			// The site can restore a draft into the composer after our last look.
 			wrongText := send.Text != "" && !s.prompt.matches(send.Text)
+			// An app that has reopened an earlier chat may have changed only its address when we left that chat.
+			wrongChat := send.ConversationID != "" && send.ConversationID != conversationID
 			switch {
-			case wrongText && !textRetried:
-				return errWrongText
-			case !wrongText && search.isWrong(choice, send):
+			case (wrongText || wrongChat) && !reloaded:
+				return errWrongTextOrChat
+			case !wrongText && !wrongChat && search.isWrong(choice, send):
 				return errWrongModel
 			}
 			return nil

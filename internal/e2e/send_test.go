@@ -3,7 +3,9 @@ package e2e
 import (
 	"bytes"
 	"fmt"
+	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -182,6 +184,24 @@ func TestTheGateStopsAMisdirectedRequest(t *testing.T) {
 	r.site.Set(func(f *sim.Faults) { f.Misdirect = sim.Misdirect{Prefix: "x "} })
 	r.chat("warned").want(200).says("went out although")
 	r.sent("odd shape", "x warned")
+}
+
+func TestAPageThatSendsToAnotherChatIsLoadedAgain(t *testing.T) {
+	r := newRig(t, setup{})
+	page := "/c/" + sim.TeaChat
+	var loads atomic.Int32
+	r.site.Set(func(f *sim.Faults) {
+		f.Misdirect.Conversation = sim.TripChat
+		f.Refuse = func(request *http.Request) *sim.Refusal {
+			if request.URL.Path == page && loads.Add(1) == 2 {
+				r.site.Set(func(f *sim.Faults) { f.Misdirect.Conversation = "" })
+			}
+			return nil
+		}
+	})
+	r.chat("hello", obj{"conversation_id": sim.TeaChat}).answers(echo("hello"))
+	equal(t, "the conversation", r.sentOnce("hello").ConversationID, sim.TeaChat)
+	equal(t, "loads", loads.Load(), 2)
 }
 
 func TestThePageRepeatingItsRequestIsOneTurn(t *testing.T) {
