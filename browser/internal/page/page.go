@@ -19,11 +19,7 @@ var scripts embed.FS
 //go:embed selectors.json
 var builtInSelectors []byte
 
-var (
-	importLine   = regexp.MustCompile(`(?m)^import .*;\r?$`)
-	exportWord   = regexp.MustCompile(`(?m)^export `)
-	exportedName = regexp.MustCompile(`(?m)^export (?:async )?function (\w+)`)
-)
+var exportedName = regexp.MustCompile(`^export (?:async )?function (\w+)`)
 
 // Kit is the page's scripts with the selectors that they use.
 type Kit struct {
@@ -62,10 +58,14 @@ func bundle() (string, error) {
 		if err != nil {
 			return "", err
 		}
-		for _, match := range exportedName.FindAllSubmatch(module, -1) {
-			exported = append(exported, string(match[1]))
+		for line := range strings.Lines(string(module)) {
+			if match := exportedName.FindStringSubmatch(line); match != nil {
+				exported = append(exported, match[1])
+			}
+			if !strings.HasPrefix(line, "import ") {
+				source.WriteString(strings.TrimPrefix(line, "export "))
+			}
 		}
-		source.Write(exportWord.ReplaceAll(importLine.ReplaceAll(module, nil), nil))
 	}
 	return fmt.Sprintf("(() => {'use strict';\n%s\nreturn {%s};})()", source.String(), strings.Join(exported, ", ")), nil
 }
