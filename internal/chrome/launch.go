@@ -71,7 +71,7 @@ func hasDisplay() bool {
 	return runtime.GOOS == "windows" || runtime.GOOS == "darwin" || os.Getenv("DISPLAY") != "" || os.Getenv("WAYLAND_DISPLAY") != ""
 }
 
-// OfflineArgs are the flags that keep a browser on loopback, for tests and the demo.
+// OfflineArgs are the flags for the browser of a test or the demo. They keep it on loopback.
 func OfflineArgs() []string {
 	return []string{
 		"--disable-background-networking",
@@ -81,5 +81,7 @@ func OfflineArgs() []string {
 		"--no-first-run",
 		"--no-proxy-server", // a proxy would resolve names in the browser's place
 		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+		// Nobody types an address in such a browser, and these pages are two thirds of the work of starting it.
+		"--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup",
 	}
 }
