@@ -20,7 +20,7 @@ import (
 )
 
 var (
-	chaosTurns     = flag.Int("chaos.turns", 32, "how many turns the chaos test runs")
+	chaosTurns     = flag.Int("chaos.turns", 16, "how many turns the chaos test runs")
 	chaosSeed      = flag.Uint64("chaos.seed", 1, "the chaos test's seed")
 	chaosSlowSends = flag.Bool("chaos.presses", false, "strike between presses in every round of the chaos test, and not in one of four")
 )

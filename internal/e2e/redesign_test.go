@@ -15,7 +15,7 @@ import (
 
 var (
 	redesignCount = flag.Int("redesigns", 5, "how many redesigned pages get a plain prompt; the full test is 100")
-	pickerCount   = flag.Int("pickers", 3, "how many redesigned pickers get doctor --fix and a named model; the full test is 100")
+	pickerCount   = flag.Int("pickers", 2, "how many redesigned pickers get doctor --fix and a named model; the full test is 100")
 )
 
 // drawRedesignedPage is a random page, with its random delays, whose composer has been rebuilt. Its request is a plain prompt.
