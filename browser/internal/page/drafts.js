@@ -11,6 +11,8 @@ import { forgetUserTyping, userHasTyped } from "./user.js";
 const lateSave = 1500;
 // This many characters are enough to recognise a text in storage.
 const sampleLength = 40;
+// A text with fewer characters could be part of any value.
+const shortText = 10;
 
 /**
  * @typedef {object} Loan
@@ -29,10 +31,23 @@ let loan;
 // This event fires only for other tabs' writes, which must not be undone.
 addEventListener("storage", ({ storageArea, key, newValue }) => {
   if (!loan || storageArea !== localStorage) return;
-  if (key === null) loan.before.clear();
-  else if (newValue === null) loan.before.delete(key);
-  else loan.before.set(key, newValue);
+  if (key === null) return loan.before.clear();
+  // From now on the key is the other tab's, whose next write we may not have heard of yet.
+  if (loan.ended) loan.draftKeys.delete(key);
+  if (newValue === null) loan.before.delete(key);
+  else if (loan.ended || !isCopyOfPrompt(loan, key, newValue)) loan.before.set(key, newValue);
 });
+
+/**
+ * A tab that loads while our prompt is the saved draft restores it, and then saves it again.
+ * @param {Loan} loan
+ * @param {string} key
+ * @param {string} value what another tab has saved
+ * @returns {boolean}
+ */
+function isCopyOfPrompt({ prompt, before }, key, value) {
+  return value === prompt || prompt.length >= shortText && holdsText(value, prompt) && !holdsText(before.get(key), prompt);
+}
 
 // Our waiting prompt is not the user's to send, since the daemon would send it again. The gate
 // blocks such a request too, but the browser lets it go if the daemon stops at that moment.
@@ -79,8 +94,7 @@ function isDraftKey(key) {
  * @returns {boolean} whether localStorage has the site's saved copy of a draft
  */
 export function isDraftStored(draft) {
-  // A short text could be part of any value.
-  return Object.entries(localStorage).some(([key, value]) => (isDraftKey(key) || draft.length >= sampleLength / 4) && holdsText(value, draft));
+  return Object.entries(localStorage).some(([key, value]) => (isDraftKey(key) || draft.length >= shortText) && holdsText(value, draft));
 }
 
 /**
