@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -92,7 +93,7 @@ func (p *presser) send(ctx context.Context) error {
 		c.model.rejectRow()
 		return errLoadAgain
 	case errors.Is(s.result, engine.ErrSendUnseen) && p.presses == 0:
-		return errTabLeft
+		return cmp.Or[error](context.Cause(c.tab.ctx), errTabLeft)
 	case s.result == nil && !p.clicksOnly:
 		p.learn()
 	}
