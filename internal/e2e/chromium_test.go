@@ -57,8 +57,14 @@ func sharedChromium(t testing.TB) *chromium {
 		if shell, err := exec.LookPath("chromium-headless-shell"); err == nil {
 			c.program = shell
 		}
-		// These pages live too briefly to repay an optimising compiler.
-		c.args = []string{"--js-flags=--max-lazy --no-maglev --no-turbofan", "--num-raster-threads=1"}
+		c.args = []string{
+			// These pages live too briefly to repay an optimising compiler.
+			"--js-flags=--max-lazy --no-maglev --no-turbofan",
+			// On two cores, passing work between threads and processes is much of a page's cost.
+			// The browsers that tests start for themselves keep the usual ones.
+			"--num-raster-threads=1", "--disable-threaded-compositing", "--disable-threaded-animation",
+			"--in-process-gpu", "--enable-features=NetworkServiceInProcess2",
+		}
 		c.start(t)
 		shared.chromium = c
 	}

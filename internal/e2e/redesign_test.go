@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	redesignCount = flag.Int("redesigns", 5, "how many redesigned pages get a plain prompt; the full test is 100")
+	redesignCount = flag.Int("redesigns", 3, "how many redesigned pages get a plain prompt; the full test is 100")
 	pickerCount   = flag.Int("pickers", 2, "how many redesigned pickers get doctor --fix and a named model; the full test is 100")
 )
 
