@@ -162,7 +162,9 @@ func (p *randomPage) String() string {
 // isAskedFor says whether the site got the prompt that the request meant.
 func (p *randomPage) isAskedFor(got sim.Prompt) bool {
 	f := &p.faults
-	mayEscape := p.layout == sim.LayoutC && (f.Addresses != "" || f.RejectInsertHTML && f.RejectPaste)
+	// Text stays literal only by a paste, or under a mark whose name is known. judge requires that escaping is reported.
+	markIsLost := f.RejectInsertHTML || f.Redesign != nil && f.Redesign.Names != ""
+	mayEscape := p.layout == sim.LayoutC && (f.Addresses != "" || markIsLost && f.RejectPaste)
 	rightText := got.Text == p.prompt || mayEscape && withoutMarkdown(got.Text) == p.prompt
 	rightPlace := got.New && p.conversationID == "" || got.ConversationID == p.conversationID && !got.SideBranch
 	return rightText && rightPlace && got.Model == p.wanted.model && got.Effort == p.wanted.effort && !got.Steered && !got.Temporary && !got.Work
