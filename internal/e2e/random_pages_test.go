@@ -184,7 +184,11 @@ func (p *randomPage) ask(t *testing.T) (outcome, evidence string) {
 	if p.prepare != nil {
 		p.prepare(r)
 	}
-	got := r.chat(p.prompt, obj{"conversation_id": p.conversationID}, p.fields)
+	// Trying every method on a page with no picker can outlast one call. The same id goes on waiting for the same turn.
+	var got reply
+	for calls := 0; got.status == 0 && calls < 3; calls++ {
+		got = r.chat(p.prompt, obj{"conversation_id": p.conversationID, "operation_id": "first"}, p.fields)
+	}
 	r.awaitPendingPresses()
 	prompts, presses, log := r.site.Prompts(), r.site.Presses(), r.log.String()
 	evidence = fmt.Sprintf("the reply: %d %.1500s\nthe site got: %+v\npressed: %q\nthe daemon's log:\n%s", got.status, got.text, prompts, presses, log[max(0, len(log)-3000):])
