@@ -29,6 +29,8 @@ func newWindows(t *testing.T) *windows {
 		t.Skip("run scripts/test-windows")
 	}
 	w := &windows{rig: newRig(t, setup{stopped: true}), bin: bin}
+	// Debian's Wine finds its server through TMPDIR, which TestMain has changed. A second server would see a stale registry.
+	w.env = append(w.env, "TMPDIR="+filepath.Dir(scratchDir))
 	w.home = strings.TrimSpace(w.run("cmd", "/c", "echo", "%USERPROFILE%").want(0).text)
 	w.homeHere = onDriveC(w.home)
 	state := "状态 " + t.Name()
