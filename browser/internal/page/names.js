@@ -11,8 +11,9 @@ export function controlsIn(root) {
   return [...root.children].filter((child) => !child.matches("svg, [contenteditable], textarea, [hidden]")).flatMap((child) => {
     if (isPlainlyControl(child) && isShown(child)) return [child];
     const inside = controlsIn(child);
-    const mayBeControl = inside.length === 0 && (child.matches(structure.possibleControl) || isLabel(labelOf(child), labels.send));
-    return mayBeControl && !child.querySelector(structure.editor) && isShown(child) ? [child] : inside;
+    if (inside.length > 0 || child.querySelector(structure.editor)) return inside;
+    const mayBeControl = child.matches(structure.possibleControl) || isLabel(labelOf(child), labels.send);
+    return mayBeControl && isShown(child) ? [child] : [];
   });
 }
 

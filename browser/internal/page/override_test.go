@@ -122,3 +122,14 @@ func TestPathPatterns(t *testing.T) {
 		equal(t, path, page.PathPattern(path), want)
 	}
 }
+
+// For "a ~ b", the browser walks back through every earlier sibling of each element. A long prompt has thousands of lines.
+func TestNoBuiltInSelectorSearchesEarlierSiblings(t *testing.T) {
+	selectors, err := os.ReadFile("selectors.json")
+	check(t, err)
+	for line := range strings.Lines(string(selectors)) {
+		if strings.Contains(strings.ReplaceAll(line, "~=", ""), "~") {
+			t.Errorf("use :has(> a) > b in place of a ~ b: %s", line)
+		}
+	}
+}
