@@ -71,6 +71,10 @@ func newRig(t testing.TB, s setup) *rig {
 		"W2A_PORT=0", "W2A_MCP_PORT=0", "W2A_CDP_PORT=" + r.chrome.port, "W2A_LAUNCH_CHROME=false",
 		"W2A_PACE_SEND_S=0", "W2A_PACE_READ_S=0", "W2A_LOG_LEVEL=debug", "GORACE=atexit_sleep_ms=0",
 	}, s.env...)
+	if s.chrome == nil {
+		// Several of these daemons share the cores, and a second thread in each would mostly look for work.
+		r.env = append(r.env, "GOMAXPROCS=1")
+	}
 	t.Cleanup(r.finish)
 	if !s.stopped {
 		r.start()
