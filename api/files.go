@@ -16,12 +16,6 @@ import (
 	"chatgpt-web2api/internal/turn"
 )
 
-const (
-	filesPath = "/v1/files"
-	// Room for the largest file that the site takes, and the form around it.
-	maxUploadBody = 513 << 20
-)
-
 // fileHandlers serve the files that the daemon stores.
 type fileHandlers struct {
 	reply *replier
@@ -45,14 +39,6 @@ func fileOf(kept turn.File) file {
 		ID: kept.ID, Object: "file", Bytes: kept.Size, CreatedAt: kept.Created.Unix(), Filename: kept.Name,
 		Purpose: "user_data", Status: "processed", MimeType: kept.Type,
 	}
-}
-
-// bodyLimit is for the one route that writes its body to disk as it comes.
-func bodyLimit(r *http.Request) int64 {
-	if r.Method == http.MethodPost && r.URL.Path == filesPath {
-		return maxUploadBody
-	}
-	return 0
 }
 
 func (h *fileHandlers) getFile(c *gin.Context) (any, error) {

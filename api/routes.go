@@ -1,9 +1,10 @@
 package api
 
 import (
+	"slices"
+
 	"github.com/gin-gonic/gin"
 
-	"chatgpt-web2api/api/internal/openai"
 	"chatgpt-web2api/internal/account"
 	"chatgpt-web2api/internal/agents"
 	"chatgpt-web2api/internal/diag"
@@ -26,54 +27,38 @@ type operation struct {
 	accepted, events any
 }
 
-// operations lists every route. To add one, add a line here and describe it in docs/rest.md.
+// binary is the reply of a route that serves a file.
+const binary = media("application/octet-stream")
+
+// operations lists every route. To add one, add a line to its group and describe it in docs/rest.md.
 func (s *server) operations() []operation {
+	return slices.Concat(s.answerOperations(), s.fileOperations(), s.daemonOperations())
+}
+
+// daemonOperations are the routes for turns, the account and the daemon itself.
+func (s *server) daemonOperations() []operation {
 	const (
-		waits  = "wait:number"
-		reads  = waits + " fresh:boolean"
-		paged  = reads + " offset:integer limit:integer"
-		binary = media("application/octet-stream")
+		waits = "wait:number"
+		reads = waits + " fresh:boolean"
+		paged = reads + " offset:integer limit:integer"
 	)
 	var (
-		turn     view.Turn
-		changed  account.Changed
-		agent    view.Agent
-		response openai.Response
-		anyJSON  gin.H
+		turn    view.Turn
+		changed account.Changed
+		agent   view.Agent
+		anyJSON gin.H
 	)
 	core, r := s.core, s.reply
 	var (
-		answers = &openAIHandlers{
-			reply: r, engine: core.Engine, turns: core.Turns, history: core.History, files: core.Files,
-			heartbeat: s.config.Heartbeat, localHousekeeping: s.config.LocalHousekeeping, repairOutput: s.config.RepairOutput,
-		}
 		models    = &modelHandlers{models: core.Models}
-		files     = &fileHandlers{reply: r, files: core.Files}
 		turns     = &turnHandlers{reply: r, engine: core.Engine, turns: core.Turns, log: s.log}
 		accounts  = &accountHandlers{account: core.Account, memoryWriter: core.MemoryWriter}
 		webAgents = &agentHandlers{agents: core.Agents, inbox: s.inbox}
 		checks    = &diagHandlers{reply: r, diag: core.Diag, log: s.log, stop: s.stop}
 	)
-	chat := func(route string) operation {
-		return operation{
-			route: route, handler: r.answerRoute(answers.chatCompletions), summary: "Send a prompt with OpenAI's Chat Completions API",
-			body: openai.ChatRequest{}, reply: openai.Completion{}, events: openai.Completion{}, accepted: view.Receipt{},
-		}
-	}
 	return []operation{
-		chat("POST /v1/chat/completions"),
-		chat("POST /chat/completions"),
-		{route: "POST /v1/responses", handler: r.answerRoute(answers.createResponse), summary: "Send a prompt with OpenAI's Responses API", body: openai.ResponseRequest{}, reply: response, events: anyJSON},
-		{route: "GET /v1/responses/{response_id}", handler: r.answerRoute(answers.getResponse), summary: "Read a response, or resume its stream", query: "stream:boolean starting_after:integer", reply: response, events: anyJSON},
-		{route: "POST /v1/responses/{response_id}/cancel", handler: r.answerRoute(answers.cancelResponse), summary: "Cancel a response", reply: response},
 		{route: "GET /v1/models", handler: r.accountRoute(models.listModels), summary: "List your account's models", query: reads, reply: modelList{}},
 		{route: "GET /v1/models/{id}", handler: r.accountRoute(models.getModel), summary: "Describe a model", query: waits, reply: model{}},
-
-		{route: "POST /v1/files", handler: r.route(files.addFile), summary: "Upload a file, in a form part named file", body: media("multipart/form-data"), reply: file{}},
-		{route: "GET /v1/files", handler: r.route(files.listFiles), summary: "List the stored files", query: "limit:integer after", reply: list[file]{}},
-		{route: "GET /v1/files/{id}", handler: r.route(files.getFile), summary: "Describe a file", reply: file{}},
-		{route: "GET /v1/files/{id}/content", handler: files.fileContent, summary: "Download a file", reply: binary},
-		{route: "DELETE /v1/files/{id}", handler: r.route(files.deleteFile), summary: "Delete a file", reply: anyJSON},
 
 		{route: "GET /v1/turns", handler: r.route(turns.listTurns), summary: "List turns, newest first", query: "limit:integer status conversation_id after", reply: list[view.Turn]{}},
 		{route: "GET /v1/turns/{operation_id}", handler: r.turnRoute(0, turns.collect), summary: "Read a turn, or wait for it", query: waits, reply: turn},

@@ -105,11 +105,12 @@ func (c *call) awaitHold(operationID string, timeoutSeconds float64) (turn.Turn,
 
 func (c *call) send(request turn.Request, how waiting) (chatResult, error) {
 	request.Key, request.Session, request.Confirmed = how.OperationID, c.session, how.Confirm
+	request.Unattended = how.Wait != nil && !*how.Wait
 	t, err := c.server.core.Engine.Submit(request)
 	if err != nil {
 		return unsubmitted(err)
 	}
-	if how.Wait != nil && !*how.Wait {
+	if request.Unattended {
 		shown := viewOf(&t)
 		shown.Content, shown.PartialContent, shown.Title = "", "", ""
 		return c.server.chatResultOf(shown, &t), nil

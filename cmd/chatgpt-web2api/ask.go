@@ -176,7 +176,10 @@ func (o *askOptions) request(ctx context.Context, daemon *client.Client, line *s
 		parts = append(parts, map[string]any{"type": "file", "file": map[string]string{"file_id": id}})
 	}
 	// The user has named the conversation, which is all that require_confirm asks.
-	request := map[string]any{"messages": []any{map[string]any{"role": "user", "content": parts}}, "wait": false, "confirm": true}
+	// The user is waiting too, and so hears of a limit at once.
+	request := map[string]any{
+		"messages": []any{map[string]any{"role": "user", "content": parts}}, "wait": false, "unattended": false, "confirm": true,
+	}
 	for name, value := range map[string]string{"model": o.model, "reasoning_effort": o.effort, "project_id": o.project, "conversation_id": conversationID} {
 		if value != "" {
 			request[name] = value

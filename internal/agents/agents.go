@@ -233,7 +233,7 @@ func (s *Service) Send(task Task) (view.Task, error) {
 		return view.Task{}, errcode.AgentClosed.Errorf("the agent %s is closed", agent.ID)
 	}
 	request.ConversationID, request.Options = agent.ConversationID, agent.Options
-	request.Options.Files = task.Files
+	request.Options.Files, request.Unattended = task.Files, true
 	if agent.ConversationID == "" {
 		// None of its messages has started a conversation yet.
 		request.System = agent.Role

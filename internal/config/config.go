@@ -69,6 +69,7 @@ type Config struct {
 	PaceSend, PaceRead, PaceCooldown time.Duration
 	ReadLimitScope                   string
 	SendBudgetHour, SendBudgetDay    int // 0 is no budget
+	BatchSendsPerHour                int // 0 is no budget
 
 	EnableWrite, EnableDestructive bool
 	ReadOnly, RequireConfirm       bool
@@ -128,6 +129,7 @@ func Default() Config {
 		TurnRetention:  30 * day,
 		LogLevel:       zerolog.InfoLevel,
 
+		BatchSendsPerHour: 30,
 		LocalHousekeeping: true,
 		RepairOutput:      true,
 	}

@@ -68,6 +68,7 @@ func settings(c *Config) []setting {
 		{key: "read_limit_scope", set: into(&c.ReadLimitScope, oneOf(ScopeAccount, ScopeReads))},
 		{key: "send_budget_hour", set: into(&c.SendBudgetHour, whole(0, maxCount))},
 		{key: "send_budget_day", set: into(&c.SendBudgetDay, whole(0, maxCount))},
+		{key: "batch_sends_per_hour", set: into(&c.BatchSendsPerHour, whole(0, maxCount))},
 
 		{key: "read_only", set: into(&c.ReadOnly, boolean)},
 		{key: "require_confirm", set: into(&c.RequireConfirm, boolean)},

@@ -25,7 +25,7 @@ func (s *Service) Overview() (view.Overview, error) {
 		turns = append(turns, older...)
 	}
 	browser := s.browser.Status()
-	overview := view.Overview{Health: s.Health(), Site: s.options.SiteURL, User: browser.User, Turns: make([]view.TurnSummary, len(turns))}
+	overview := view.Overview{Health: s.Health(), Site: s.options.SiteURL, User: browser.User, ReadOnly: s.options.ReadOnly, Batches: []view.BatchProgress{}, Turns: make([]view.TurnSummary, len(turns))}
 	for i := range turns {
 		prompt, err := s.journal.Prompt(turns[i].OperationID)
 		if turn.IgnoreNotFound(err) != nil {

@@ -62,6 +62,8 @@ var (
 	// The daemon could not do the work.
 
 	QueueFull      = define("queue_full", ClassUnavailable, "Wait for some queued turns to end, or cancel some, then try again.")
+	QueuePaused    = define("queue_paused", ClassConflict, "Run chatgpt-web2api queue resume (if you are an agent, ask the user to). To queue a prompt meanwhile, send it with wait: false.")
+	Expired        = define("expired", ClassTimeout, "Nothing was sent. Send the prompt again if you still want its answer.")
 	Timeout        = define("request_timeout", ClassTimeout, "Try again. If you sent a prompt, its turn is still running: get the answer by its operation_id.")
 	ShuttingDown   = define("shutting_down", ClassUnavailable, "Start the daemon again, then get your answer by its operation_id.")
 	Internal       = define("internal_error", ClassInternal, "Look for the cause in the daemon's log: its console, or daemon.log in the state folder.")

@@ -3,11 +3,8 @@ package files
 import (
 	"errors"
 	"io/fs"
-	"net"
-	"net/netip"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -141,19 +138,4 @@ func (s *Store) Uploads(t *turn.Turn) (uploads []Upload, err error) {
 		uploads = append(uploads, Upload{file, s.filePath(file)})
 	}
 	return uploads, nil
-}
-
-// WithURLs returns the files with their addresses on the running daemon.
-func (s *Store) WithURLs(files []turn.File) []turn.File {
-	host := s.options.Host
-	if address, err := netip.ParseAddr(host); err == nil && address.IsUnspecified() {
-		host = "127.0.0.1"
-	}
-	files = slices.Clone(files)
-	for i, file := range files {
-		if file.ID != "" {
-			files[i].URL = "http://" + net.JoinHostPort(host, strconv.Itoa(s.options.Port)) + "/v1/files/" + file.ID + "/content"
-		}
-	}
-	return files
 }

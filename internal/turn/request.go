@@ -29,6 +29,8 @@ type Request struct {
 	Key string `json:"-"`
 	// Retry is set when the caller says that this repeats its last attempt.
 	Retry bool `json:"-"`
+	// Unattended is set when nobody waits for the answer. Such a turn waits out limits instead of failing.
+	Unattended bool `json:"-"`
 	// Confirmed answers require_confirm.
 	Confirmed bool `json:"-"`
 	// Session names a caller. With ContinueSession, a request that names no

@@ -158,6 +158,14 @@ const (
 	WaitHold Wait = "hold"
 	// WaitStorage is the wait for a failed write to the journal to succeed.
 	WaitStorage Wait = "storage"
+
+	// The limits that an unattended turn waits out.
+
+	WaitCooldown  Wait = "cooldown"
+	WaitBudget    Wait = "budget"
+	WaitAllowance Wait = "allowance"
+	WaitBreaker   Wait = "breaker"
+	WaitPause     Wait = "pause"
 )
 
 // Progress is the part of a turn that is not stored.

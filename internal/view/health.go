@@ -21,6 +21,8 @@ type Health struct {
 	Allowances []models.Allowance `json:"allowances"`
 	Queued     int                `json:"queued"`
 	InProgress int                `json:"in_progress"`
+	// QueuePaused is set between queue pause and queue resume.
+	QueuePaused bool `json:"queue_paused"`
 
 	ChromeRunning        bool               `json:"chrome_running"`
 	CDPConnected         bool               `json:"cdp_connected"`

@@ -3,6 +3,7 @@ package view
 import (
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"chatgpt-web2api/internal/engine"
 	"chatgpt-web2api/internal/errcode"
@@ -22,8 +23,13 @@ type Overview struct {
 	Site string        `json:"site"`
 	User string        `json:"user"`
 	Tabs []OverviewTab `json:"tabs"`
-	// Turns are the latest few and all that are unfinished or unresolved, newest first.
+	// ReadOnly is set when sending is turned off.
+	ReadOnly bool `json:"read_only"`
+	// Turns are the latest few that ended and all that are unfinished or unresolved, newest first.
+	// Of a batch's items, only those that are being answered or are unresolved are listed.
 	Turns []TurnSummary `json:"turns"`
+	// Batches are the latest few and all that are unfinished, newest first.
+	Batches []BatchProgress `json:"batches"`
 }
 
 // OverviewTab is a tab, with its conversation's title if a listed turn has it.
@@ -49,8 +55,14 @@ type TurnSummary struct {
 	WaitingFor     turn.Wait      `json:"waiting_for,omitempty"`
 	BlockedBy      *errcode.Error `json:"blocked_by,omitempty"`
 	QueuePosition  int            `json:"queue_position,omitempty"`
-	// StartsInSeconds is the earliest that the pace allows a queued turn.
+	// StartsInSeconds is when a queued turn is expected to be sent, if that is known.
 	StartsInSeconds float64 `json:"starts_in_seconds,omitempty"`
+
+	// AnswerHasMore is set when AnswerStart is not the whole answer.
+	AnswerHasMore bool               `json:"answer_has_more,omitempty"`
+	CutShort      bool               `json:"cut_short,omitempty"`
+	Cancel        turn.CancelOutcome `json:"cancel,omitempty"`
+	Files         []turn.File        `json:"files,omitempty"`
 }
 
 func SummaryOf(t *turn.Turn, prompt string) TurnSummary {
@@ -60,6 +72,8 @@ func SummaryOf(t *turn.Turn, prompt string) TurnSummary {
 		Created: t.Times.Created, Seconds: t.Times.Spent(), Error: t.Error, Warnings: t.Warnings, Dismissed: t.Dismissed,
 		WaitingFor: t.Progress.WaitingFor, BlockedBy: t.Progress.Obstacle,
 		QueuePosition: t.Progress.Position, StartsInSeconds: SecondsUntil(t.Progress.ExpectedStart),
+		AnswerHasMore: utf8.RuneCountInString(t.Answer.Text) > answerStartRunes,
+		CutShort:      t.Answer.CutShort, Cancel: t.Cancel, Files: t.Answer.Files,
 	}
 }
 

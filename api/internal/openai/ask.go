@@ -32,6 +32,7 @@ type Extensions struct {
 	Apps            []string `json:"apps"`
 	Files           []string `json:"files"`
 	Hold            bool     `json:"hold"`
+	Unattended      *bool    `json:"unattended"`
 }
 
 // Ask is a request of either API, parsed.
@@ -49,10 +50,11 @@ type Ask struct {
 	param string
 }
 
-func (e *Extensions) ask(param, model, effort string, metadata map[string]any) *Ask {
+// ask starts an Ask. detached says that the reply will not wait for the answer.
+func (e *Extensions) ask(param, model, effort string, metadata map[string]any, detached bool) *Ask {
 	project, _ := metadata["project_id"].(string)
 	return &Ask{param: param, request: turn.Request{
-		Key: e.OperationID, ConversationID: e.ConversationID, Confirmed: e.Confirm,
+		Key: e.OperationID, ConversationID: e.ConversationID, Confirmed: e.Confirm, Unattended: *cmp.Or(e.Unattended, &detached),
 		Options: turn.Options{
 			Project: cmp.Or(e.ProjectID, e.GizmoID, project), GPTID: e.GPTID, IfLastMessageID: e.IfLastMessageID,
 			Model: model, Effort: effort, RequireModel: e.RequireModel, Mode: e.Mode, Temporary: e.Temporary,

@@ -50,7 +50,7 @@ type Message struct {
 
 // Ask parses the body, or says what is wrong with it.
 func (r *ChatRequest) Ask() (*Ask, error) {
-	a := r.ask("messages", r.Model, r.ReasoningEffort, r.Metadata)
+	a := r.ask("messages", r.Model, r.ReasoningEffort, r.Metadata, r.Wait != nil && !*r.Wait)
 	a.request.Options.WebSearch = r.WebSearch || isSet(r.WebSearchOptions)
 	if err := cmp.Or(r.refusal(), a.setStop(r.Stop), a.setFormat("response_format", r.ResponseFormat),
 		a.setTools(r.Tools, r.ToolChoice, r.ParallelToolCalls)); err != nil {

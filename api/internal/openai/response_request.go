@@ -60,7 +60,7 @@ type Recall func(operationID string) (*Answer, error)
 
 // Ask parses the body, or says what is wrong with it.
 func (r *ResponseRequest) Ask(recall Recall) (*Ask, error) {
-	a := r.ask("input", r.Model, r.Reasoning.Effort, r.Metadata)
+	a := r.ask("input", r.Model, r.Reasoning.Effort, r.Metadata, r.Background)
 	// Codex keeps this id while it retries, and changes it when the user asks again.
 	a.attempt, _ = r.ClientMetadata["turn_id"].(string)
 	var tools []Tool
