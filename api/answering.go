@@ -8,7 +8,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"chatgpt-web2api/api/internal/contract"
-	"chatgpt-web2api/api/internal/openai"
+	"chatgpt-web2api/api/internal/dialogue"
 	"chatgpt-web2api/internal/engine"
 	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/files"
@@ -16,8 +16,8 @@ import (
 	"chatgpt-web2api/internal/turn"
 )
 
-// openAIHandlers serve OpenAI's Chat Completions and Responses APIs.
-type openAIHandlers struct {
+// answerHandlers serve the APIs that answer a chat.
+type answerHandlers struct {
 	reply   *replier
 	engine  *engine.Engine
 	turns   *engine.Registry
@@ -29,10 +29,10 @@ type openAIHandlers struct {
 	repairOutput      bool
 }
 
-// answering follows one request of either OpenAI API until it has an answer. If
+// answering follows one request of any of those APIs until it has an answer. If
 // the first answer is invalid, it also follows the one turn that repairs it.
 type answering struct {
-	openai.Answer
+	dialogue.Answer
 	engine       *engine.Engine
 	turns        *engine.Registry
 	contract     *contract.Contract
@@ -50,7 +50,7 @@ type answering struct {
 type piece struct{ reasoning, text string }
 
 // begin answers a request locally, or submits it. spec is stored with its turn.
-func (h *openAIHandlers) begin(c *gin.Context, ask *openai.Ask, spec []byte) (*answering, error) {
+func (h *answerHandlers) begin(c *gin.Context, ask *dialogue.Ask, spec []byte) (*answering, error) {
 	if h.localHousekeeping {
 		if local := ask.Housekeeping(); local != nil {
 			c.Header("X-Answered-Locally", "true")
@@ -77,14 +77,14 @@ func (h *openAIHandlers) begin(c *gin.Context, ask *openai.Ask, spec []byte) (*a
 	return a, err
 }
 
-func (h *openAIHandlers) follow(operationID string, required *contract.Contract) (*answering, error) {
+func (h *answerHandlers) follow(operationID string, required *contract.Contract) (*answering, error) {
 	subscription, err := h.turns.Subscribe(operationID)
 	if err != nil {
 		return nil, err
 	}
 	t := subscription.Turn()
 	return &answering{
-		Answer: openai.Answer{First: t, Last: t},
+		Answer: dialogue.Answer{First: t, Last: t},
 		engine: h.engine, turns: h.turns,
 		contract: required, filter: required.NewFilter(), subscription: subscription, mayRepair: h.repairOutput,
 	}, nil

@@ -19,7 +19,7 @@ func (r *replier) answerRoute(handle func(*gin.Context) error) gin.HandlerFunc {
 	}
 }
 
-func (h *openAIHandlers) chatCompletions(c *gin.Context) error {
+func (h *answerHandlers) chatCompletions(c *gin.Context) error {
 	var body openai.ChatRequest
 	if err := guard.ReadJSON(c.Request, &body); err != nil {
 		return err

@@ -10,23 +10,23 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"chatgpt-web2api/api/internal/openai"
+	"chatgpt-web2api/api/internal/dialogue"
 	"chatgpt-web2api/internal/engine"
 	"chatgpt-web2api/internal/errcode"
 )
 
 // eventMaker makes the events of a streamed answer in one API's format.
 type eventMaker interface {
-	Open() []openai.Event
+	Open() []dialogue.Event
 	// Beat must give a real event: some clients time out if they get only comments.
-	Beat() []openai.Event
-	Add(reasoning, text string) []openai.Event
-	Close() []openai.Event
-	Fail(*errcode.Error) []openai.Event
+	Beat() []dialogue.Event
+	Add(reasoning, text string) []dialogue.Event
+	Close() []dialogue.Event
+	Fail(*errcode.Error) []dialogue.Event
 }
 
 // replyStream returns only an error that came before the stream began.
-func (h *openAIHandlers) replyStream(c *gin.Context, a *answering, maker eventMaker) error {
+func (h *answerHandlers) replyStream(c *gin.Context, a *answering, maker eventMaker) error {
 	p, err := awaitAcceptance(c.Request.Context(), a)
 	if err != nil && errcode.From(err).Sent == errcode.SentNo {
 		return err
@@ -65,7 +65,7 @@ func openEvents(c *gin.Context, heartbeat time.Duration) *eventStream {
 	return &eventStream{c: c, heartbeat: heartbeat, wroteAt: time.Now()}
 }
 
-func (e *eventStream) write(events []openai.Event) error {
+func (e *eventStream) write(events []dialogue.Event) error {
 	var text bytes.Buffer
 	for _, event := range events {
 		if event.Name != "" {
@@ -91,7 +91,7 @@ func (e *eventStream) write(events []openai.Event) error {
 }
 
 // data sends an unnamed event.
-func (e *eventStream) data(value any) error { return e.write([]openai.Event{{Data: value}}) }
+func (e *eventStream) data(value any) error { return e.write([]dialogue.Event{{Data: value}}) }
 
 // next waits for a turn to change, and calls beat while nothing else goes out.
 func (e *eventStream) next(subscription *engine.Subscription, beat func() error) (engine.Update, error) {

@@ -8,13 +8,14 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"chatgpt-web2api/api/internal/dialogue"
 	"chatgpt-web2api/api/internal/openai"
 	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/guard"
 	"chatgpt-web2api/internal/turn"
 )
 
-func (h *openAIHandlers) createResponse(c *gin.Context) error {
+func (h *answerHandlers) createResponse(c *gin.Context) error {
 	var body openai.ResponseRequest
 	if err := guard.ReadJSON(c.Request, &body); err != nil {
 		return err
@@ -48,7 +49,7 @@ func (h *openAIHandlers) createResponse(c *gin.Context) error {
 }
 
 // reopen follows a stored response from its start.
-func (h *openAIHandlers) reopen(operationID string) (*answering, openai.Echo, error) {
+func (h *answerHandlers) reopen(operationID string) (*answering, openai.Echo, error) {
 	var spec openai.ResponseSpec
 	kept, err := h.history.ResponseSpec(operationID)
 	if errors.Is(err, turn.ErrNotFound) {
@@ -71,7 +72,7 @@ func (h *openAIHandlers) reopen(operationID string) (*answering, openai.Echo, er
 }
 
 // recall is an openai.Recall. It sends nothing.
-func (h *openAIHandlers) recall(operationID string) (*openai.Answer, error) {
+func (h *answerHandlers) recall(operationID string) (*dialogue.Answer, error) {
 	a, _, err := h.reopen(operationID)
 	if err != nil {
 		return nil, err
@@ -80,7 +81,7 @@ func (h *openAIHandlers) recall(operationID string) (*openai.Answer, error) {
 	return &a.Answer, a.refresh()
 }
 
-func (h *openAIHandlers) responseAt(c *gin.Context) (*answering, openai.Echo, error) {
+func (h *answerHandlers) responseAt(c *gin.Context) (*answering, openai.Echo, error) {
 	operationID, err := openai.OperationOf(c.Param("response_id"))
 	if err != nil {
 		return nil, openai.Echo{}, err
@@ -89,7 +90,7 @@ func (h *openAIHandlers) responseAt(c *gin.Context) (*answering, openai.Echo, er
 	return h.reopen(operationID)
 }
 
-func (h *openAIHandlers) getResponse(c *gin.Context) error {
+func (h *answerHandlers) getResponse(c *gin.Context) error {
 	q := query{c: c}
 	after := q.integer("starting_after", -1, -1, math.MaxInt32-1)
 	asked := struct {
@@ -114,7 +115,7 @@ func (h *openAIHandlers) getResponse(c *gin.Context) error {
 	return h.replyStream(c, a, &openai.ResponseStream{Answer: &a.Answer, Echo: echo, Skip: after + 1})
 }
 
-func (h *openAIHandlers) cancelResponse(c *gin.Context) error {
+func (h *answerHandlers) cancelResponse(c *gin.Context) error {
 	a, echo, err := h.responseAt(c)
 	if err != nil {
 		return err
@@ -133,7 +134,7 @@ func (h *openAIHandlers) cancelResponse(c *gin.Context) error {
 }
 
 // showResponse replies with a response as it is now. If the response failed, the failure is in the body.
-func (h *openAIHandlers) showResponse(c *gin.Context, a *answering, echo openai.Echo) error {
+func (h *answerHandlers) showResponse(c *gin.Context, a *answering, echo openai.Echo) error {
 	var failure *errcode.Error
 	if err := a.refresh(); err != nil {
 		// These are this call's failures: the response may yet complete.

@@ -7,8 +7,8 @@ import (
 	"chatgpt-web2api/internal/view"
 )
 
-func (s *server) answerHandlers() *openAIHandlers {
-	return &openAIHandlers{
+func (s *server) answerHandlers() *answerHandlers {
+	return &answerHandlers{
 		reply: s.reply, engine: s.core.Engine, turns: s.core.Turns, history: s.core.History, files: s.core.Files,
 		heartbeat: s.config.Heartbeat, localHousekeeping: s.config.LocalHousekeeping, repairOutput: s.config.RepairOutput,
 	}

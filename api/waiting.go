@@ -29,7 +29,7 @@ var nodeAgent = regexp.MustCompile(`(?i)openai/js|ai-sdk|langchainjs|runtime/nod
 
 // replyWhole waits for an answer, keeps the connection alive meanwhile, and
 // sends what show makes of it.
-func (h *openAIHandlers) replyWhole(c *gin.Context, a *answering, show func() any) error {
+func (h *answerHandlers) replyWhole(c *gin.Context, a *answering, show func() any) error {
 	for beat := 1; ; beat++ {
 		ctx, cancel := context.WithTimeout(c.Request.Context(), h.heartbeat)
 		err := a.wait(ctx)
@@ -52,7 +52,7 @@ func (h *openAIHandlers) replyWhole(c *gin.Context, a *answering, show func() an
 	}
 }
 
-func (h *openAIHandlers) replyNow(c *gin.Context, a *answering, reply any) {
+func (h *answerHandlers) replyNow(c *gin.Context, a *answering, reply any) {
 	c.Header("X-Conversation-ID", a.Last.ConversationID)
 	h.reply.noteUndelivered(&a.Last, a.deliver(c, func() error { return writeJSON(c, http.StatusOK, reply) }))
 }

@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"chatgpt-web2api/api/internal/dialogue"
 	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/turn"
 )
@@ -13,7 +14,7 @@ type Completion struct {
 	Model   string   `json:"model"`
 	Choices []Choice `json:"choices"`
 	Usage   *Usage   `json:"usage,omitempty"`
-	*Extras
+	*dialogue.Extras
 }
 
 // Choice is the one choice of a Completion.
@@ -81,29 +82,29 @@ type OutputDetails struct {
 	ReasoningTokens int `json:"reasoning_tokens"`
 }
 
-func (a *Answer) completion(object string, choices ...Choice) Completion {
+func completionOf(a *dialogue.Answer, object string, choices ...Choice) Completion {
 	return Completion{
-		ID: "chatcmpl-" + a.hash()[:29], Object: object, Created: a.First.Times.Created.Unix(), Model: a.model(),
+		ID: "chatcmpl-" + a.Hash()[:29], Object: object, Created: a.First.Times.Created.Unix(), Model: a.Model(),
 		Choices: append([]Choice{}, choices...),
 	}
 }
 
-func (a *Answer) finishReason() *string {
+func finishReason(a *dialogue.Answer) *string {
 	switch {
 	case len(a.Calls) > 0:
 		return new("tool_calls")
-	case a.cutShort():
+	case a.CutShort():
 		return new("length")
 	}
 	return new("stop")
 }
 
-func (a *Answer) usage() *Usage {
-	output, reasoning := a.outputTokens()
+func usageOf(a *dialogue.Answer) *Usage {
+	output, reasoning := a.OutputTokens()
 	return &Usage{a.InputTokens, output, a.InputTokens + output, OutputDetails{reasoning}}
 }
 
-func (a *Answer) toolCalls() (calls []ToolCall) {
+func toolCallsOf(a *dialogue.Answer) (calls []ToolCall) {
 	for _, call := range a.Calls {
 		if call.Custom {
 			calls = append(calls, ToolCall{ID: call.ID, Type: "custom", Custom: &CustomCall{call.Name, call.Arguments}})
@@ -114,52 +115,46 @@ func (a *Answer) toolCalls() (calls []ToolCall) {
 	return calls
 }
 
-func (a *Answer) annotations() (annotations []Annotation) {
-	for _, source := range a.sources() {
+func annotationsOf(a *dialogue.Answer) (annotations []Annotation) {
+	for _, source := range a.Sources() {
 		annotations = append(annotations, Annotation{"url_citation", source})
 	}
 	return annotations
 }
 
 // NewCompletion converts an answer that is done.
-func NewCompletion(a *Answer) Completion {
-	reply := &Reply{Delta: Delta{Role: roleAssistant, Reasoning: a.reasoning(), ToolCalls: a.toolCalls(), Annotations: a.annotations()}}
+func NewCompletion(a *dialogue.Answer) Completion {
+	reply := &Reply{Delta: Delta{Role: dialogue.RoleAssistant, Reasoning: a.Reasoning(), ToolCalls: toolCallsOf(a), Annotations: annotationsOf(a)}}
 	if a.Text != "" || len(a.Calls) == 0 {
 		reply.Content = &a.Text
 	}
-	completion := a.completion("chat.completion", Choice{Message: reply, FinishReason: a.finishReason()})
-	completion.Usage, completion.Extras = a.usage(), a.extras()
+	completion := completionOf(a, "chat.completion", Choice{Message: reply, FinishReason: finishReason(a)})
+	completion.Usage, completion.Extras = usageOf(a), a.Extras()
 	return completion
-}
-
-// Event is one server-sent event. Data is sent as JSON, or as it is if it is a string.
-type Event struct {
-	Name string
-	Data any
 }
 
 // ChatStream makes the events of one streamed chat completion.
 type ChatStream struct {
-	Answer       *Answer
+	Answer       *dialogue.Answer
 	IncludeUsage bool
 }
 
 const chunkObject = "chat.completion.chunk"
 
-func (s ChatStream) chunk(delta Delta) Event {
-	return Event{Data: s.Answer.completion(chunkObject, Choice{Delta: &delta})}
+func (s ChatStream) chunk(delta Delta) dialogue.Event {
+	return dialogue.Event{Data: completionOf(s.Answer, chunkObject, Choice{Delta: &delta})}
 }
 
 // Open gives the role.
-func (s ChatStream) Open() []Event {
-	return []Event{s.chunk(Delta{Role: roleAssistant, Content: new("")})}
+func (s ChatStream) Open() []dialogue.Event {
+	return []dialogue.Event{s.chunk(Delta{Role: dialogue.RoleAssistant, Content: new("")})}
 }
 
 // Beat is the heartbeat that every measured client accepts.
-func (s ChatStream) Beat() []Event { return []Event{s.chunk(Delta{})} }
+func (s ChatStream) Beat() []dialogue.Event { return []dialogue.Event{s.chunk(Delta{})} }
 
 // Add returns the events for the new part of the answer.
-func (s ChatStream) Add(reasoning, text string) (events []Event) {
+func (s ChatStream) Add(reasoning, text string) (events []dialogue.Event) {
 	if reasoning != "" {
 		events = append(events, s.chunk(Delta{Reasoning: reasoning}))
 	}
@@ -170,27 +165,27 @@ func (s ChatStream) Add(reasoning, text string) (events []Event) {
 }
 
 // Close follows the last text. Calls go out only here, whole and validated.
-func (s ChatStream) Close() (events []Event) {
+func (s ChatStream) Close() (events []dialogue.Event) {
 	a := s.Answer
-	for i, call := range a.toolCalls() {
+	for i, call := range toolCallsOf(a) {
 		call.Index = &i
 		events = append(events, s.chunk(Delta{ToolCalls: []ToolCall{call}}))
 	}
-	if annotations := a.annotations(); annotations != nil {
+	if annotations := annotationsOf(a); annotations != nil {
 		events = append(events, s.chunk(Delta{Annotations: annotations}))
 	}
-	last := a.completion(chunkObject, Choice{Delta: &Delta{}, FinishReason: a.finishReason()})
-	last.Extras = a.extras()
-	events = append(events, Event{Data: last})
+	last := completionOf(a, chunkObject, Choice{Delta: &Delta{}, FinishReason: finishReason(a)})
+	last.Extras = a.Extras()
+	events = append(events, dialogue.Event{Data: last})
 	if s.IncludeUsage {
-		usage := a.completion(chunkObject)
-		usage.Usage = a.usage()
-		events = append(events, Event{Data: usage})
+		usage := completionOf(a, chunkObject)
+		usage.Usage = usageOf(a)
+		events = append(events, dialogue.Event{Data: usage})
 	}
-	return append(events, Event{Data: "[DONE]"})
+	return append(events, dialogue.Event{Data: "[DONE]"})
 }
 
 // Fail gives no finish reason: clients would take the fragment for the answer.
-func (ChatStream) Fail(failure *errcode.Error) []Event {
-	return []Event{{Data: NewError(Status(failure), failure)}}
+func (ChatStream) Fail(failure *errcode.Error) []dialogue.Event {
+	return []dialogue.Event{{Data: NewError(Status(failure), failure)}}
 }

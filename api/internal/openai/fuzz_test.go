@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"testing"
 
+	"chatgpt-web2api/api/internal/dialogue"
 	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/turn"
 )
@@ -23,11 +24,11 @@ func (discard) Add(name, _ string, content io.Reader) (turn.File, error) {
 
 func (discard) Get(id string) (turn.File, error) { return turn.File{ID: id}, nil }
 
-func recallNothing(operationID string) (*Answer, error) { return nil, NoResponse(operationID) }
+func recallNothing(operationID string) (*dialogue.Answer, error) { return nil, NoResponse(operationID) }
 
 // fuzzParser holds that any body is refused as the caller's fault, or gives a
 // request that has a message and is recognised when it comes again.
-func fuzzParser(f *testing.F, parse func(body []byte) (*Ask, error)) {
+func fuzzParser(f *testing.F, parse func(body []byte) (*dialogue.Ask, error)) {
 	convert := func(body []byte) (turn.Request, error) {
 		ask, err := parse(body)
 		if err != nil {
@@ -56,7 +57,7 @@ func fuzzParser(f *testing.F, parse func(body []byte) (*Ask, error)) {
 
 var errNotJSON = errors.New("the body does not decode")
 
-func parseChat(body []byte) (*Ask, error) {
+func parseChat(body []byte) (*dialogue.Ask, error) {
 	var request ChatRequest
 	if json.Unmarshal(body, &request) != nil {
 		return nil, errNotJSON
@@ -82,7 +83,7 @@ func FuzzResponseRequest(f *testing.F) {
 		{"type":"function_call","call_id":"d","name":"w","arguments":"{"},{"type":"function_call_output","call_id":"d","output":"y"}],
 		"tools":[{"type":"web_search"},{"type":"namespace","name":"n","tools":[{"type":"custom","name":"p"}]}],"tool_choice":"required"}`))
 	f.Add([]byte(`{"input":"a","previous_response_id":"resp_1","text":{"format":{"type":"json_object"}},"conversation":null}`))
-	fuzzParser(f, func(body []byte) (*Ask, error) {
+	fuzzParser(f, func(body []byte) (*dialogue.Ask, error) {
 		var request ResponseRequest
 		if json.Unmarshal(body, &request) != nil {
 			return nil, errNotJSON

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"chatgpt-web2api/api/internal/contract"
+	"chatgpt-web2api/api/internal/dialogue"
 	"chatgpt-web2api/internal/errcode"
 )
 
@@ -36,7 +37,7 @@ type ChatRequest struct {
 	Audio      json.RawMessage   `json:"audio"`
 	Functions  []json.RawMessage `json:"functions"`
 
-	Extensions
+	dialogue.Extensions
 	Wait *bool `json:"wait"`
 }
 
@@ -49,11 +50,11 @@ type Message struct {
 }
 
 // Ask parses the body, or says what is wrong with it.
-func (r *ChatRequest) Ask() (*Ask, error) {
-	a := r.ask("messages", r.Model, r.ReasoningEffort, r.Metadata, r.Wait != nil && !*r.Wait)
-	a.request.Options.WebSearch = r.WebSearch || isSet(r.WebSearchOptions)
-	if err := cmp.Or(r.refusal(), a.setStop(r.Stop), a.setFormat("response_format", r.ResponseFormat),
-		a.setTools(r.Tools, r.ToolChoice, r.ParallelToolCalls)); err != nil {
+func (r *ChatRequest) Ask() (*dialogue.Ask, error) {
+	a := r.NewAsk("messages", r.Model, r.ReasoningEffort, r.Metadata, r.Wait != nil && !*r.Wait)
+	a.Base.Options.WebSearch = r.WebSearch || isSet(r.WebSearchOptions)
+	if err := cmp.Or(r.refusal(), setStop(a, r.Stop), setFormat(a, "response_format", r.ResponseFormat),
+		setTools(a, r.Tools, r.ToolChoice, r.ParallelToolCalls)); err != nil {
 		return nil, err
 	}
 	for i, given := range r.Messages {
@@ -61,13 +62,13 @@ func (r *ChatRequest) Ask() (*Ask, error) {
 		if err != nil {
 			return nil, err
 		}
-		m.callID = given.ToolCallID
+		m.CallID = given.ToolCallID
 		for _, call := range given.ToolCalls {
-			m.calls = append(m.calls, call.parsed())
+			m.Calls = append(m.Calls, call.parsed())
 		}
-		a.messages = append(a.messages, m)
+		a.Messages = append(a.Messages, m)
 	}
-	return a, a.compile()
+	return a, a.Check()
 }
 
 func (r *ChatRequest) refusal() error {
@@ -86,7 +87,7 @@ func (r *ChatRequest) refusal() error {
 	return nil
 }
 
-func (a *Ask) setStop(raw json.RawMessage) error {
+func setStop(a *dialogue.Ask, raw json.RawMessage) error {
 	var one string
 	if len(raw) == 0 || json.Unmarshal(raw, &one) == nil {
 		a.Contract.Stop = []string{one}

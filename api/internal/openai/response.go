@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"chatgpt-web2api/api/internal/contract"
+	"chatgpt-web2api/api/internal/dialogue"
 	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/turn"
 )
@@ -18,9 +19,9 @@ const (
 	reasoningKind = "rs"
 )
 
-func callKind(call contract.Call) string { return "fc" + strconv.Itoa(callNumber(call.ID)) }
+func callKind(call contract.Call) string { return "fc" + strconv.Itoa(dialogue.CallNumber(call.ID)) }
 
-func (a *Answer) itemID(kind string) string { return kind + "_" + a.First.OperationID }
+func itemID(a *dialogue.Answer, kind string) string { return kind + "_" + a.First.OperationID }
 
 // OperationOf returns the operation id in a response's id.
 func OperationOf(responseID string) (string, error) {
@@ -93,7 +94,7 @@ type Response struct {
 	TopP              *float64 `json:"top_p"`
 	AccessPrograms    object   `json:"access_programs"`
 	Echo
-	*Extras
+	*dialogue.Extras
 }
 
 const (
@@ -103,10 +104,10 @@ const (
 )
 
 // NewResponse shows an answer as it is now; failure is what ended it, if anything did.
-func NewResponse(a *Answer, echo Echo, failure *errcode.Error) Response {
+func NewResponse(a *dialogue.Answer, echo Echo, failure *errcode.Error) Response {
 	response := Response{
-		ID: a.itemID(responseKind), Object: "response", CreatedAt: a.First.Times.Created.Unix(), Status: inProgress,
-		Model: a.model(), Output: []object{}, Echo: echo, Extras: a.extras(),
+		ID: itemID(a, responseKind), Object: "response", CreatedAt: a.First.Times.Created.Unix(), Status: inProgress,
+		Model: a.Model(), Output: []object{}, Echo: echo, Extras: a.Extras(),
 	}
 	switch {
 	case failure != nil && failure.Code == errcode.Cancelled:
@@ -127,37 +128,37 @@ func (r *Response) fail(code string, failure *errcode.Error) {
 	r.Status, r.Error = "failed", object{"code": code, "message": detail.Message, "reason": failure.Code, "sent": failure.Sent}
 }
 
-func (r *Response) finish(a *Answer) {
-	if r.Status = a.status(); r.Status == incomplete {
+func (r *Response) finish(a *dialogue.Answer) {
+	if r.Status = statusOf(a); r.Status == incomplete {
 		r.IncompleteDetails = object{"reason": "max_output_tokens"}
 	}
-	output, reasoning := a.outputTokens()
+	output, reasoning := a.OutputTokens()
 	r.Usage = object{
 		"input_tokens": a.InputTokens, "input_tokens_details": object{"cached_tokens": 0, "cache_write_tokens": 0},
 		"output_tokens": output, "output_tokens_details": OutputDetails{reasoning}, "total_tokens": a.InputTokens + output,
 	}
-	if a.reasoning() != "" {
-		r.Output = append(r.Output, a.reasoningItem(summaryPart(a.reasoning())))
+	if a.Reasoning() != "" {
+		r.Output = append(r.Output, reasoningItem(a, summaryPart(a.Reasoning())))
 	}
-	if a.hasMessage() {
-		r.Output = append(r.Output, a.messageItem(a.status(), textPart(a.Text, a.citations()...)))
+	if hasMessage(a) {
+		r.Output = append(r.Output, messageItem(a, statusOf(a), textPart(a.Text, citationsOf(a)...)))
 	}
 	for _, call := range a.Calls {
-		r.Output = append(r.Output, a.callItem(call, completed))
+		r.Output = append(r.Output, callItem(a, call, completed))
 	}
 }
 
-func (a *Answer) status() string {
-	if a.cutShort() {
+func statusOf(a *dialogue.Answer) string {
+	if a.CutShort() {
 		return incomplete
 	}
 	return completed
 }
 
-func (a *Answer) hasMessage() bool { return a.Text != "" || len(a.Calls) == 0 }
+func hasMessage(a *dialogue.Answer) bool { return a.Text != "" || len(a.Calls) == 0 }
 
-func (a *Answer) citations() (citations []object) {
-	for _, s := range a.sources() {
+func citationsOf(a *dialogue.Answer) (citations []object) {
+	for _, s := range a.Sources() {
 		citations = append(citations, object{"type": "url_citation", "url": s.URL, "title": s.Title, "start_index": s.Start, "end_index": s.End})
 	}
 	return citations
@@ -169,12 +170,12 @@ func textPart(text string, citations ...object) object {
 	return object{"type": "output_text", "text": text, "annotations": append([]object{}, citations...), "logprobs": []object{}}
 }
 
-func (a *Answer) reasoningItem(parts ...object) object {
-	return object{"type": "reasoning", "id": a.itemID(reasoningKind), "summary": append([]object{}, parts...)}
+func reasoningItem(a *dialogue.Answer, parts ...object) object {
+	return object{"type": "reasoning", "id": itemID(a, reasoningKind), "summary": append([]object{}, parts...)}
 }
 
-func (a *Answer) messageItem(status string, parts ...object) object {
-	return object{"type": "message", "id": a.itemID(messageKind), "status": status, "role": roleAssistant, "content": append([]object{}, parts...)}
+func messageItem(a *dialogue.Answer, status string, parts ...object) object {
+	return object{"type": "message", "id": itemID(a, messageKind), "status": status, "role": dialogue.RoleAssistant, "content": append([]object{}, parts...)}
 }
 
 // callShape names a call's item, the field with its arguments, and their events.
@@ -185,9 +186,9 @@ func callShape(call contract.Call) (kind, field, event string) {
 	return "function_call", "arguments", "function_call_arguments"
 }
 
-func (a *Answer) callItem(call contract.Call, status string) object {
+func callItem(a *dialogue.Answer, call contract.Call, status string) object {
 	kind, field, _ := callShape(call)
-	item := object{"type": kind, "id": a.itemID(callKind(call)), "status": status, "call_id": call.ID, "name": call.Name, field: ""}
+	item := object{"type": kind, "id": itemID(a, callKind(call)), "status": status, "call_id": call.ID, "name": call.Name, field: ""}
 	if status == completed {
 		item[field] = call.Arguments
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"chatgpt-web2api/api/internal/contract"
+	"chatgpt-web2api/api/internal/dialogue"
 	"chatgpt-web2api/internal/errcode"
 )
 
@@ -38,7 +39,7 @@ type ResponseRequest struct {
 	Prompt      json.RawMessage `json:"prompt"`
 	TopLogprobs int             `json:"top_logprobs"`
 
-	Extensions
+	dialogue.Extensions
 }
 
 // inputItem is one item of a request's input.
@@ -56,13 +57,13 @@ type inputItem struct {
 }
 
 // Recall returns the stored answer of a turn.
-type Recall func(operationID string) (*Answer, error)
+type Recall func(operationID string) (*dialogue.Answer, error)
 
 // Ask parses the body, or says what is wrong with it.
-func (r *ResponseRequest) Ask(recall Recall) (*Ask, error) {
-	a := r.ask("input", r.Model, r.Reasoning.Effort, r.Metadata, r.Background)
+func (r *ResponseRequest) Ask(recall Recall) (*dialogue.Ask, error) {
+	a := r.NewAsk("input", r.Model, r.Reasoning.Effort, r.Metadata, r.Background)
 	// Codex keeps this id while it retries, and changes it when the user asks again.
-	a.attempt, _ = r.ClientMetadata["turn_id"].(string)
+	a.Attempt, _ = r.ClientMetadata["turn_id"].(string)
 	var tools []Tool
 	var format Format
 	switch {
@@ -76,35 +77,35 @@ func (r *ResponseRequest) Ask(recall Recall) (*Ask, error) {
 		return nil, errcode.Invalid("text.format", "text.format must be an object with a type")
 	}
 	if r.Instructions != nil {
-		a.messages = []message{{role: roleSystem, text: *r.Instructions}}
+		a.Messages = []dialogue.Message{{Role: dialogue.RoleSystem, Text: *r.Instructions}}
 	}
-	if err := cmp.Or(r.place(a), a.setFormat("text.format", format), a.setTools(tools, r.ToolChoice, r.ParallelToolCalls),
-		a.addInput(r.Input, recall)); err != nil {
+	if err := cmp.Or(r.place(a), setFormat(a, "text.format", format), setTools(a, tools, r.ToolChoice, r.ParallelToolCalls),
+		addInput(a, r.Input, recall)); err != nil {
 		return nil, err
 	}
-	return a, a.compile()
+	return a, a.Check()
 }
 
-func (r *ResponseRequest) place(a *Ask) (err error) {
+func (r *ResponseRequest) place(a *dialogue.Ask) (err error) {
 	var conversation struct{ ID string }
 	if isSet(r.Conversation) && json.Unmarshal(r.Conversation, &conversation.ID) != nil && json.Unmarshal(r.Conversation, &conversation) != nil {
 		return errcode.Invalid("conversation", "conversation must be an id, or an object with id")
 	}
-	a.request.ConversationID = cmp.Or(r.ConversationID, conversation.ID)
+	a.Base.ConversationID = cmp.Or(r.ConversationID, conversation.ID)
 	if r.PreviousResponseID == nil || *r.PreviousResponseID == "" {
 		return nil
 	}
-	if a.request.ConversationID != "" {
+	if a.Base.ConversationID != "" {
 		return errcode.Invalid("previous_response_id", "give previous_response_id or a conversation, not both")
 	}
-	a.after, err = OperationOf(*r.PreviousResponseID)
+	a.After, err = OperationOf(*r.PreviousResponseID)
 	return err
 }
 
-func (a *Ask) addInput(input json.RawMessage, recall Recall) error {
+func addInput(a *dialogue.Ask, input json.RawMessage, recall Recall) error {
 	var text string
 	if json.Unmarshal(input, &text) == nil {
-		a.messages = append(a.messages, message{role: roleUser, text: text})
+		a.Messages = append(a.Messages, dialogue.Message{Role: dialogue.RoleUser, Text: text})
 		return nil
 	}
 	var items []inputItem
@@ -117,18 +118,18 @@ func (a *Ask) addInput(input json.RawMessage, recall Recall) error {
 			return err
 		}
 		// One answer comes back as several items.
-		if last := len(a.messages) - 1; m.role == roleAssistant && last >= 0 && a.messages[last].role == roleAssistant {
-			answer := &a.messages[last]
-			answer.text, answer.calls = strings.Trim(answer.text+"\n"+m.text, "\n"), append(answer.calls, m.calls...)
-		} else if m.role != "" {
-			a.messages = append(a.messages, m)
+		if last := len(a.Messages) - 1; m.Role == dialogue.RoleAssistant && last >= 0 && a.Messages[last].Role == dialogue.RoleAssistant {
+			answer := &a.Messages[last]
+			answer.Text, answer.Calls = strings.Trim(answer.Text+"\n"+m.Text, "\n"), append(answer.Calls, m.Calls...)
+		} else if m.Role != "" {
+			a.Messages = append(a.Messages, m)
 		}
 	}
 	return nil
 }
 
 // message has no role for an item that means nothing to the site.
-func (item *inputItem) message(param string, recall Recall) (message, error) {
+func (item *inputItem) message(param string, recall Recall) (dialogue.Message, error) {
 	call := contract.Call{ID: item.CallID, Namespace: item.Namespace, Name: item.Name}
 	switch {
 	case item.Type == "item_reference" || item.Type == "" && item.Role == "" && item.ID != "":
@@ -137,40 +138,40 @@ func (item *inputItem) message(param string, recall Recall) (message, error) {
 		return parseMessage(param, item.Role, item.Content)
 	case item.Type == "function_call":
 		if json.Unmarshal(item.Arguments, &call.Arguments) != nil {
-			return message{}, errcode.Invalid(param+".arguments", "%s.arguments must be a string", param)
+			return dialogue.Message{}, errcode.Invalid(param+".arguments", "%s.arguments must be a string", param)
 		}
 	case item.Type == "custom_tool_call":
 		call.Arguments, call.Custom = item.Input, true
 	case item.Type == "function_call_output" || item.Type == "custom_tool_call_output":
-		m, err := parseMessage(param, roleTool, item.Output)
-		m.callID = item.CallID
+		m, err := parseMessage(param, dialogue.RoleTool, item.Output)
+		m.CallID = item.CallID
 		return m, err
 	case item.Type == "reasoning" || item.Type == "web_search_call":
-		return message{}, nil
+		return dialogue.Message{}, nil
 	default:
-		return message{}, errcode.Invalid(param+".type", "%s is an item of type %.40q, which is not supported", param, item.Type)
+		return dialogue.Message{}, errcode.Invalid(param+".type", "%s is an item of type %.40q, which is not supported", param, item.Type)
 	}
-	return message{role: roleAssistant, calls: []contract.Call{call}}, nil
+	return dialogue.Message{Role: dialogue.RoleAssistant, Calls: []contract.Call{call}}, nil
 }
 
 // referenced finds an item of an earlier response by the id that itemID gave it.
-func referenced(param, id string, recall Recall) (message, error) {
+func referenced(param, id string, recall Recall) (dialogue.Message, error) {
 	kind, operationID, _ := strings.Cut(id, "_")
 	if kind == reasoningKind {
-		return message{}, nil
+		return dialogue.Message{}, nil
 	}
 	missing := errcode.NotFound.Errorf("%s refers to the item %.160q, which is in no stored response", param, id)
 	answer, err := recall(operationID)
 	if errcode.NotFound.Is(err) {
-		return message{}, missing
+		return dialogue.Message{}, missing
 	} else if err != nil {
-		return message{}, err
+		return dialogue.Message{}, err
 	}
 	if kind == messageKind && answer.Done {
-		return message{role: roleAssistant, text: answer.Text}, nil
+		return dialogue.Message{Role: dialogue.RoleAssistant, Text: answer.Text}, nil
 	}
 	if at := slices.IndexFunc(answer.Calls, func(call contract.Call) bool { return callKind(call) == kind }); at >= 0 {
-		return message{role: roleAssistant, calls: answer.Calls[at : at+1]}, nil
+		return dialogue.Message{Role: dialogue.RoleAssistant, Calls: answer.Calls[at : at+1]}, nil
 	}
-	return message{}, missing
+	return dialogue.Message{}, missing
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"chatgpt-web2api/api/internal/dialogue"
 	"chatgpt-web2api/internal/errcode"
 )
 
@@ -14,13 +15,13 @@ import (
 // Events are not stored. A background response's depend on its answer alone,
 // never on timing, so a resumed stream makes them again and skips those seen.
 type ResponseStream struct {
-	Answer *Answer
+	Answer *dialogue.Answer
 	Echo   Echo
 	// Skip is how many events the caller has had.
 	Skip int
 
 	numbered int
-	events   []Event
+	events   []dialogue.Event
 	// output has the items that are done; open is the kind of the one after them.
 	output  []object
 	open    string
@@ -41,11 +42,11 @@ func (s *ResponseStream) emit(name string, fields ...object) {
 		maps.Copy(data, more)
 	}
 	if s.numbered++; s.numbered > s.Skip {
-		s.events = append(s.events, Event{Name: name, Data: data})
+		s.events = append(s.events, dialogue.Event{Name: name, Data: data})
 	}
 }
 
-func (s *ResponseStream) take() []Event {
+func (s *ResponseStream) take() []dialogue.Event {
 	events := s.events
 	s.events = nil
 	return events
@@ -59,31 +60,31 @@ func (s *ResponseStream) snapshot() Response {
 	response.Output = append(response.Output, s.output...)
 	switch s.open {
 	case reasoningKind:
-		response.Output = append(response.Output, s.Answer.reasoningItem(summaryPart(s.content.String())))
+		response.Output = append(response.Output, reasoningItem(s.Answer, summaryPart(s.content.String())))
 	case messageKind:
-		response.Output = append(response.Output, s.Answer.messageItem(inProgress, textPart(s.content.String())))
+		response.Output = append(response.Output, messageItem(s.Answer, inProgress, textPart(s.content.String())))
 	}
 	return response
 }
 
 // Open announces the response.
-func (s *ResponseStream) Open() []Event {
+func (s *ResponseStream) Open() []dialogue.Event {
 	s.emit("response.created", object{"response": s.snapshot()})
 	s.emit("response.in_progress", object{"response": s.snapshot()})
 	return s.take()
 }
 
 // Beat is a real event, as Codex needs. In a background response it repeats the last number.
-func (s *ResponseStream) Beat() []Event {
+func (s *ResponseStream) Beat() []dialogue.Event {
 	if !s.Echo.Background {
 		s.numbered++
 	}
 	const name = "response.in_progress"
-	return []Event{{name, object{"type": name, "sequence_number": max(s.numbered, s.Skip) - 1, "response": s.snapshot()}}}
+	return []dialogue.Event{{Name: name, Data: object{"type": name, "sequence_number": max(s.numbered, s.Skip) - 1, "response": s.snapshot()}}}
 }
 
 // Add returns the events for the new part of the answer. Reasoning is live only before the text begins.
-func (s *ResponseStream) Add(reasoning, text string) []Event {
+func (s *ResponseStream) Add(reasoning, text string) []dialogue.Event {
 	if !s.Echo.Background {
 		if s.open != messageKind {
 			s.addReasoning(reasoning)
@@ -117,7 +118,7 @@ func (s *ResponseStream) place() object {
 	if s.open == reasoningKind {
 		index = "summary_index"
 	}
-	return object{"item_id": s.Answer.itemID(s.open), "output_index": len(s.output), index: 0}
+	return object{"item_id": itemID(s.Answer, s.open), "output_index": len(s.output), index: 0}
 }
 
 func (s *ResponseStream) beginItem(item object) {
@@ -136,7 +137,7 @@ func (s *ResponseStream) addReasoning(text string) {
 	}
 	if s.open == "" {
 		s.open = reasoningKind
-		s.beginItem(s.Answer.reasoningItem())
+		s.beginItem(reasoningItem(s.Answer))
 		s.emit("response.reasoning_summary_part.added", s.place(), object{"part": summaryPart("")})
 	}
 	s.content.WriteString(text)
@@ -150,13 +151,13 @@ func (s *ResponseStream) endReasoning() {
 	text := s.content.String()
 	s.emit("response.reasoning_summary_text.done", s.place(), object{"text": text})
 	s.emit("response.reasoning_summary_part.done", s.place(), object{"part": summaryPart(text)})
-	s.endItem(s.Answer.reasoningItem(summaryPart(text)))
+	s.endItem(reasoningItem(s.Answer, summaryPart(text)))
 }
 
 func (s *ResponseStream) beginMessage() {
 	if s.endReasoning(); s.open == "" {
 		s.open = messageKind
-		s.beginItem(s.Answer.messageItem(inProgress))
+		s.beginItem(messageItem(s.Answer, inProgress))
 		s.emit("response.content_part.added", s.place(), object{"part": textPart("")})
 	}
 }
@@ -172,34 +173,34 @@ func (s *ResponseStream) addText(text string) {
 func (s *ResponseStream) endMessage() {
 	a := s.Answer
 	s.beginMessage()
-	citations := a.citations()
+	citations := citationsOf(a)
 	for i, citation := range citations {
 		s.emit("response.output_text.annotation.added", s.place(), object{"annotation_index": i, "annotation": citation})
 	}
 	part := textPart(a.Text, citations...)
 	s.emit("response.output_text.done", s.place(), object{"text": a.Text, "logprobs": []object{}})
 	s.emit("response.content_part.done", s.place(), object{"part": part})
-	s.endItem(a.messageItem(a.status(), part))
+	s.endItem(messageItem(a, statusOf(a), part))
 }
 
 // Close follows the last text. Calls go out only here, whole and validated.
-func (s *ResponseStream) Close() []Event {
+func (s *ResponseStream) Close() []dialogue.Event {
 	a := s.Answer
-	if s.addText(s.uncut); a.hasMessage() {
+	if s.addText(s.uncut); hasMessage(a) {
 		s.endMessage()
 	}
 	s.endReasoning()
 	if !slices.ContainsFunc(s.output, func(item object) bool { return item["type"] == "reasoning" }) {
-		s.addReasoning(a.reasoning())
+		s.addReasoning(a.Reasoning())
 		s.endReasoning()
 	}
 	for _, call := range a.Calls {
 		_, field, event := callShape(call)
-		place := object{"item_id": a.itemID(callKind(call)), "output_index": len(s.output)}
-		s.beginItem(a.callItem(call, inProgress))
+		place := object{"item_id": itemID(a, callKind(call)), "output_index": len(s.output)}
+		s.beginItem(callItem(a, call, inProgress))
 		s.emit("response."+event+".delta", place, object{"delta": call.Arguments})
 		s.emit("response."+event+".done", place, object{"name": call.Name, field: call.Arguments})
-		s.endItem(a.callItem(call, completed))
+		s.endItem(callItem(a, call, completed))
 	}
 	response := NewResponse(a, s.Echo, nil)
 	response.Output = s.output
@@ -209,7 +210,7 @@ func (s *ResponseStream) Close() []Event {
 
 // Fail sends both forms: the SDKs raise only on error, and Codex sends the
 // prompt again unless response.failed has the code invalid_prompt.
-func (s *ResponseStream) Fail(failure *errcode.Error) []Event {
+func (s *ResponseStream) Fail(failure *errcode.Error) []dialogue.Event {
 	// A resumed stream must report the failure, however many events it skips.
 	s.numbered = max(s.numbered, s.Skip)
 	response := s.snapshot()

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"chatgpt-web2api/api/internal/contract"
+	"chatgpt-web2api/api/internal/dialogue"
 	"chatgpt-web2api/internal/errcode"
 )
 
@@ -36,34 +37,34 @@ type Tool struct {
 func (t *Tool) inner() *Tool { return cmp.Or(t.Function, t.Custom, t.AllowedTools, t) }
 
 // builtIn returns the option behind a tool that the site has of its own, or nil.
-func (a *Ask) builtIn(kind string) *bool {
+func builtIn(a *dialogue.Ask, kind string) *bool {
 	switch {
 	case strings.HasPrefix(kind, "web_search"):
-		return &a.request.Options.WebSearch
+		return &a.Base.Options.WebSearch
 	case kind == "image_generation":
-		return &a.request.Options.Image
+		return &a.Base.Options.Image
 	}
 	return nil
 }
 
-func (a *Ask) setTools(tools []Tool, choice json.RawMessage, parallel *bool) error {
+func setTools(a *dialogue.Ask, tools []Tool, choice json.RawMessage, parallel *bool) error {
 	a.Contract.Single = parallel != nil && !*parallel
-	if err := a.addTools("tools", "", tools); err != nil {
+	if err := addTools(a, "tools", "", tools); err != nil {
 		return err
 	}
-	if err := a.setChoice(choice); err != nil {
+	if err := setChoice(a, choice); err != nil {
 		return err
 	}
 	// Beside others, a built-in tool is only on offer, and the site's model decides as always.
-	if len(tools) == 1 && a.Contract.Choice != contract.Never && !a.request.Options.DeepResearch {
-		if option := a.builtIn(tools[0].Type); option != nil {
+	if len(tools) == 1 && a.Contract.Choice != contract.Never && !a.Base.Options.DeepResearch {
+		if option := builtIn(a, tools[0].Type); option != nil {
 			*option, a.Contract.Choice = true, ""
 		}
 	}
 	return nil
 }
 
-func (a *Ask) addTools(param, namespace string, tools []Tool) error {
+func addTools(a *dialogue.Ask, param, namespace string, tools []Tool) error {
 	for i, tool := range tools {
 		param := fmt.Sprintf("%s[%d]", param, i)
 		switch inner := tool.inner(); {
@@ -73,26 +74,26 @@ func (a *Ask) addTools(param, namespace string, tools []Tool) error {
 				Custom: tool.Type == "custom", Grammar: cmp.Or(inner.Format.Definition, inner.Format.Grammar.Definition),
 			})
 		case tool.Type == "namespace":
-			if err := a.addTools(param+".tools", tool.Name, tool.Tools); err != nil {
+			if err := addTools(a, param+".tools", tool.Name, tool.Tools); err != nil {
 				return err
 			}
 		case tool.Type == "tool_search":
 			a.Warnings = append(a.Warnings, "tool_search is not offered to the model, so tools that the request does not list cannot be called")
-		case a.builtIn(tool.Type) == nil:
+		case builtIn(a, tool.Type) == nil:
 			return unsupported(param, fmt.Sprintf("a tool of type %.40q", tool.Type))
 		}
 	}
 	return nil
 }
 
-func (a *Ask) setChoice(raw json.RawMessage) error {
+func setChoice(a *dialogue.Ask, raw json.RawMessage) error {
 	var choice Tool
 	if isSet(raw) && json.Unmarshal(raw, &choice.Mode) != nil && json.Unmarshal(raw, &choice) != nil {
 		return errcode.Invalid("tool_choice", "tool_choice must be a string or an object")
 	}
 	inner := choice.inner()
 	mode, allowed := inner.Mode, inner.Tools
-	switch option := a.builtIn(choice.Type); {
+	switch option := builtIn(a, choice.Type); {
 	case option != nil:
 		*option, a.Contract.Choice = true, contract.Never
 		return nil
@@ -102,7 +103,7 @@ func (a *Ask) setChoice(raw json.RawMessage) error {
 		return unsupported("tool_choice", fmt.Sprintf("a tool_choice of type %.40q", choice.Type))
 	}
 	for _, tool := range allowed {
-		if a.builtIn(tool.Type) == nil {
+		if builtIn(a, tool.Type) == nil {
 			a.Contract.Allowed = append(a.Contract.Allowed, contract.FullName(tool.Namespace, tool.inner().Name))
 		}
 	}
@@ -127,7 +128,7 @@ type Format struct {
 	JSONSchema  *Format         `json:"json_schema"`
 }
 
-func (a *Ask) setFormat(param string, format Format) error {
+func setFormat(a *dialogue.Ask, param string, format Format) error {
 	switch inner := cmp.Or(format.JSONSchema, &format); format.Type {
 	case "", "text":
 	case "json_object":
@@ -141,10 +142,4 @@ func (a *Ask) setFormat(param string, format Format) error {
 		return errcode.Invalid(param, "%s.type must be text, json_object or json_schema; got %.40q", param, format.Type)
 	}
 	return nil
-}
-
-func (a *Ask) compile() error {
-	warnings, err := a.Contract.Compile()
-	a.Warnings = append(a.Warnings, warnings...)
-	return err
 }

@@ -1,4 +1,6 @@
-package openai
+// Package dialogue holds what the OpenAI and Anthropic APIs share: a parsed
+// request, the text that it becomes for the site, and its answer.
+package dialogue
 
 import (
 	"cmp"
@@ -14,7 +16,7 @@ import (
 	"chatgpt-web2api/internal/turn"
 )
 
-// Extensions are our own fields of a request, on both APIs.
+// Extensions are our own fields of a request, on every API.
 type Extensions struct {
 	ConversationID  string   `json:"conversation_id"`
 	ProjectID       string   `json:"project_id"`
@@ -35,25 +37,26 @@ type Extensions struct {
 	Unattended      *bool    `json:"unattended"`
 }
 
-// Ask is a request of either API, parsed.
+// Ask is a request of any API, parsed.
 type Ask struct {
 	Contract contract.Contract
 	Warnings []string
 
-	request  turn.Request
-	messages []message
-	// after is the operation id behind previous_response_id.
-	after string
-	// attempt is an id that a client keeps for as long as it retries.
-	attempt string
+	// Base has what the body says directly: the options, the conversation and the key.
+	Base     turn.Request
+	Messages []Message
+	// After is the operation id behind previous_response_id.
+	After string
+	// Attempt is an id that a client keeps for as long as it retries.
+	Attempt string
 	// param is the field that holds the messages.
 	param string
 }
 
-// ask starts an Ask. detached says that the reply will not wait for the answer.
-func (e *Extensions) ask(param, model, effort string, metadata map[string]any, detached bool) *Ask {
+// NewAsk starts an Ask. detached says that the reply will not wait for the answer.
+func (e *Extensions) NewAsk(param, model, effort string, metadata map[string]any, detached bool) *Ask {
 	project, _ := metadata["project_id"].(string)
-	return &Ask{param: param, request: turn.Request{
+	return &Ask{param: param, Base: turn.Request{
 		Key: e.OperationID, ConversationID: e.ConversationID, Confirmed: e.Confirm, Unattended: *cmp.Or(e.Unattended, &detached),
 		Options: turn.Options{
 			Project: cmp.Or(e.ProjectID, e.GizmoID, project), GPTID: e.GPTID, IfLastMessageID: e.IfLastMessageID,
@@ -63,22 +66,29 @@ func (e *Extensions) ask(param, model, effort string, metadata map[string]any, d
 	}}
 }
 
+// Check is the last step of parsing.
+func (a *Ask) Check() error {
+	warnings, err := a.Contract.Compile()
+	a.Warnings = append(a.Warnings, warnings...)
+	return err
+}
+
 // Request converts the ask for the core, and keeps its new files there.
 func (a *Ask) Request(header http.Header, keeper FileKeeper) (turn.Request, error) {
-	request := a.request
+	request := a.Base
 	var system []string
-	var said []message
-	for _, m := range a.messages {
-		if m.role != roleSystem {
+	var said []Message
+	for _, m := range a.Messages {
+		if m.Role != RoleSystem {
 			said = append(said, m)
-		} else if len(m.files) > 0 {
+		} else if len(m.Files) > 0 {
 			return request, errcode.Invalid(a.param, "a system or developer message cannot hold a file; put it in a user message")
-		} else if strings.TrimSpace(m.text) != "" {
-			system = append(system, m.text)
+		} else if strings.TrimSpace(m.Text) != "" {
+			system = append(system, m.Text)
 		}
 	}
 	earlier, latest := a.split(said)
-	if len(latest) == 0 || latest[len(latest)-1].role == roleAssistant {
+	if len(latest) == 0 || latest[len(latest)-1].Role == RoleAssistant {
 		return request, errcode.Invalid(a.param, "%s must end with a user message or a tool result", a.param)
 	}
 	script := newScript(said)
@@ -98,7 +108,7 @@ func (a *Ask) Request(header http.Header, keeper FileKeeper) (turn.Request, erro
 		}
 	}
 	request.ClientHistory = &turn.ClientHistory{
-		Earlier: identities(earlier), Latest: identities(latest), After: a.after,
+		Earlier: identities(earlier), Latest: identities(latest), After: a.After,
 		Tools: a.Contract.DescribeTools(), Speaker: speaker,
 		EarlierFiles: func() ([]string, bool) { return keepAll(keeper, filesOf(earlier)) },
 	}
@@ -116,24 +126,24 @@ func (a *Ask) Request(header http.Header, keeper FileKeeper) (turn.Request, erro
 // identify fingerprints the request as it was parsed: a retry may differ in its
 // bytes, and its first attempt has changed what its history matches.
 func (a *Ask) identify(request *turn.Request) error {
-	bare, dialogue := *request, request.ClientHistory
+	bare, client := *request, request.ClientHistory
 	bare.History = nil
-	identity, err := json.Marshal([]any{bare, dialogue.Earlier, dialogue.Latest, dialogue.Thread, a.after, a.attempt, a.Contract})
+	identity, err := json.Marshal([]any{bare, client.Earlier, client.Latest, client.Thread, a.After, a.Attempt, a.Contract})
 	request.Identity = string(contract.Canonical(identity))
 	return err
 }
 
 // split separates the messages that the site may already have from the new ones.
-func (a *Ask) split(said []message) (earlier, latest []message) {
-	if a.after != "" {
+func (a *Ask) split(said []Message) (earlier, latest []Message) {
+	if a.After != "" {
 		// All of the input is new, except for an echo of the previous answer.
-		if len(said) > 0 && said[0].role == roleAssistant {
+		if len(said) > 0 && said[0].Role == RoleAssistant {
 			return nil, said[1:]
 		}
 		return nil, said
 	}
 	at := len(said)
-	for at > 0 && said[at-1].role != roleAssistant {
+	for at > 0 && said[at-1].Role != RoleAssistant {
 		at--
 	}
 	return said[:at], said[at:]
@@ -154,7 +164,7 @@ func (a *Ask) isRetry(header http.Header) bool {
 	}
 	// LangChain asks six more times, unmarked, when its own parser refuses a structured answer.
 	hasSchema := a.Contract.Format != nil && len(a.Contract.Format.Schema) > 0
-	return a.attempt != "" || hasSchema && strings.HasPrefix(header.Get("User-Agent"), "langchain")
+	return a.Attempt != "" || hasSchema && strings.HasPrefix(header.Get("User-Agent"), "langchain")
 }
 
 // tokensPerMessage is what OpenAI's chat format adds around each message.
@@ -165,17 +175,11 @@ const tokensPerMessage = 4
 func (a *Ask) InputTokens() int {
 	var text strings.Builder
 	text.WriteString(a.Contract.DescribeTools() + a.Contract.Demands())
-	for _, m := range a.messages {
-		text.WriteString(m.text)
-		for _, call := range m.calls {
+	for _, m := range a.Messages {
+		text.WriteString(m.Text)
+		for _, call := range m.Calls {
 			text.WriteString(call.Name + call.Arguments)
 		}
 	}
-	return tokens.Count(text.String()) + tokensPerMessage*len(a.messages)
+	return tokens.Count(text.String()) + tokensPerMessage*len(a.Messages)
 }
-
-func unsupported(param, what string) error {
-	return errcode.Invalid(param, "%s is not supported: the site has no such option, and ignoring it would change your request; leave it out", what)
-}
-
-func isSet(raw json.RawMessage) bool { return len(raw) > 0 && string(raw) != "null" }

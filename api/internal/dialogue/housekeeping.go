@@ -1,4 +1,4 @@
-package openai
+package dialogue
 
 import (
 	"cmp"
@@ -52,17 +52,17 @@ func (a *Ask) Housekeeping() *Answer {
 
 func (a *Ask) housekeepingText() string {
 	// A caller that gives a key may ask for the turn later, so the turn must exist.
-	if a.request.Key != "" || len(a.Contract.Tools) > 0 || a.request.ConversationID != "" || a.after != "" {
+	if a.Base.Key != "" || len(a.Contract.Tools) > 0 || a.Base.ConversationID != "" || a.After != "" {
 		return ""
 	}
 	var system string
 	var asked []string
-	for _, m := range a.messages {
-		switch m.role {
-		case roleSystem:
-			system = cmp.Or(system, m.text)
-		case roleUser:
-			asked = append(asked, strings.TrimSpace(m.text))
+	for _, m := range a.Messages {
+		switch m.Role {
+		case RoleSystem:
+			system = cmp.Or(system, m.Text)
+		case RoleUser:
+			asked = append(asked, strings.TrimSpace(m.Text))
 		default:
 			return ""
 		}

@@ -1,4 +1,4 @@
-package openai
+package dialogue
 
 import (
 	"cmp"
@@ -16,7 +16,7 @@ import (
 	"chatgpt-web2api/internal/view"
 )
 
-// Answer is a request's result so far, for either API.
+// Answer is a request's result so far, for any API.
 type Answer struct {
 	// First is the request's own turn, and Last is that or the turn that repairs it.
 	First, Last turn.Turn
@@ -33,14 +33,14 @@ type Answer struct {
 func (a *Answer) Finish(reading contract.Reading) {
 	a.Reading, a.Done = reading, true
 	for i := range a.Calls {
-		a.Calls[i].ID = "call_" + a.hash()[:24] + "_" + strconv.Itoa(i+1)
+		a.Calls[i].ID = "call_" + a.Hash()[:24] + "_" + strconv.Itoa(i+1)
 	}
 }
 
 var ourCallID = regexp.MustCompile(`^call_[0-9a-f]{24}_(\d+)$`)
 
-// callNumber returns the place of one of our calls in its answer, or 0.
-func callNumber(id string) int {
+// CallNumber returns the place of one of our calls in its answer, or 0.
+func CallNumber(id string) int {
 	match := ourCallID.FindStringSubmatch(id)
 	if match == nil {
 		return 0
@@ -49,29 +49,32 @@ func callNumber(id string) int {
 	return number
 }
 
-// hash makes ids that are the same for a turn whenever it is asked for.
-func (a *Answer) hash() string {
+// Hash makes ids that are the same for a turn whenever it is asked for.
+func (a *Answer) Hash() string {
 	sum := sha256.Sum256([]byte(a.First.OperationID))
 	return hex.EncodeToString(sum[:])
 }
 
 // Identity recognizes the answer when a client sends it back in a history.
 func (a *Answer) Identity() string {
-	m := message{role: roleAssistant, text: a.Text, calls: a.Calls}
+	m := Message{Role: RoleAssistant, Text: a.Text, Calls: a.Calls}
 	return m.identity()
 }
 
-func (a *Answer) model() string {
+// Model is the one that answered, or else the one asked for.
+func (a *Answer) Model() string {
 	return cmp.Or(a.Last.Answer.Model, a.First.Options.Model, turn.AutoModel)
 }
 
-func (a *Answer) reasoning() string { return a.First.Answer.Reasoning }
+// Reasoning is the site's summary of its thinking.
+func (a *Answer) Reasoning() string { return a.First.Answer.Reasoning }
 
-func (a *Answer) cutShort() bool { return a.Last.Answer.CutShort && !a.Stopped && len(a.Calls) == 0 }
+// CutShort reports whether the site's length limit ended the text.
+func (a *Answer) CutShort() bool { return a.Last.Answer.CutShort && !a.Stopped && len(a.Calls) == 0 }
 
-// outputTokens includes the reasoning tokens, as OpenAI's figure does.
-func (a *Answer) outputTokens() (total, reasoning int) {
-	reasoning = tokens.Count(a.reasoning())
+// OutputTokens includes the reasoning tokens, as OpenAI's figure does.
+func (a *Answer) OutputTokens() (total, reasoning int) {
+	reasoning = tokens.Count(a.Reasoning())
 	total = reasoning + tokens.Count(a.Text)
 	for _, call := range a.Calls {
 		total += tokens.Count(call.Name + call.Arguments)
@@ -79,8 +82,8 @@ func (a *Answer) outputTokens() (total, reasoning int) {
 	return total, reasoning
 }
 
-// sources moves each citation to its place in the text that the caller gets.
-func (a *Answer) sources() (sources []turn.Source) {
+// Sources moves each citation to its place in the text that the caller gets.
+func (a *Answer) Sources() (sources []turn.Source) {
 	if a.Text == a.Last.Answer.Text {
 		return a.Last.Answer.Sources
 	}
@@ -123,7 +126,8 @@ type Extras struct {
 	*turn.Rotation
 }
 
-func (a *Answer) extras() *Extras {
+// Extras describes the turn behind the answer.
+func (a *Answer) Extras() *Extras {
 	if a.Local {
 		return &Extras{Local: true}
 	}
@@ -142,4 +146,10 @@ func (a *Answer) extras() *Extras {
 		extras.Warnings = append(extras.Warnings, a.Warning)
 	}
 	return extras
+}
+
+// Event is one server-sent event. Data is sent as JSON, or as it is if it is a string.
+type Event struct {
+	Name string
+	Data any
 }
