@@ -32,10 +32,10 @@ func TestBadInputIsRefusedBeforeTheBrowserIsNeeded(t *testing.T) {
 		{chatBody("x", obj{"conversation_id": "local-chatgpt:" + sim.TeaChat}), 400, "UUID"},
 		{chatBody("x", obj{"if_last_message_id": "m"}), 400, "conversation_id"},
 		{`{"x":` + strings.Repeat("[", 100) + strings.Repeat("]", 100) + `}`, 400, "64"},
-		{chatBody(strings.Repeat("x", 11<<20)), 413, "body"},
 	} {
 		r.Do(http.MethodPost, path, test.body, "Expect", "100-continue").Want(test.status, "error.sent", "no").Says(test.cause)
 	}
+	r.Do(http.MethodPost, "/v1/projects", obj{"name": strings.Repeat("x", 11<<20)}, "Expect", "100-continue").Fails(413, "body_too_large", "no")
 	r.Get("/v1/turns/x?wait=soon").Fails(400, "invalid_request", "no")
 	r.Get("/v1/nothing").Fails(404, "not_found", "no")
 	r.Get(path).Want(405, "error.sent", "no")

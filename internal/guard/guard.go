@@ -77,7 +77,7 @@ func (g *guard) check(r *http.Request) *refusal {
 			"Web pages may not use this server. Call it from a program that sends no Origin header."}
 	case !open && !g.hasKey(r):
 		return &refusal{http.StatusUnauthorized, "auth_error", "invalid_local_key",
-			"Missing or wrong API key. Send one of this server's api_keys (for the inbox, inbox_key) as \"Authorization: Bearer KEY\"."}
+			"Missing or wrong API key. Send one of this server's api_keys (for the inbox, inbox_key) as \"Authorization: Bearer KEY\" or \"x-api-key: KEY\"."}
 	case r.ContentLength > g.maxBody(r):
 		e := tooLarge(g.maxBody(r))
 		return &refusal{e.Status, "invalid_request_error", e.Code, e.Message}
@@ -118,6 +118,11 @@ func (g *guard) hasKey(r *http.Request) bool {
 	if !strings.EqualFold(scheme, "Bearer") {
 		key = r.URL.Query().Get("key")
 	}
+	// Anthropic's clients can send both headers, with a placeholder in one.
+	return g.isKey(key) || g.isKey(r.Header.Get("X-Api-Key"))
+}
+
+func (g *guard) isKey(key string) bool {
 	// Digests all have the same length, so the time taken does not reveal a key's length.
 	given, matches := sha256.Sum256([]byte(strings.TrimSpace(key))), 0
 	for _, known := range g.keys {
