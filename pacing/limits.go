@@ -52,18 +52,22 @@ func (p *Pacer) Check(kind Kind) error {
 	case kind == Read:
 		return nil
 	}
-	until = later(p.budgetFreeAt(p.options.SendsPerHour, time.Hour), p.budgetFreeAt(p.options.SendsPerDay, day))
+	until = p.options.budgetFreeAt(p.sends)
 	if until.After(now) {
 		return &Refusal{Reason: OverBudget, Until: until}
 	}
 	return nil
 }
 
-func (p *Pacer) budgetFreeAt(budget int, window time.Duration) time.Time {
-	if budget == 0 || len(p.sends) < budget {
-		return time.Time{}
+// budgetFreeAt returns when both budgets allow a send after these, which are oldest first.
+func (o Options) budgetFreeAt(sends []time.Time) time.Time {
+	freeAt := func(budget int, window time.Duration) time.Time {
+		if budget == 0 || len(sends) < budget {
+			return time.Time{}
+		}
+		return sends[len(sends)-budget].Add(window)
 	}
-	return p.sends[len(p.sends)-budget].Add(window)
+	return later(freeAt(o.SendsPerHour, time.Hour), freeAt(o.SendsPerDay, day))
 }
 
 // Limited records that the site refused a request of this kind as too

@@ -72,7 +72,7 @@ func Start(cfg config.Config, journal Journal, browser Browser, pacer *pacing.Pa
 	b.Account = account.New(ctx, account.Options{
 		ReadOnly: cfg.ReadOnly, EnableWrite: cfg.EnableWrite, EnableDestructive: cfg.EnableDestructive,
 	}, client, b.reads)
-	b.Turns = engine.NewRegistry(ctx, journal, pacer, b.Files, log)
+	b.Turns = engine.NewRegistry(ctx, journal, b.Files, log)
 	b.History = history.New(journal, b.Turns, log)
 	b.Engine, err = engine.Start(ctx, engineOptions(cfg), engine.Services{
 		Turns: b.Turns, Browser: browser, Pacer: pacer, Site: client,
@@ -104,7 +104,7 @@ func PacingOptions(cfg config.Config) pacing.Options {
 
 func engineOptions(cfg config.Config) engine.Options {
 	return engine.Options{
-		ReadOnly: cfg.ReadOnly, RequireConfirm: cfg.RequireConfirm, MaxQueue: cfg.MaxQueue, MaxTabs: cfg.MaxTabs,
+		ReadOnly: cfg.ReadOnly, RequireConfirm: cfg.RequireConfirm, MaxQueue: cfg.MaxQueue, MaxTabs: cfg.MaxTabs, BatchSendsPerHour: cfg.BatchSendsPerHour,
 		PageTimeout: cfg.PageTimeout, StallAfter: cfg.StallAfter, EnforceGate: cfg.SendGate != config.GateWarn,
 		DefaultModel: cfg.DefaultModel, DefaultEffort: cfg.DefaultEffort, DefaultProject: cfg.DefaultProjectID, ModelFallbacks: cfg.ModelFallbacks,
 		Rotate: cfg.Rotate, RotateAfterTurns: cfg.RotateAfterTurns, Retention: cfg.TurnRetention,

@@ -22,8 +22,12 @@ const (
 // activeTurn is a turn in progress. Subscribers read its state at their own
 // speed, so a slow one holds up nothing.
 type activeTurn struct {
+	id     string
 	origin origin
-	trace  *trace.Recorder
+	// forgotten marks a resumed turn that is too old to be sent.
+	forgotten bool
+	place     *place
+	trace     *trace.Recorder
 	// cancelled ends when a caller cancels the turn.
 	cancelled context.Context
 	cancel    context.CancelFunc
@@ -43,7 +47,8 @@ type activeTurn struct {
 func newActiveTurn(t turn.Turn, origin origin) *activeTurn {
 	t.Progress = turn.Progress{WaitingFor: turn.WaitQueue}
 	t.Answer = turn.Answer{}
-	a := &activeTurn{origin: origin, trace: trace.NewRecorder(), turn: t, done: make(chan struct{}), changed: make(chan struct{})}
+	a := &activeTurn{id: t.OperationID, origin: origin, trace: trace.NewRecorder(), turn: t, done: make(chan struct{}), changed: make(chan struct{})}
+	a.place = newPlace(a, &t)
 	a.cancelled, a.cancel = context.WithCancel(context.Background())
 	if t.CancelRequested {
 		a.cancel()
@@ -66,8 +71,15 @@ func (a *activeTurn) snapshot() turn.Turn {
 // publish shows a new state to readers. It needs changeMu.
 func (a *activeTurn) publish(t turn.Turn) {
 	a.mu.Lock()
-	defer a.mu.Unlock()
 	a.turn = t
+	a.mu.Unlock()
+	a.wakeSubscribers()
+}
+
+// wakeSubscribers tells readers to look again, at what the queue says of the turn.
+func (a *activeTurn) wakeSubscribers() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	close(a.changed)
 	a.changed = make(chan struct{})
 }

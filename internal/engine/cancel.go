@@ -3,6 +3,9 @@ package engine
 import (
 	"context"
 	"errors"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/turn"
@@ -17,23 +20,67 @@ func (e *Engine) Cancel(ctx context.Context, operationID string) (turn.Turn, err
 		return turn.Turn{}, err
 	}
 	if a := subscription.active; a != nil {
-		err := e.turns.commit(a, func(t *turn.Turn) error {
-			if t.Status.Ended() {
-				return turn.ErrNotFound
-			}
-			t.CancelRequested = true
-			return nil
-		})
-		if turn.IgnoreNotFound(err) != nil {
+		if err := e.requestCancel(a, true); err != nil {
 			return turn.Turn{}, err
 		}
-		a.cancel()
 	}
 	t, err := subscription.Wait(ctx)
 	if err == nil && t.BlocksConversation() {
 		return e.Dismiss(operationID)
 	}
 	return t, err
+}
+
+// requestCancel stores the wish to cancel, and then tells the turn. Without stopAnswer,
+// a turn that has left the queue goes on, but is not sent again if the site refuses it.
+func (e *Engine) requestCancel(a *activeTurn, stopAnswer bool) error {
+	err := e.turns.commit(a, func(t *turn.Turn) error {
+		switch {
+		case t.Status.Ended():
+			return turn.ErrNotFound
+		case stopAnswer || t.Status == turn.Queued:
+			t.CancelRequested = true
+		default:
+			t.Expires = time.Now()
+		}
+		return nil
+	})
+	if a.snapshot().CancelRequested {
+		a.cancel()
+	}
+	return turn.IgnoreNotFound(err)
+}
+
+// cancelMany cancels the unfinished turns that match. None goes out while the others are being stored.
+func (e *Engine) cancelMany(match func(*turn.Turn) bool, stopAnswers bool) ([]*activeTurn, error) {
+	e.queue.change(func() { e.queue.cancelling++ })
+	defer e.queue.change(func() { e.queue.cancelling-- })
+	var matching []*activeTurn
+	var writes errgroup.Group
+	for _, a := range e.turns.all() {
+		if t := a.snapshot(); match(&t) {
+			matching = append(matching, a)
+			// The journal stores writes that arrive together in one go.
+			writes.Go(func() error { return e.requestCancel(a, stopAnswers) })
+		}
+	}
+	return matching, writes.Wait()
+}
+
+// CancelAll cancels every unfinished turn. It returns them once that is settled, or as they are when ctx ends.
+func (e *Engine) CancelAll(ctx context.Context) ([]turn.Turn, error) {
+	cancelled, err := e.cancelMany(func(*turn.Turn) bool { return true }, true)
+	turns := make([]turn.Turn, len(cancelled))
+	for i := 0; i < len(cancelled) && err == nil; i++ {
+		turns[i], err = (&Subscription{turns: e.turns, active: cancelled[i]}).Wait(ctx)
+	}
+	return turns, err
+}
+
+// WithdrawBatch cancels a batch's queued turns. Those that were sent get their answers.
+func (e *Engine) WithdrawBatch(batchID string) error {
+	_, err := e.cancelMany(func(t *turn.Turn) bool { return t.Batch == batchID }, false)
+	return err
 }
 
 // Dismiss unblocks the conversation of a turn whose outcome is unknown.
@@ -74,12 +121,12 @@ func (e *Engine) reopen(operationID string) (*activeTurn, turn.Turn, error) {
 	}
 	t.CancelRequested = false
 	a := newActiveTurn(t, rechecked)
-	err = e.turns.add(a, func() error {
+	err = e.turns.add(func() error {
 		return e.turns.commit(a, func(t *turn.Turn) error {
 			t.Status, t.Error, t.Damaged = turn.Recovering, nil, false
 			return nil
 		})
-	})
+	}, a)
 	if err != nil {
 		return nil, t, err
 	}

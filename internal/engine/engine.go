@@ -3,7 +3,7 @@
 //
 // Engine takes requests, and Registry answers questions about turns. Each turn
 // runs in a goroutine of its own: a runner, which uses a sender up to the click
-// on Send and a receiver after it.
+// on Send and a receiver after it. The queue decides whose turn it is.
 package engine
 
 import (
@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
-	"golang.org/x/sync/semaphore"
 
 	"chatgpt-web2api/internal/account"
 	"chatgpt-web2api/internal/files"
@@ -28,9 +27,7 @@ import (
 )
 
 const (
-	// Only the next few turns hold a prepared tab while they wait for the pace.
-	preparedTurns = 3
-	// A prompt that went out much later than this would surprise its author.
+	// A prompt would surprise its author if it went out after the daemon was stopped for longer than this.
 	queuedTurnExpiry = 6 * time.Hour
 	pruneEvery       = time.Hour
 )
@@ -39,6 +36,7 @@ const (
 type Options struct {
 	ReadOnly, RequireConfirm bool
 	MaxQueue, MaxTabs        int
+	BatchSendsPerHour        int
 	// PageTimeout limits a wait for the browser. StallAfter is how long an answer may be silent.
 	PageTimeout, StallAfter time.Duration
 	// EnforceGate blocks a request that differs from its turn. Without it the turn gets a warning.
@@ -80,9 +78,9 @@ type shared struct {
 	account *account.Service
 	log     zerolog.Logger
 
-	stats        stats
-	traces       traceLog
-	prepareSlots *semaphore.Weighted
+	stats  stats
+	traces traceLog
+	queue  *queue
 	// submitMu makes "look for a turn, then add or change it" one step. It is
 	// held during writes to the journal, so no reader may take it.
 	submitMu sync.Mutex
@@ -94,6 +92,9 @@ type Engine struct {
 	history *history.Matcher
 	workers sync.WaitGroup
 
+	// queueStateMu serializes writes of the queue's state.
+	queueStateMu sync.Mutex
+
 	deliveriesMu sync.Mutex
 	// deliveries counts the replies that are being written, by operation id.
 	deliveries map[string]int
@@ -101,14 +102,24 @@ type Engine struct {
 
 // Start resumes the journal's unfinished turns, and runs until ctx ends.
 func Start(ctx context.Context, options Options, with Services) (*Engine, error) {
+	journal := with.Turns.journal
+	batchBudget, err := pacing.New(pacing.Options{SendsPerHour: options.BatchSendsPerHour}, batchSends{journal})
+	if err != nil {
+		return nil, err
+	}
+	with.Turns.queue = &queue{
+		maxTabs: options.MaxTabs, browser: with.Browser, pacer: with.Pacer, batchBudget: batchBudget,
+		wake: make(chan struct{}, 1), setbacks: setbacks{usedUp: map[modelKey]*limit{}},
+	}
 	e := &Engine{history: with.History, deliveries: map[string]int{}, shared: &shared{
-		ctx: ctx, options: options, turns: with.Turns, journal: with.Turns.journal, browser: with.Browser, pacer: with.Pacer,
+		ctx: ctx, options: options, turns: with.Turns, journal: journal, queue: with.Turns.queue, browser: with.Browser, pacer: with.Pacer,
 		site: with.Site, models: with.Models, files: with.Files, account: with.Account, log: with.Log,
-		prepareSlots: semaphore.NewWeighted(preparedTurns),
 	}}
 	if err := e.resume(); err != nil {
 		return nil, fmt.Errorf("resume the unfinished turns: %w", err)
 	}
+	e.workers.Go(func() { e.queue.dispatch(ctx) })
+	e.workers.Go(e.noteRunning)
 	e.workers.Go(e.turns.retryStorage)
 	if options.Retention > 0 {
 		e.workers.Go(e.prune)
@@ -122,6 +133,12 @@ func (e *Engine) resume() error {
 	if err != nil {
 		return err
 	}
+	var state queueState
+	if err := e.journal.LoadValue(queueStateName, &state); err != nil {
+		return err
+	}
+	e.queue.paused = state.Paused
+	longStopped := !state.Paused && time.Since(state.SeenAt) > queuedTurnExpiry
 	var unfinished []*activeTurn
 	for _, t := range slices.Backward(stored) {
 		if t.Status.Ended() {
@@ -130,7 +147,9 @@ func (e *Engine) resume() error {
 		if t.Prompt, err = e.journal.Prompt(t.OperationID); turn.IgnoreNotFound(err) != nil {
 			return err
 		}
-		unfinished = append(unfinished, newActiveTurn(t, resumed))
+		a := newActiveTurn(t, resumed)
+		a.forgotten = longStopped && t.Batch == "" && time.Since(t.Times.Created) > queuedTurnExpiry
+		unfinished = append(unfinished, a)
 	}
 	e.turns.restore(unfinished)
 	for _, a := range unfinished {

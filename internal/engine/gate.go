@@ -27,6 +27,17 @@ func (c *capture) expectModel(choice models.Choice) {
 	c.choice = choice
 }
 
+// checkModel returns errGiveWay if the expected model has been used up since it was chosen.
+func (c *capture) checkModel() error {
+	c.mu.Lock()
+	choice := c.choice
+	c.mu.Unlock()
+	if c.models.CheckChoice(choice) != nil {
+		return errGiveWay
+	}
+	return nil
+}
+
 func (c *capture) gate(body []byte) Verdict {
 	send, shapeErr := chatgpt.ParseSend(body)
 	c.mu.Lock()
@@ -47,6 +58,9 @@ func (c *capture) gate(body []byte) Verdict {
 		} else if shapeErr != nil {
 			c.noteDrift(t, "the page's send request has an unknown shape, so it was sent unchecked")
 		} else if err := c.checkSend(t, send); err != nil {
+			return err
+		}
+		if err := c.models.CheckRefused(send.Model); err != nil && !t.SentByUser {
 			return err
 		}
 		t.Status, t.PromptID = turn.Running, send.MessageID

@@ -18,8 +18,14 @@ var (
 
 // checkHolds refuses a turn that would wait behind a held one, or hold a tab too many.
 func (e *Engine) checkHolds(t *turn.Turn) error {
+	if !t.Continued && !t.Options.Hold {
+		return nil
+	}
 	count := 0
 	for _, a := range e.turns.all() {
+		if a.place.rank != interactive {
+			continue
+		}
 		other := a.snapshot()
 		if !other.NeedsApproval() {
 			continue

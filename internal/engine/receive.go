@@ -131,8 +131,8 @@ func (r *receiver) checkFinished(s captureState) (outcome, bool) {
 // turnFailure also remembers a model that the site says is used up.
 func (r *receiver) turnFailure(failure *chatgpt.Failure) error {
 	err := r.site.RecordRefusal(pacing.Send, failure)
-	if model := r.capture.state().model; failure.Kind == chatgpt.FailModelCap && model != "" && model != turn.AutoModel {
-		r.models.RecordAllowances([]chatgpt.Allowance{{Name: model, Kind: chatgpt.AllowanceModel, Blocked: true, ResetsAt: errcode.From(err).RetryAt}})
+	if model := r.capture.state().model; failure.Kind == chatgpt.FailModelCap && model != "" {
+		r.models.RecordRefusal(model, errcode.From(err).RetryAt)
 	}
 	return err
 }
@@ -197,6 +197,9 @@ func (r *receiver) report(s captureState, polling bool) {
 	}
 
 	arrived := s.answered || s.PromptSeen
+	if arrived && t.Sent != errcode.SentYes {
+		r.queue.confirm(r.active.place)
+	}
 	conversationID, promptID := cmp.Or(s.ConversationID, t.ConversationID), cmp.Or(t.PromptID, s.PromptID)
 	named := conversationID != t.ConversationID || promptID != t.PromptID
 	if status == t.Status && !named && (!arrived || t.Sent == errcode.SentYes) || time.Now().Before(r.nextSave) {

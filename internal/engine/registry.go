@@ -12,7 +12,6 @@ import (
 	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/files"
 	"chatgpt-web2api/internal/turn"
-	"chatgpt-web2api/pacing"
 )
 
 // Journal stores turns. A write is on disk when it returns, and a read never
@@ -39,9 +38,10 @@ type Journal interface {
 type Registry struct {
 	ctx     context.Context
 	journal Journal
-	pacer   *pacing.Pacer
-	files   *files.Store
-	log     zerolog.Logger
+	// queue is set when the engine starts.
+	queue *queue
+	files *files.Store
+	log   zerolog.Logger
 	// writeFailed wakes retryStorage.
 	writeFailed chan struct{}
 
@@ -49,15 +49,16 @@ type Registry struct {
 	mu sync.Mutex
 	// active are the turns in progress, in order of arrival.
 	active []*activeTurn
-	// adding is the turn whose first write is under way, if any.
-	adding *activeTurn
+	byID   map[string]*activeTurn
+	// adding are the turns whose first write is under way.
+	adding []*activeTurn
 	// lastWriteFailure is nil if the latest write succeeded.
 	lastWriteFailure *errcode.Error
 }
 
 // NewRegistry returns a Registry. Waits for turns end when ctx does.
-func NewRegistry(ctx context.Context, journal Journal, pacer *pacing.Pacer, kept *files.Store, log zerolog.Logger) *Registry {
-	return &Registry{ctx: ctx, journal: journal, pacer: pacer, files: kept, log: log, writeFailed: make(chan struct{}, 1)}
+func NewRegistry(ctx context.Context, journal Journal, kept *files.Store, log zerolog.Logger) *Registry {
+	return &Registry{ctx: ctx, journal: journal, byID: map[string]*activeTurn{}, files: kept, log: log, writeFailed: make(chan struct{}, 1)}
 }
 
 // all returns the turns in progress, in order of arrival.
@@ -65,6 +66,13 @@ func (r *Registry) all() []*activeTurn {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Clone(r.active)
+}
+
+// byOperationID returns a turn in progress, or nil.
+func (r *Registry) byOperationID(operationID string) *activeTurn {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.byID[operationID]
 }
 
 // findActive returns the newest turn in progress that matches, or nil.
@@ -132,38 +140,42 @@ func (r *Registry) Latest(query turn.Query) (turn.Turn, error) {
 
 // find reads turns from the journal, and brings those in progress up to date.
 func (r *Registry) find(query turn.Query) ([]turn.Turn, error) {
-	// Taken first, so that a turn that ends meanwhile is current in one of the two.
-	active := map[string]*activeTurn{}
-	for _, a := range r.all() {
-		active[a.snapshot().OperationID] = a
-	}
 	found, err := r.journal.Turns(query)
 	for i, t := range found {
-		found[i].Answer.Files = r.files.WithURLs(t.Answer.Files)
 		// Memory wins even if the journal has the turn's end already. Otherwise a caller
 		// could see it end and then run again, or reuse its key while its runner still writes.
-		if a := active[t.OperationID]; a != nil {
+		if a := r.byOperationID(t.OperationID); a != nil {
 			found[i] = r.withPosition(a)
+			continue
 		}
+		if !t.Status.Ended() {
+			// It has ended since it was read, unless it is only now being added.
+			again, err := r.journal.Turns(turn.Query{OperationID: t.OperationID})
+			if err != nil {
+				return nil, err
+			}
+			if len(again) > 0 {
+				found[i] = again[0]
+			}
+		}
+		found[i].Answer.Files = r.files.WithURLs(found[i].Answer.Files)
 	}
 	return found, err
 }
 
-// withPosition returns the turn with its position in the queue.
+// withPosition returns the turn with what the queue knows of it.
 func (r *Registry) withPosition(a *activeTurn) turn.Turn {
-	t := a.snapshot()
-	if t.Status != turn.Queued {
-		return t
-	}
-	active, ahead := r.all(), 0
-	for _, other := range active[:max(0, slices.Index(active, a))] {
-		if earlier := other.snapshot(); earlier.Status == turn.Queued && !earlier.NeedsApproval() {
-			ahead++
-		}
-	}
-	t.Progress.Position = ahead + 1
-	t.Progress.ExpectedStart = time.Now().Add(r.pacer.Delay(pacing.Send) + time.Duration(ahead)*r.pacer.Status().SendInterval)
+	t, _ := r.watch(a)
 	return t
+}
+
+// watch is withPosition, with a channel that closes at the turn's next change.
+func (r *Registry) watch(a *activeTurn) (turn.Turn, <-chan struct{}) {
+	t, changed := a.watch()
+	if t.Status == turn.Queued {
+		r.queue.describe(a.place, &t)
+	}
+	return t, changed
 }
 
 // lastEnded returns the latest ended turn that was sent to a conversation, or a zero Turn.

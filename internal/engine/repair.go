@@ -18,6 +18,7 @@ func (e *Engine) Repair(faulty *turn.Turn, complaint string) (turn.Turn, error) 
 	was := faulty.Options
 	return e.Submit(turn.Request{
 		Key: key, Identity: key, Message: complaint, ConversationID: faulty.ConversationID, Session: faulty.Session, Confirmed: true,
+		Unattended: faulty.Unattended, Batch: faulty.Batch, Expires: faulty.Expires,
 		Options:       turn.Options{Model: was.Model, Effort: was.Effort, RequireModel: was.RequireModel, Mode: was.Mode, Temporary: was.Temporary},
 		ClientHistory: &turn.ClientHistory{Thread: record.Thread, Repairs: faulty.OperationID},
 	})

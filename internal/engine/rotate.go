@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"chatgpt-web2api/internal/chatgpt"
 	"chatgpt-web2api/internal/errcode"
@@ -97,27 +96,8 @@ func (s *sender) rotate(old *chatgpt.Conversation) error {
 			t.Options.Project, t.Options.GPTID = old.GizmoID, ""
 		}
 		t.Options.Mode = cmp.Or(t.Options.Mode, turn.ModeChat)
-		t.Prompt = history.WithPreamble(t.Preamble, t.Prompt)
+		prompt := history.WithPreamble(t.Preamble, t.Prompt)
+		t.Prompt, t.MessageStart = prompt, t.MessageStart+len(prompt)-len(t.Prompt)
 		return nil
 	})
-}
-
-// requeueIfFull gives a turn one more start when its conversation proved full
-// and its prompt provably was not taken.
-func (r *runner) requeueIfFull(result outcome) bool {
-	t := r.active.snapshot()
-	if !r.options.rotates(&t) || result.sent != errcode.SentNo || !errcode.ConversationFull.Is(result.err) || !t.Continued || t.FoundFull || t.SentByUser ||
-		t.History.Dependent {
-		return false
-	}
-	err := r.turns.commit(r.active, func(t *turn.Turn) error {
-		t.Status, t.Sent, t.FoundFull = turn.Queued, errcode.SentNo, true
-		t.HeldSince = time.Time{}
-		t.PromptID, t.PreviousPromptID, t.Times.Sending = "", "", time.Time{}
-		return nil
-	})
-	if err != nil {
-		r.log.Error().Err(err).Str("operation_id", t.OperationID).Msg("a turn could not be rotated")
-	}
-	return err == nil
 }

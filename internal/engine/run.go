@@ -47,14 +47,16 @@ func (r *runner) run() {
 	var conversationID string
 	err := protect(r.log, func() {
 		result = r.sendAndReceive()
-		for r.requeueIfFull(result) {
+		for r.requeue(result) {
 			result = r.sendAndReceive()
 		}
+		r.queue.move(r.active.place, finishing)
 		result = r.completeAnswer(result)
 		answer, conversationID = r.capture.answer(), r.capture.conversationID()
 	})
 	if err != nil {
 		result = r.afterPanic(err)
+		r.queue.move(r.active.place, finishing)
 		t := r.active.snapshot()
 		answer, conversationID = t.Answer, t.ConversationID
 	}

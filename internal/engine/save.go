@@ -77,35 +77,37 @@ func describeUnfinished(t *turn.Turn, err error) *errcode.Error {
 	return described
 }
 
-// restore puts turns from the journal back in progress.
+// restore puts stored turns in progress, in the order given.
 func (r *Registry) restore(unfinished []*activeTurn) {
+	r.queue.add(unfinished)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.active = append(r.active, unfinished...)
+	for _, a := range unfinished {
+		r.byID[a.id] = a
+	}
 }
 
-// add puts a turn in progress if its first write succeeds. It needs submitMu.
-func (r *Registry) add(a *activeTurn, write func() error) error {
-	r.mu.Lock()
-	r.adding = a
-	r.mu.Unlock()
-	written := false
-	defer func() {
+// add puts turns in progress if their first write succeeds. It needs submitMu.
+func (r *Registry) add(write func() error, turns ...*activeTurn) error {
+	setAdding := func(turns []*activeTurn) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if r.adding = nil; written {
-			r.active = append(r.active, a)
-		}
-	}()
-	err := write()
-	written = err == nil
-	return err
+		r.adding = turns
+	}
+	setAdding(turns)
+	defer setAdding(nil)
+	if err := write(); err != nil {
+		return err
+	}
+	r.restore(turns)
+	return nil
 }
 
-// insert stores a new turn. A write can report a failure and be stored all the
-// same, and the next start would then send it, so a failure is checked by a read.
-func (r *Registry) insert(t turn.Turn) error {
-	writeErr := r.checkWrite(r.journal.AddTurn(t))
+// checkInsert takes the result of a write that included the new turn t. A write can report a failure
+// and be stored all the same, and the next start would then send it, so a failure is checked by a read.
+func (r *Registry) checkInsert(t turn.Turn, result error) error {
+	writeErr := r.checkWrite(result)
 	if writeErr == nil {
 		return nil
 	}
@@ -120,8 +122,10 @@ func (r *Registry) insert(t turn.Turn) error {
 }
 
 func (r *Registry) remove(a *activeTurn) {
+	r.queue.remove(a.place)
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	delete(r.byID, a.id)
 	r.active = slices.DeleteFunc(r.active, func(other *activeTurn) bool { return other == a })
 }
 
@@ -149,10 +153,7 @@ func (r *Registry) checkWrite(err error) error {
 	if !wasFailing {
 		r.log.Error().Err(err).Msg("a write to the database failed")
 	}
-	select {
-	case r.writeFailed <- struct{}{}:
-	default:
-	}
+	signal(r.writeFailed)
 	return &writeError{failure}
 }
 

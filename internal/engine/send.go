@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"chatgpt-web2api/internal/errcode"
-	"chatgpt-web2api/internal/sleep"
 	"chatgpt-web2api/internal/turn"
 	"chatgpt-web2api/pacing"
 )
@@ -16,25 +15,41 @@ import (
 const (
 	// MaxPreparations is how often a turn is prepared if its tab is lost or its page changes.
 	MaxPreparations = 5
-	// browserRetryEvery is how often a waiting turn checks whether the browser is back.
-	browserRetryEvery = 250 * time.Millisecond
 	// At shutdown, a send that has begun gets this long to pass the gate.
 	sendGrace = 5 * time.Second
 )
+
+var errExpired = errcode.Expired.Errorf("the batch ended before this item was sent")
+
+// checkWanted refuses a turn that is cancelled or has expired. It goes by the
+// clock, because a timer stands still while the machine sleeps.
+func checkWanted(t *turn.Turn) error {
+	switch {
+	case t.CancelRequested:
+		return errWithdrawn
+	case !t.Expires.IsZero() && !time.Now().Before(t.Expires.Round(0)):
+		return errExpired
+	}
+	return nil
+}
 
 // sender takes a queued turn as far as the click on Send.
 type sender struct{ *runner }
 
 // send sends the turn and, if its prompt may have left, receives the answer.
 func (s *sender) send() outcome {
-	if t := s.active.snapshot(); t.Prompt == "" {
+	t := s.active.snapshot()
+	if t.Prompt == "" {
 		return notSent(errcode.StorageDamaged.Errorf("the turn's prompt is missing from the database"))
-	} else if s.active.origin == resumed && time.Since(t.Times.Created) > queuedTurnExpiry {
-		return notSent(errcode.Timeout.Errorf("the turn was still queued after %s, most of it with the daemon stopped", queuedTurnExpiry))
+	} else if s.active.forgotten {
+		return notSent(errcode.Timeout.Errorf("the turn was still queued, and the daemon had been stopped for over %s", queuedTurnExpiry))
 	}
 	ctx, withdraw := context.WithCancelCause(startingNow(s.ctx))
 	defer withdraw(nil)
 	defer context.AfterFunc(s.active.cancelled, func() { withdraw(errWithdrawn) })()
+	if !t.Expires.IsZero() {
+		defer time.AfterFunc(time.Until(t.Expires), func() { withdraw(errExpired) }).Stop()
+	}
 
 	err := s.sendWhenReady(ctx)
 	if s.tab == nil {
@@ -43,6 +58,7 @@ func (s *sender) send() outcome {
 		}
 		return notSent(cmp.Or(context.Cause(ctx), err))
 	}
+	s.queue.move(s.active.place, unconfirmed)
 	result := s.afterClick(err)
 	s.releaseTab(s.capture.conversationID(), result.status == turn.Completed && s.capture.sawItAll())
 	return result
@@ -51,54 +67,33 @@ func (s *sender) send() outcome {
 // sendWhenReady repeats the steps before the click until it happens. It keeps
 // a tab exactly when the turn has left the queue.
 func (s *sender) sendWhenReady(ctx context.Context) error {
-	waited, err := s.awaitDestination(ctx)
-	if err != nil {
-		return err
-	}
-	for attempt := 1; ; attempt++ {
-		if err := s.pacer.Check(pacing.Send); err != nil {
+	waited := s.active.origin == resumed
+	for failures := 0; ; waited = true {
+		err := s.attempt(ctx, waited)
+		lostPage := errors.Is(err, ErrPageChanged) || errcode.TabLost.Is(err) || errcode.BrowserUnavailable.Is(err)
+		switch {
+		case s.tab != nil || ctx.Err() != nil:
 			return err
-		}
-		if err := s.awaitBrowser(ctx, waited || attempt > 1 || s.active.origin == resumed); err != nil {
+		case canWaitOut(err) && s.active.snapshot().Unattended:
+			s.queue.waitOut(s.active.place, err, false)
+			continue
+		case errors.Is(err, errGiveWay):
+		case !lostPage || errors.As(err, new(notReadyError)):
 			return err
+		default:
+			if failures++; failures == MaxPreparations {
+				return errcode.TabLost.Errorf("the page could not be kept ready in %d attempts: %v", failures, err)
+			}
 		}
-		err := s.attempt(ctx)
-		repeatable := errors.Is(err, ErrPageChanged) || errcode.TabLost.Is(err) || errcode.BrowserUnavailable.Is(err)
-		if s.tab != nil || !repeatable {
-			return err
-		}
-		if attempt == MaxPreparations {
-			return errcode.TabLost.Errorf("the page could not be kept ready in %d attempts: %v", attempt, err)
-		}
-	}
-}
-
-// awaitBrowser fails a new turn at once, so that its caller learns what to do.
-// A turn that has already been queued waits for the browser to restart.
-func (s *sender) awaitBrowser(ctx context.Context, hasWaited bool) error {
-	deadline := time.Now().Add(s.options.PageTimeout)
-	for {
-		if problem := s.browser.Status().Problem; problem != nil {
-			s.active.waitFor(turn.WaitBrowser, problem)
-		}
-		err := s.browser.Ready(ctx)
-		if !hasWaited || !errcode.BrowserUnavailable.Is(err) || time.Now().After(deadline) {
-			return err
-		}
-		if err := sleep.For(ctx, browserRetryEvery); err != nil {
-			return err
-		}
+		s.queue.move(s.active.place, inLine)
 	}
 }
 
 // attempt prepares a tab, waits for the pace and presses Send.
-func (s *sender) attempt(ctx context.Context) error {
-	s.active.waitFor(turn.WaitQueue, nil)
-	if err := s.prepareSlots.Acquire(ctx, 1); err != nil {
+func (s *sender) attempt(ctx context.Context, hasWaited bool) error {
+	if err := s.awaitTurn(ctx, hasWaited); err != nil {
 		return err
 	}
-	releaseSlot := sync.OnceFunc(func() { s.prepareSlots.Release(1) })
-	defer releaseSlot()
 	s.active.update(func(t *turn.Turn) { t.Times.Started = cmp.Or(t.Times.Started, time.Now()) })
 	destination, draft, err := s.plan(ctx)
 	if err != nil {
@@ -109,14 +104,17 @@ func (s *sender) attempt(ctx context.Context) error {
 		return err
 	}
 	s.tab = tab
-	err = s.prepareAndSend(ctx, draft, releaseSlot)
-	if s.active.snapshot().Status == turn.Queued {
+	err = s.prepareAndSend(ctx, draft)
+	if t := s.active.snapshot(); t.Status == turn.Queued {
 		s.releaseTab(destination.ConversationID, true)
+		if t.Unattended && ctx.Err() == nil && !canWaitOut(err) && !errors.Is(err, errGiveWay) {
+			s.queue.noteFailure(err)
+		}
 	}
 	return err
 }
 
-func (s *sender) prepareAndSend(ctx context.Context, draft Draft, releaseSlot func()) error {
+func (s *sender) prepareAndSend(ctx context.Context, draft Draft) error {
 	s.active.waitFor(turn.WaitPage, nil)
 	if err := s.prepareModel(ctx, draft); err != nil {
 		return err
@@ -125,7 +123,7 @@ func (s *sender) prepareAndSend(ctx context.Context, draft Draft, releaseSlot fu
 		return err
 	}
 	if t := s.active.snapshot(); t.NeedsApproval() {
-		releaseSlot()
+		s.queue.move(s.active.place, parked)
 		if left, err := s.hold(ctx); left || err != nil {
 			return err
 		}
@@ -133,6 +131,12 @@ func (s *sender) prepareAndSend(ctx context.Context, draft Draft, releaseSlot fu
 	s.active.update(func(t *turn.Turn) {
 		t.Times.Prepared, t.Progress = time.Now(), turn.Progress{WaitingFor: turn.WaitPace}
 	})
+	if err := s.queue.awaitSlot(ctx, s.active.place); err != nil {
+		return err
+	}
+	if err := s.capture.checkModel(); err != nil {
+		return err
+	}
 	slot, err := s.pacer.WaitSend(ctx)
 	if err != nil {
 		return err
@@ -153,17 +157,24 @@ func (s *sender) click(ctx context.Context, slot *pacing.Slot) error {
 	defer context.AfterFunc(s.ctx, func() { time.AfterFunc(sendGrace, func() { interrupt(nil) }) })()
 	tabID := s.tab.ID()
 	return s.tab.Send(sendCtx, s.capture, func(lastPromptID string) error {
+		if err := cmp.Or(s.queue.check(s.active.place), s.capture.checkModel()); err != nil {
+			return err
+		}
 		return s.turns.commit(s.active, func(t *turn.Turn) error {
-			if t.CancelRequested {
-				return errWithdrawn
+			if err := checkWanted(t); err != nil {
+				return err
 			}
 			if !detach() {
 				return context.Cause(ctx)
 			}
 			t.Status, t.Sent, t.Progress = turn.Sending, errcode.SentUnknown, turn.Progress{WaitingFor: turn.WaitSite}
 			t.TabID, t.PreviousPromptID, t.Times.Sending = tabID, lastPromptID, time.Now()
-			return s.turns.checkWrite(slot.Use())
-		})
+			err := slot.Use()
+			if err == nil && t.Batch != "" {
+				err = s.queue.batchBudget.CountSend()
+			}
+			return s.turns.checkWrite(err)
+		}, func(*turn.Turn) { s.queue.noteClick(s.active.place) })
 	})
 }
 
@@ -179,25 +190,4 @@ func (s *sender) afterClick(sendErr error) outcome {
 		s.capture.Lost(ErrSendUnseen)
 	}
 	return s.receive()
-}
-
-// A conversation that is being answered is asked about no more often than this.
-const idleRecheck = 500 * time.Millisecond
-
-// awaitIdleIfGuessing asks the site whether the conversation is being answered.
-// A page that the selectors do not fit may hide its Stop button from us, and a
-// prompt sent then would join the running turn.
-func (s *sender) awaitIdleIfGuessing(ctx context.Context, conversationID string) error {
-	if conversationID == "" || !s.browser.Drift().Redesigned {
-		return nil
-	}
-	for deadline := time.Now().Add(s.options.PageTimeout); time.Now().Before(deadline); {
-		if streaming, err := s.site.IsStreaming(ctx, conversationID); err != nil || !streaming {
-			return err
-		}
-		if err := sleep.For(ctx, idleRecheck); err != nil {
-			return err
-		}
-	}
-	return errcode.Generating.Errorf("the conversation was still being answered after %s", s.options.PageTimeout)
 }

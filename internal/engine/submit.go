@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,6 +16,76 @@ import (
 // Submit stores a turn and starts it, or returns the turn that the request
 // repeats. It never waits for the browser.
 func (e *Engine) Submit(request turn.Request) (turn.Turn, error) {
+	t, err := e.newTurn(&request)
+	if err != nil {
+		return turn.Turn{}, err
+	}
+	e.submitMu.Lock()
+	defer e.submitMu.Unlock()
+	previous, err := e.bind(&t, &request)
+	if err != nil {
+		return turn.Turn{}, err
+	}
+	if earlier, repeated, err := e.findRepeat(&t, &request); err != nil || repeated {
+		if err == nil && request.Unattended {
+			err = e.stopAttending(earlier.OperationID)
+		}
+		return earlier, err
+	}
+	releaseFiles, err := e.complete(&t, &request, previous)
+	defer releaseFiles()
+	if err != nil {
+		return turn.Turn{}, err
+	}
+	if err := e.checkRoom(&t); err != nil {
+		return turn.Turn{}, err
+	}
+	started, err := e.start([]turn.Turn{t}, func() error { return e.journal.AddTurn(t) })
+	if err != nil {
+		return turn.Turn{}, err
+	}
+	return e.turns.withPosition(started[0]), nil
+}
+
+// RequestError says which of SubmitAll's requests was refused.
+type RequestError struct {
+	Index int
+	Err   error
+}
+
+func (r *RequestError) Error() string { return r.Err.Error() }
+func (r *RequestError) Unwrap() error { return r.Err }
+
+// SubmitAll starts a turn for each of a batch's requests, or for none. Their keys must be new.
+// store must put all the turns into the journal in one write.
+func (e *Engine) SubmitAll(requests []turn.Request, store func([]turn.Turn) error) error {
+	e.submitMu.Lock()
+	defer e.submitMu.Unlock()
+	turns := make([]turn.Turn, len(requests))
+	for i := range requests {
+		releaseFiles, err := e.batchTurn(&turns[i], &requests[i])
+		defer releaseFiles()
+		if err != nil {
+			return &RequestError{Index: i, Err: err}
+		}
+	}
+	_, err := e.start(turns, func() error { return store(turns) })
+	return err
+}
+
+func (e *Engine) batchTurn(t *turn.Turn, request *turn.Request) (releaseFiles func(), err error) {
+	if *t, err = e.newTurn(request); err != nil {
+		return func() {}, err
+	}
+	previous, err := e.bind(t, request)
+	if err != nil {
+		return func() {}, err
+	}
+	return e.complete(t, request, previous)
+}
+
+// newTurn checks a request, and begins its turn.
+func (e *Engine) newTurn(request *turn.Request) (turn.Turn, error) {
 	if e.options.ReadOnly {
 		return turn.Turn{}, errcode.PermissionDenied.Errorf("sending is off because W2A_READ_ONLY is set")
 	}
@@ -23,120 +94,75 @@ func (e *Engine) Submit(request turn.Request) (turn.Turn, error) {
 		return turn.Turn{}, err
 	}
 	requestDigest, err := request.Hash()
-	if err != nil {
-		return turn.Turn{}, err
-	}
-	t := turn.Turn{
+	return turn.Turn{
 		OperationID: cmp.Or(request.Key, "op-"+uuid.NewString()),
 		Status:      turn.Queued, Sent: errcode.SentNo,
 		Digest: requestDigest, Session: request.Session, ConversationID: request.ConversationID,
+		Unattended: request.Unattended, Batch: request.Batch, Expires: request.Expires,
 		Times: turn.Times{Created: time.Now()},
-	}
+	}, err
+}
 
-	e.submitMu.Lock()
-	defer e.submitMu.Unlock()
-	previous, err := e.bind(&t, &request)
+// complete gives a new turn its prompt and its options. Its files are kept until releaseFiles, which is never nil.
+func (e *Engine) complete(t *turn.Turn, request *turn.Request, previous turn.Turn) (releaseFiles func(), err error) {
+	previous, err = e.history.Resolve(t, request, previous)
+	releaseFiles = e.files.Reserve(request.Options.Files)
 	if err != nil {
-		return turn.Turn{}, err
+		return releaseFiles, err
 	}
-	if earlier, repeated, err := e.findRepeat(&t, &request); err != nil || repeated {
-		return earlier, err
+	t.MessageStart = max(0, strings.LastIndex(t.Prompt, turn.LineBreaks.Replace(request.Message)))
+	if err := e.takeOptions(t, request, &previous); err != nil {
+		return releaseFiles, err
 	}
-	if previous, err = e.history.Resolve(&t, &request, previous); err != nil {
-		return turn.Turn{}, err
+	warnOfMemory(t, request.Message)
+	return releaseFiles, e.checkConfirmed(t, request)
+}
+
+// checkRoom refuses a turn that the queue cannot take now. Batches have a limit of their own.
+func (e *Engine) checkRoom(t *turn.Turn) error {
+	if t.Batch != "" {
+		return nil
 	}
-	defer e.files.Reserve(request.Options.Files)()
-	if err := e.takeOptions(&t, &request, &previous); err != nil {
-		return turn.Turn{}, err
+	if !t.Unattended && !t.Options.Hold && e.Paused() {
+		return errcode.NotSent(errPaused)
 	}
-	if err := e.checkConfirmed(&t, &request); err != nil {
-		return turn.Turn{}, err
+	others := slices.DeleteFunc(e.turns.all(), func(a *activeTurn) bool { return a.place.rank != interactive })
+	if len(others) >= e.options.MaxQueue {
+		return errcode.QueueFull.Errorf("%d turns are in progress, which is the limit (max_queue)", e.options.MaxQueue)
 	}
-	warnOfMemory(&t, request.Message)
+	return nil
+}
+
+// start stores new turns with write, and runs them. It needs submitMu.
+func (e *Engine) start(turns []turn.Turn, write func() error) ([]*activeTurn, error) {
 	if e.ctx.Err() != nil {
-		return turn.Turn{}, context.Cause(e.ctx)
+		return nil, context.Cause(e.ctx)
 	}
-	if len(e.turns.all()) >= e.options.MaxQueue {
-		return turn.Turn{}, errcode.QueueFull.Errorf("%d turns are in progress, which is the limit (max_queue)", e.options.MaxQueue)
+	started := make([]*activeTurn, len(turns))
+	for i, t := range turns {
+		started[i] = newActiveTurn(t, submitted)
 	}
-	a := newActiveTurn(t, submitted)
-	if err := e.turns.add(a, func() error { return e.turns.insert(t) }); err != nil {
-		return turn.Turn{}, err
+	if err := e.turns.add(func() error { return e.turns.checkInsert(turns[0], write()) }, started...); err != nil {
+		return nil, err
 	}
-	e.stats.countRequest()
-	e.launch(a)
-	return e.turns.withPosition(a), nil
+	for _, a := range started {
+		e.stats.countRequest()
+		e.launch(a)
+	}
+	return started, nil
 }
 
-// bind decides which conversation the turn is for, and returns the turn
-// before it there, if we have one.
-func (e *Engine) bind(t *turn.Turn, request *turn.Request) (previous turn.Turn, err error) {
-	t.Fingerprint = t.Digest
-	switch {
-	case t.ConversationID != "":
-		previous, err = e.turns.Latest(turn.Query{ConversationID: t.ConversationID, MaybeSent: true})
-		return previous, turn.IgnoreNotFound(err)
-	case !request.ContinueSession || request.Session == "":
-		return turn.Turn{}, nil
+// stopAttending lets a queued turn wait out limits from now on, because its caller has asked again without waiting.
+func (e *Engine) stopAttending(operationID string) error {
+	a := e.turns.byOperationID(operationID)
+	if a == nil {
+		return nil
 	}
-	previous, err = e.turns.Latest(turn.Query{Session: request.Session, MaybeSent: true})
-	if err != nil || !turn.Continues(request, &previous) {
-		return turn.Turn{}, turn.IgnoreNotFound(err)
-	}
-	t.ConversationID = previous.ConversationID
-	if t.ConversationID == "" {
-		t.Follows = previous.OperationID
-	}
-	// Two sessions that each say "continue" mean different things.
-	t.Fingerprint = turn.Digest(t.Digest, request.Session)
-	return previous, nil
-}
-
-// findRepeat looks for the turn that answers the request in place of a new one.
-func (e *Engine) findRepeat(t *turn.Turn, request *turn.Request) (turn.Turn, bool, error) {
-	if request.Key != "" {
-		earlier, err := e.turns.Latest(turn.Query{OperationID: request.Key})
-		if err != nil {
-			return turn.Turn{}, false, turn.IgnoreNotFound(err)
+	return turn.IgnoreNotFound(e.turns.commit(a, func(t *turn.Turn) error {
+		if t.Unattended || t.Status != turn.Queued {
+			return turn.ErrNotFound
 		}
-		if earlier.Digest != t.Digest && !earlier.Damaged {
-			conflict := errcode.KeyConflict.Errorf("operation_id %q was used for a request with other content", request.Key)
-			conflict.OperationID = request.Key
-			return turn.Turn{}, false, conflict
-		}
-		// A turn that certainly sent nothing may be tried again with the same key.
-		return earlier, !earlier.KeyIsFree(), nil
-	}
-	query := turn.Query{Fingerprint: t.Fingerprint}
-	if t.Fingerprint != t.Digest {
-		// The turn that this one would continue may be its own first attempt.
-		query = turn.Query{Session: t.Session, MaybeSent: true}
-	}
-	earlier, err := e.turns.Latest(query)
-	if err != nil || earlier.Digest != t.Digest && (!earlier.Damaged || earlier.Fingerprint != t.Fingerprint) {
-		return turn.Turn{}, false, turn.IgnoreNotFound(err)
-	}
-	// If a repair of the answer was sent, the retry rule applies to the repair.
-	final, err := e.turns.Final(earlier.OperationID)
-	if err != nil {
-		return turn.Turn{}, false, err
-	}
-	if final.Status.Ended() && final.Sent == errcode.SentNo {
-		final = earlier
-	}
-	repeated, err := e.isRetry(&final, request.Retry)
-	return earlier, repeated, err
-}
-
-// isRetry applies the retry rule to a request that has no key.
-func (e *Engine) isRetry(earlier *turn.Turn, markedAsRetry bool) (bool, error) {
-	repeat := turn.Repeat{Now: time.Now(), MarkedAsRetry: markedAsRetry, Delivered: e.deliveredAt(earlier)}
-	if earlier.Status == turn.Completed {
-		last, err := e.turns.Latest(turn.Query{ConversationID: earlier.ConversationID, MaybeSent: true})
-		if err != nil {
-			return false, err
-		}
-		repeat.ConversationMovedOn = last.OperationID != earlier.OperationID
-	}
-	return repeat.IsRetryOf(earlier), nil
+		t.Unattended = true
+		return nil
+	}, func(*turn.Turn) { e.queue.stopAttending(a.place) }))
 }

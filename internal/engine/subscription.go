@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -55,7 +56,7 @@ func (r *Registry) Subscribe(operationID string) (*Subscription, error) {
 	// No lock spans these reads, so the turn can start or end between them. Then they are repeated.
 	const attempts = 5
 	for range attempts {
-		if a := r.findActive(func(t *turn.Turn) bool { return t.OperationID == operationID }); a != nil {
+		if a := r.byOperationID(operationID); a != nil {
 			return &Subscription{turns: r, active: a}, nil
 		}
 		t, err := r.Latest(turn.Query{OperationID: operationID})
@@ -70,8 +71,8 @@ func (r *Registry) Subscribe(operationID string) (*Subscription, error) {
 		r.mu.Lock()
 		adding := r.adding
 		r.mu.Unlock()
-		if adding != nil && adding.snapshot().OperationID == operationID {
-			return &Subscription{turns: r, active: adding}, nil
+		if at := slices.IndexFunc(adding, func(a *activeTurn) bool { return a.id == operationID }); at >= 0 {
+			return &Subscription{turns: r, active: adding[at]}, nil
 		}
 	}
 	return nil, errcode.Internal.Errorf("the turn %s is stored as unfinished but is not running; restart the daemon to resume it", operationID)
@@ -96,7 +97,7 @@ func (s *Subscription) Next(ctx context.Context) (Update, error) {
 				return Update{}, err
 			}
 		}
-		t, s.changed = s.active.watch()
+		t, s.changed = s.turns.watch(s.active)
 	}
 	update := Update{Turn: t}
 	answer := t.Answer

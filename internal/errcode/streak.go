@@ -48,7 +48,7 @@ func (c Code) isDaemonOrSiteFault() bool {
 	switch c {
 	case DraftInComposer, ComparisonPending, PermissionCard:
 		return true
-	case ShuttingDown, QueueFull, BreakerOpen, AnswerStopped, ModelSwapped, BrowserUnavailable, SignedOut, Challenge, AccountWarning, StorageFailed:
+	case ShuttingDown, QueueFull, Expired, BreakerOpen, AnswerStopped, ModelSwapped, BrowserUnavailable, SignedOut, Challenge, AccountWarning, StorageFailed:
 		return false
 	}
 	return slices.Contains([]Class{ClassInternal, ClassSite, ClassUnavailable, ClassTimeout}, c.Class())

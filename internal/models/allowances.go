@@ -1,15 +1,20 @@
 package models
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
 
 	"chatgpt-web2api/internal/chatgpt"
 	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/turn"
 )
 
 const allowancesName = "allowances"
+
+// UnknownReset is how long a used-up allowance is left alone when the site does not say when it resets.
+const UnknownReset = 15 * time.Minute
 
 // Allowance is a quota that the site itself announced.
 type Allowance struct {
@@ -21,6 +26,9 @@ type Allowance struct {
 	ResetsAt  time.Time `json:"resets_at,omitzero"`
 	SeenAt    time.Time `json:"seen_at"`
 }
+
+// refusedKind marks, among the stored allowances, a model for which the site refused a prompt.
+const refusedKind = "refused"
 
 // RecordAllowances keeps the quotas that the site announced with an answer.
 func (s *Service) RecordAllowances(announced []chatgpt.Allowance) {
@@ -45,6 +53,17 @@ func (s *Service) RecordAllowances(announced []chatgpt.Allowance) {
 	}
 }
 
+// RecordRefusal keeps that the site refused a prompt because its model is used up. resetsAt may be zero.
+func (s *Service) RecordRefusal(model string, resetsAt time.Time) {
+	if !resetsAt.After(time.Now()) {
+		resetsAt = time.Now().Add(UnknownReset)
+	}
+	s.RecordAllowances([]chatgpt.Allowance{
+		{Name: model, Kind: chatgpt.AllowanceModel, Blocked: true, ResetsAt: resetsAt},
+		{Name: model, Kind: refusedKind, Blocked: true, ResetsAt: resetsAt},
+	})
+}
+
 func (s *Service) knownAllowances() map[string]Allowance {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -57,21 +76,51 @@ func (s *Service) Allowances() []Allowance {
 	known := s.knownAllowances()
 	now, current := time.Now(), []Allowance{}
 	for _, key := range slices.Sorted(maps.Keys(known)) {
-		if a := known[key]; !a.SeenAt.After(now) && (a.ResetsAt.IsZero() || a.ResetsAt.After(now)) {
+		if a := known[key]; a.Kind != refusedKind && !a.SeenAt.After(now) && (a.ResetsAt.IsZero() || a.ResetsAt.After(now)) {
 			current = append(current, a)
 		}
 	}
 	return current
 }
 
-// checkAllowance refuses a model that the site has said is used up until a known time.
+// checkUsedUp refuses what the site has said is used up.
+func (s *Service) checkUsedUp(kind, name string) error {
+	a, now := s.knownAllowances()[kind+":"+name], time.Now()
+	until := cmp.Or(a.ResetsAt, a.SeenAt.Add(UnknownReset))
+	if !a.UsedUp || a.SeenAt.After(now) || !until.After(now) {
+		return nil
+	}
+	err := errcode.ModelAllowance.Errorf("the allowance for %s is used up until %s", name, until.Local().Format(time.RFC3339))
+	err.RetryAt = until
+	return err
+}
+
 func (s *Service) checkAllowance(model string) error {
-	for _, a := range s.Allowances() {
-		if a.Kind == chatgpt.AllowanceModel && a.Name == model && a.UsedUp && !a.ResetsAt.IsZero() {
-			err := errcode.ModelAllowance.Errorf("the allowance for %s is used up until %s", model, a.ResetsAt.Local().Format(time.RFC3339))
-			err.RetryAt = a.ResetsAt
-			return err
-		}
+	return s.checkUsedUp(chatgpt.AllowanceModel, model)
+}
+
+// CheckChoice refuses a choice whose model has been used up since it was made.
+func (s *Service) CheckChoice(choice Choice) error {
+	switch {
+	case choice.AnyModel:
+		return nil
+	case len(choice.Settings) > 0:
+		return s.checkAllowance(choice.Settings[0].Level().Model)
+	}
+	return s.checkAllowance(choice.Slug)
+}
+
+// CheckRefused refuses a model for which the site has refused a prompt, until it resets.
+// A model that was only announced as used up passes, because the site may answer with another.
+func (s *Service) CheckRefused(model string) error { return s.checkUsedUp(refusedKind, model) }
+
+// CheckTools refuses a request for deep research or a picture while that is used up.
+func (s *Service) CheckTools(options turn.Options) error {
+	switch {
+	case options.DeepResearch:
+		return s.checkUsedUp(chatgpt.AllowanceFeature, "deep_research")
+	case options.Image:
+		return s.checkUsedUp(chatgpt.AllowanceFeature, "image_gen")
 	}
 	return nil
 }

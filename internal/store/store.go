@@ -38,6 +38,8 @@ type Store struct {
 	mu sync.Mutex
 	// unreadable names the rows that could not be decoded, such as `turn "op-1"`.
 	unreadable map[string]bool
+	// nextWrite collects turns until its transaction begins.
+	nextWrite *turnWrite
 }
 
 const maxReaders = 2

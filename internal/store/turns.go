@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
+	"sync"
 	"time"
 
 	"chatgpt-web2api/internal/errcode"
@@ -13,32 +14,69 @@ import (
 
 // AddTurn implements engine.Journal.
 func (s *Store) AddTurn(t turn.Turn) error {
-	draft := turn.DraftDigest(t.Prompt)
-	return s.wrap("save a turn", s.transact(func(tx *sql.Tx) error {
-		history, err := historyOf(tx, &t)
-		if err != nil {
-			return err
-		}
-		if _, err := tx.Exec("DELETE FROM turns WHERE operation_id = ?", t.OperationID); err != nil {
-			return err
-		}
-		if _, err := tx.Exec("INSERT INTO turns (operation_id, fingerprint, session, draft_digest) VALUES (?, ?, ?, ?)",
-			t.OperationID, t.Fingerprint, t.Session, draft); err != nil {
-			return err
-		}
-		if _, err := tx.Exec("INSERT INTO prompts VALUES (?, ?)", t.OperationID, t.Prompt); err != nil {
-			return err
-		}
-		if err := addHistory(tx, history); err != nil {
-			return err
-		}
-		return updateTurn(tx, t)
-	}))
+	return s.wrap("save a turn", s.transact(func(tx *sql.Tx) error { return addTurn(tx, t) }))
 }
 
-// SaveTurn implements engine.Journal.
+func addTurn(tx *sql.Tx, t turn.Turn) error {
+	history, err := historyOf(tx, &t)
+	if err != nil {
+		return err
+	}
+	if _, err := tx.Exec("DELETE FROM turns WHERE operation_id = ?", t.OperationID); err != nil {
+		return err
+	}
+	if _, err := tx.Exec("INSERT INTO turns (operation_id, fingerprint, session, draft_digest) VALUES (?, ?, ?, ?)",
+		t.OperationID, t.Fingerprint, t.Session, turn.DraftDigest(t.Prompt)); err != nil {
+		return err
+	}
+	if _, err := tx.Exec("INSERT INTO prompts VALUES (?, ?)", t.OperationID, t.Prompt); err != nil {
+		return err
+	}
+	if err := addHistory(tx, history); err != nil {
+		return err
+	}
+	return updateTurn(tx, t)
+}
+
+// turnWrite is the turns that one transaction will update.
+type turnWrite struct {
+	turns []turn.Turn
+	done  chan struct{}
+	err   error
+}
+
+// SaveTurn implements engine.Journal. Turns that arrive while the database is busy are written
+// together, so that cancelling thousands does not wait for the disk thousands of times.
 func (s *Store) SaveTurn(t turn.Turn) error {
-	return s.wrap("save a turn", s.transact(func(tx *sql.Tx) error { return updateTurn(tx, t) }))
+	s.mu.Lock()
+	write, first := s.nextWrite, s.nextWrite == nil
+	if first {
+		write = &turnWrite{done: make(chan struct{})}
+		s.nextWrite = write
+	}
+	write.turns = append(write.turns, t)
+	s.mu.Unlock()
+	if !first {
+		<-write.done
+		return write.err
+	}
+	defer close(write.done)
+	takeNoMore := sync.OnceFunc(func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.nextWrite = nil
+	})
+	defer takeNoMore()
+	write.err = s.wrap("save a turn", s.transact(func(tx *sql.Tx) error {
+		takeNoMore()
+		for _, t := range write.turns {
+			if err := updateTurn(tx, t); err != nil {
+				return err
+			}
+		}
+		return nil
+	}))
+	return write.err
 }
 
 // SaveTurnAndPrompt implements engine.Journal.
@@ -88,6 +126,9 @@ func (s *Store) Turns(query turn.Query) ([]turn.Turn, error) {
 	}
 	if query.Unresolved {
 		conditions = append(conditions, "settled_at IS NULL")
+	}
+	if query.Ended {
+		conditions = append(conditions, "status IN ('completed', 'failed', 'cancelled', 'unknown')")
 	}
 	if query.MaybeSent {
 		conditions = append(conditions, "reached")

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"regexp"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -31,6 +32,9 @@ type Request struct {
 	Retry bool `json:"-"`
 	// Unattended is set when nobody waits for the answer. Such a turn waits out limits instead of failing.
 	Unattended bool `json:"-"`
+	// Batch and Expires are set for a batch item, which goes after other turns and is not sent once it has expired.
+	Batch   string    `json:"-"`
+	Expires time.Time `json:"-"`
 	// Confirmed answers require_confirm.
 	Confirmed bool `json:"-"`
 	// Session names a caller. With ContinueSession, a request that names no

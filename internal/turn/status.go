@@ -12,8 +12,8 @@ import (
 var Changes = map[Status][]Status{
 	// A held prompt is Recovering once the user may have sent it unobserved.
 	Queued: {Sending, Recovering, Failed, Cancelled},
-	// A turn is Queued again only when the site refused its prompt because the
-	// conversation is full, and a new conversation is to take it.
+	// A turn is Queued again only when the site provably did not take its prompt:
+	// its conversation was full, or it is unattended and met a limit.
 	Sending:    {Running, Recovering, Completed, Failed, Cancelled, Unknown, Queued},
 	Running:    {Recovering, Completed, Failed, Cancelled, Unknown, Queued},
 	Recovering: {Running, Completed, Failed, Cancelled, Unknown, Queued},

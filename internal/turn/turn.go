@@ -51,6 +51,15 @@ type Turn struct {
 	Prompt  string  `json:"-"`
 	Options Options `json:"options"`
 
+	// MessageStart is where, in Prompt, the caller's latest message begins.
+	MessageStart int `json:"message_start,omitempty"`
+
+	// Unattended is set when nobody waits for the answer. Such a turn waits out limits instead of failing.
+	Unattended bool `json:"unattended,omitempty"`
+	// Batch is the id of the batch that the turn belongs to. Such a turn is not sent after Expires.
+	Batch   string    `json:"batch,omitempty"`
+	Expires time.Time `json:"expires,omitzero"`
+
 	// Uploads describes Options.Files, each once.
 	Uploads []File `json:"uploads,omitempty"`
 	// FileRefs has an entry for each of Answer.Files.
@@ -173,8 +182,8 @@ type Progress struct {
 	WaitingFor Wait
 	// Obstacle is what keeps the turn from moving, if anything does.
 	Obstacle *errcode.Error
-	// Position counts from 1 among queued turns. ExpectedStart is the
-	// earliest moment that the pace allows.
+	// Position counts from 1, in the order that the queued turns will go out. ExpectedStart
+	// is when the limits allow that, or zero while the turn waits for the user or for an answer.
 	Position      int
 	ExpectedStart time.Time
 }
