@@ -5,7 +5,6 @@ package mcp
 import (
 	"context"
 	"encoding/json"
-	"io"
 	"net/http"
 	"slices"
 	"sync"
@@ -18,7 +17,6 @@ import (
 	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/config"
 	"chatgpt-web2api/internal/guard"
-	"chatgpt-web2api/internal/plaintext"
 	"chatgpt-web2api/internal/version"
 )
 
@@ -99,19 +97,8 @@ func newServer(name string, cfg config.Config, log zerolog.Logger, options ...se
 	})))
 	routes.Handle("POST /messages", withRoute(s.sse.MessageHandler()))
 	routes.Handle("POST /messages/", withRoute(s.sse.MessageHandler()))
-	s.handler = guard.New(guard.Options{BindHost: cfg.Host, AllowedHosts: cfg.AllowedHosts, APIKeys: cfg.APIKeys, MaxBody: maxBody})(withDecodedBody(routes))
+	s.handler = guard.New(guard.Options{BindHost: cfg.Host, AllowedHosts: cfg.AllowedHosts, APIKeys: cfg.APIKeys, MaxBody: maxBody})(guard.CheckedJSON(routes))
 	return s
-}
-
-// withDecodedBody accepts a message that was saved with a byte order mark, as REST does.
-func withDecodedBody(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		r.Body = struct {
-			io.Reader
-			io.Closer
-		}{plaintext.NewReader(r.Body), r.Body}
-		next.ServeHTTP(w, r)
-	})
 }
 
 type (

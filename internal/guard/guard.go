@@ -79,8 +79,7 @@ func (g *guard) check(r *http.Request) *refusal {
 		return &refusal{http.StatusUnauthorized, "auth_error", "invalid_local_key",
 			"Missing or wrong API key. Send one of this server's api_keys (for the inbox, inbox_key) as \"Authorization: Bearer KEY\" or \"x-api-key: KEY\"."}
 	case r.ContentLength > g.maxBody(r):
-		e := tooLarge(g.maxBody(r))
-		return &refusal{e.Status, "invalid_request_error", e.Code, e.Message}
+		return tooLarge(g.maxBody(r)).refusal()
 	}
 	return nil
 }

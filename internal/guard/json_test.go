@@ -111,3 +111,29 @@ func FuzzReadJSON(f *testing.F) {
 		}
 	})
 }
+
+func TestManySmallValuesAreRefusedBeforeTheyAreDecoded(t *testing.T) {
+	for _, item := range []string{"{}", "[]", "0", `""`, "null", `{"role":"user"}`} {
+		body := []byte(`{"messages":[` + strings.Repeat(item+",", 250_000) + item + "]}")
+		var err error
+		allocations := testing.AllocsPerRun(1, func() { err = guard.DecodeJSON(body, new(chat)) })
+		e, ok := errors.AsType[*guard.BodyError](err)
+		if !ok || e.Status != http.StatusRequestEntityTooLarge || !strings.Contains(e.Message, "250000 JSON values") || allocations > 50 {
+			t.Errorf("%s: %v, after %v allocations", item, err, allocations)
+		}
+	}
+	for name, tc := range map[string]struct {
+		data    string
+		refused bool
+	}{
+		"at the limit":    {"[" + strings.Repeat("0,", 249_999) + "0]", false},
+		"past the limit":  {"[" + strings.Repeat("0,", 250_000) + "0]", true},
+		"inside a string": {`["\"` + strings.Repeat("{},", 250_001) + `"]`, false},
+		"keys":            {"{" + strings.Repeat(`"a":0,`, 250_000) + `"a":0}`, true},
+		"lines":           {strings.Repeat("{}\n", 250_001), true},
+	} {
+		if err := guard.CheckJSON([]byte(tc.data)); (err != nil) != tc.refused {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}

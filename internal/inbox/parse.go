@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -16,6 +17,7 @@ import (
 
 const (
 	maxInputBytes = 10 << 20
+	maxEvents     = 100_000
 	maxEventBytes = 64 << 10
 	maxIDBytes    = 256
 	// An event that a client cannot decode would block every one behind it.
@@ -33,15 +35,19 @@ func Read(input io.Reader) ([]Event, error) {
 	if len(data) > maxInputBytes {
 		return nil, errcode.Invalid("", "nothing was stored: the input is over the limit of %d bytes; push it in parts", maxInputBytes)
 	}
-	lines := [][]byte{data}
+	lines := slices.Values([][]byte{data})
 	if !json.Valid(data) {
-		lines = bytes.Split(data, []byte("\n"))
+		lines = bytes.SplitSeq(data, []byte("\n"))
 	}
 	var events []Event
 	var problems []string
-	for i, line := range lines {
-		if len(bytes.TrimSpace(line)) == 0 {
+	number := 0
+	for line := range lines {
+		if number++; len(bytes.TrimSpace(line)) == 0 {
 			continue
+		}
+		if len(events) == maxEvents {
+			return nil, errcode.Invalid("", "nothing was stored: the input has more than %d events; push it in parts", maxEvents)
 		}
 		event, err := parseEvent(line)
 		if err == nil {
@@ -53,7 +59,7 @@ func Read(input io.Reader) ([]Event, error) {
 			break
 		}
 		blankAbove := bytes.Count(line[:len(line)-len(bytes.TrimLeft(line, " \t\r\n"))], []byte("\n"))
-		problems = append(problems, fmt.Sprintf("line %d: %v", i+1+blankAbove, err))
+		problems = append(problems, fmt.Sprintf("line %d: %v", number+blankAbove, err))
 	}
 	switch {
 	case len(problems) > 0:
