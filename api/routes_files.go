@@ -1,6 +1,10 @@
 package api
 
-import "github.com/gin-gonic/gin"
+import (
+	"github.com/gin-gonic/gin"
+
+	"chatgpt-web2api/internal/errcode"
+)
 
 // fileOperations are the routes for stored files.
 func (s *server) fileOperations() []operation {
@@ -11,6 +15,19 @@ func (s *server) fileOperations() []operation {
 		{route: "GET /v1/files", handler: r.route(files.listFiles), summary: "List the stored files", query: "limit:integer after", reply: list[file]{}},
 		{route: "GET /v1/files/{id}", handler: r.route(files.getFile), summary: "Describe a file", reply: file{}},
 		{route: "GET /v1/files/{id}/content", handler: files.fileContent, summary: "Download a file", reply: binary},
+		{route: "GET /v1/files/{id}/links/{token}/{name}", handler: files.linkedFile, summary: "Download a file by its url, from any page and with no key", reply: binary},
 		{route: "DELETE /v1/files/{id}", handler: r.route(files.deleteFile), summary: "Delete a file", reply: anyJSON},
 	}
+}
+
+func (h *fileHandlers) linkedFile(c *gin.Context) {
+	if !h.files.IsLink(c.Request.URL.Path) {
+		err := errcode.NotFound.Errorf("this is not a link that this daemon made")
+		err.Next = "Read the turn again to get the file's current url."
+		h.reply.fail(c, err)
+		return
+	}
+	// A page that isolates itself shows only what has this header.
+	c.Header("Cross-Origin-Resource-Policy", "cross-origin")
+	h.fileContent(c)
 }

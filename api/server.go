@@ -32,7 +32,8 @@ type server struct {
 // when a caller on this machine asks the daemon to shut down.
 func New(core *bridge.Bridge, events *inbox.Inbox, cfg config.Config, log zerolog.Logger, stop func()) http.Handler {
 	return guard.New(guard.Options{
-		BindHost: cfg.Host, AllowedHosts: cfg.AllowedHosts, APIKeys: cfg.APIKeys, Open: needsNoKey, MaxBodyOf: bodyLimit,
+		BindHost: cfg.Host, AllowedHosts: cfg.AllowedHosts, AllowedOrigins: cfg.AllowedOrigins, APIKeys: cfg.APIKeys,
+		Open: needsNoKey, Public: func(r *http.Request) bool { return core.Files.IsLink(r.URL.Path) }, MaxBodyOf: bodyLimit,
 	})(newServer(core, events, cfg, log, stop).router())
 }
 

@@ -8,6 +8,7 @@ mcp_port: 8090 # MCP; 0 is any free port
 api_keys: [] # if you set any, callers must send "Authorization: Bearer KEY"
 allow_unauth_remote: false # serve other machines with no key
 allowed_hosts: [] # other host names that callers use for this machine, such as [desk.lan]
+allowed_origins: [] # web pages and apps that may call, such as ["http://localhost:3000", "app://obsidian.md"]
 
 # Browser
 cdp_port: null # its debugging port: 9222, or another if that one is taken

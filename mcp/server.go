@@ -97,7 +97,9 @@ func newServer(name string, cfg config.Config, log zerolog.Logger, options ...se
 	})))
 	routes.Handle("POST /messages", withRoute(s.sse.MessageHandler()))
 	routes.Handle("POST /messages/", withRoute(s.sse.MessageHandler()))
-	s.handler = guard.New(guard.Options{BindHost: cfg.Host, AllowedHosts: cfg.AllowedHosts, APIKeys: cfg.APIKeys, MaxBody: maxBody})(guard.CheckedJSON(routes))
+	s.handler = guard.New(guard.Options{
+		BindHost: cfg.Host, AllowedHosts: cfg.AllowedHosts, AllowedOrigins: cfg.AllowedOrigins, APIKeys: cfg.APIKeys, MaxBody: maxBody,
+	})(guard.CheckedJSON(routes))
 	return s
 }
 

@@ -8,12 +8,9 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"strconv"
-	"time"
 
 	"chatgpt-web2api/internal/guard"
 )
-
-const headerTimeout = 10 * time.Second
 
 // serveSSE stays in the foreground, because the program that started it expects that. The
 // daemon serves SSE itself; only a port other than the daemon's is forwarded.
@@ -38,8 +35,8 @@ func serveSSE(ctx context.Context, u *upstream) error {
 		return err
 	}
 	fmt.Fprintf(u.console, "SSE at http://%s/sse, forwarded to the daemon (pid %d)\n", listener.Addr(), daemon.PID)
-	checked := guard.New(guard.Options{BindHost: host, APIKeys: u.config.APIKeys})
-	server := &http.Server{Handler: checked(http.HandlerFunc(u.forward)), ReadHeaderTimeout: headerTimeout}
+	checked := guard.New(guard.Options{BindHost: host, AllowedOrigins: u.config.AllowedOrigins, APIKeys: u.config.APIKeys})
+	server := guard.NewServer(checked(http.HandlerFunc(u.forward)))
 	defer context.AfterFunc(ctx, func() { server.Close() })()
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
@@ -61,6 +58,7 @@ func (u *upstream) forward(w http.ResponseWriter, r *http.Request) {
 		request.SetURL(&url.URL{Scheme: address.Scheme, Host: address.Host})
 		// Our guard has already checked the origin. The daemon would refuse it, because its port differs.
 		request.Out.Header.Del("Origin")
+		request.Out.Header.Del("Sec-Fetch-Site")
 		if !guard.IsLoopback(request.In) {
 			request.SetXForwarded()
 		}

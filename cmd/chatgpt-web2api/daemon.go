@@ -29,7 +29,6 @@ import (
 const (
 	shutdownGrace = 5 * time.Second
 	headerTimeout = 10 * time.Second
-	idleTimeout   = 2 * time.Minute
 )
 
 // endpoint is one listener and what it serves.
@@ -140,7 +139,7 @@ func serveAll(ctx context.Context, endpoints []endpoint, beforeShutdown func()) 
 	group, ctx := errgroup.WithContext(ctx)
 	stopping := make(chan struct{})
 	for _, e := range endpoints {
-		server := &http.Server{Handler: e.handler, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout}
+		server := guard.NewServer(e.handler)
 		group.Go(func() error {
 			if err := server.Serve(e.listener); !errors.Is(err, http.ErrServerClosed) {
 				return err

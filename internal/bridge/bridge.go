@@ -59,11 +59,15 @@ type Bridge struct {
 
 // Start starts the services, and resumes the turns that the journal shows as unfinished.
 func Start(cfg config.Config, journal Journal, browser Browser, pacer *pacing.Pacer, log zerolog.Logger) (_ *Bridge, err error) {
+	linkKey, err := files.LoadLinkKey(cfg.StateDir)
+	if err != nil {
+		return nil, err
+	}
 	ctx, stop := context.WithCancelCause(context.Background())
 	b := &Bridge{stop: stop}
 	client := site.New(browser, pacer, log)
 	b.reads = cache.New(ctx, func() string { return browser.Status().User }, log)
-	b.Files = files.NewStore(files.Options{StateDir: cfg.StateDir, Host: cfg.Host, Port: cfg.Port, ReadOnly: cfg.ReadOnly}, log)
+	b.Files = files.NewStore(files.Options{StateDir: cfg.StateDir, Host: cfg.Host, Port: cfg.Port, ReadOnly: cfg.ReadOnly, LinkKey: linkKey}, log)
 	b.LocalFiles = &files.Local{
 		Roots: cfg.FileRoots, Private: []string{cfg.StateDir, cfg.UserDataDir},
 		Protected: files.SettingsFolders(runtime.GOOS), Temp: os.TempDir(),

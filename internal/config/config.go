@@ -41,6 +41,7 @@ type Config struct {
 	APIKeys           []string
 	AllowUnauthRemote bool
 	AllowedHosts      []string
+	AllowedOrigins    []string // as a browser writes them
 
 	CDPPort      int // 0 lets the browser choose a port, which it writes in the profile
 	ChromePath   string

@@ -126,6 +126,7 @@ MCP_PORT=0
 API_KEYS= a, b,
 ALLOW_UNAUTH_REMOTE=1
 ALLOWED_HOSTS=Desk.lan
+ALLOWED_ORIGINS=app://obsidian.md
 CDP_PORT=9333
 CHROME_PATH=chromium
 USER_DATA_DIR=~/p
@@ -154,6 +155,7 @@ PACE_COOLDOWN_S=6
 READ_LIMIT_SCOPE=reads
 SEND_BUDGET_HOUR=7
 SEND_BUDGET_DAY=8
+BATCH_SENDS_PER_HOUR=14
 ENABLE_WRITE=1
 ENABLE_DESTRUCTIVE=1
 READ_ONLY=1
@@ -178,14 +180,14 @@ LOG_FILE=~/log`) {
 		t.Setenv("W2A_"+name, value)
 	}
 	want := Config{
-		Host: "::", APIKeys: []string{"a", "b"}, AllowUnauthRemote: true, AllowedHosts: []string{"desk.lan"},
+		Host: "::", APIKeys: []string{"a", "b"}, AllowUnauthRemote: true, AllowedHosts: []string{"desk.lan"}, AllowedOrigins: []string{"app://obsidian.md"},
 		CDPPort: 9333, ChromePath: "chromium", UserDataDir: filepath.Join(home, "p"), Headless: true,
 		ChromeArgs: []string{"--a", "--rules=MAP * ~X, EXCLUDE y", "--b"}, SiteURL: "https://example.test",
 		MaxTabs: 2, PageTimeout: 3 * time.Second, DefaultModel: "m", DefaultProjectID: "g-p", SendGate: GateWarn,
 		DefaultEffort: "high", ModelAliases: map[string]string{"smart": "m-pro", "gpt-4.1": "auto"}, ModelFallbacks: []string{"n", "auto"},
 		Rotate: true, RotateAfterTurns: 13,
 		StallAfter: 4 * time.Second, Heartbeat: 12 * time.Second, MaxQueue: 5, PaceRead: 250 * time.Millisecond, PaceCooldown: 6 * time.Second,
-		ReadLimitScope: ScopeReads, SendBudgetHour: 7, SendBudgetDay: 8, EnableWrite: true, EnableDestructive: true,
+		ReadLimitScope: ScopeReads, SendBudgetHour: 7, SendBudgetDay: 8, BatchSendsPerHour: 14, EnableWrite: true, EnableDestructive: true,
 		ReadOnly: true, RequireConfirm: true, FileRoots: []string{home, filepath.Join(home, "x,y")},
 		EnableAgents: true, MaxAgents: 9, EnableInbox: true, InboxPort: 10, InboxKey: "c", InboxAllowedHosts: []string{"tunnel.test"},
 		InboxSource: "garden", InboxWait: 90 * time.Second, InboxRetention: 24 * time.Hour,

@@ -37,6 +37,7 @@ func settings(c *Config) []setting {
 		{key: "api_keys", set: into(&c.APIKeys, list(splitCommas, apiKey))},
 		{key: "allow_unauth_remote", set: into(&c.AllowUnauthRemote, boolean)},
 		{key: "allowed_hosts", set: into(&c.AllowedHosts, list(splitCommas, hostName))},
+		{key: "allowed_origins", set: into(&c.AllowedOrigins, list(splitCommas, callerOrigin))},
 
 		{key: "cdp_port", set: into(&c.CDPPort, whole(0, maxPort)), flags: []string{"cdp-port"}},
 		{key: "chrome_path", set: into(&c.ChromePath, program), flags: []string{"chrome-path"}},

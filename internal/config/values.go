@@ -133,14 +133,38 @@ func origin(raw any) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	u, err := url.Parse(s)
-	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" ||
-		u.User != nil || strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "" {
+	if s = asOrigin(s); !strings.HasPrefix(s, "http://") && !strings.HasPrefix(s, "https://") {
 		return "", errors.New("must be a scheme and a host with nothing after them, such as https://chatgpt.com")
 	}
-	// Written as the browser writes it, so that it compares equal to a page's origin.
+	return s, nil
+}
+
+// callerOrigin takes any scheme, because apps and browser extensions have their own.
+func callerOrigin(raw any) (string, error) {
+	s, err := text(raw)
+	switch {
+	case err != nil:
+		return "", err
+	case strings.Contains(s, "*"):
+		return "", fmt.Errorf("%q has a wildcard; list each origin, because a page that you allow can use your account", s)
+	case strings.EqualFold(s, "null"), strings.HasPrefix(strings.ToLower(s), "file:"):
+		return "", fmt.Errorf("%q cannot be allowed: a local file has the origin null, which any site can also send; serve the page from http://localhost:PORT", s)
+	case strings.ContainsFunc(s, func(r rune) bool { return r > unicode.MaxASCII }):
+		return "", fmt.Errorf("%q is not ASCII; write the host as a browser sends it, in its xn-- form", s)
+	case asOrigin(s) == "":
+		return "", fmt.Errorf("%q is not a scheme and a host with nothing after them, such as http://localhost:3000 or app://obsidian.md", s)
+	}
+	return asOrigin(s), nil
+}
+
+// asOrigin writes an origin as a browser does, so that the two compare equal. For anything else it returns "".
+func asOrigin(s string) string {
+	u, err := url.Parse(s)
+	if err != nil || u.Scheme == "" || u.Hostname() == "" || u.User != nil || strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "" {
+		return ""
+	}
 	defaultPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
-	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), defaultPort), nil
+	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), defaultPort)
 }
 
 func path(raw any) (string, error) {

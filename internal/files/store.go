@@ -32,6 +32,8 @@ type Options struct {
 	Host     string
 	Port     int
 	ReadOnly bool
+	// LinkKey is from LoadLinkKey.
+	LinkKey []byte
 }
 
 // Store keeps files under ids that depend on their name and content.

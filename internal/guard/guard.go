@@ -12,37 +12,38 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/rs/cors"
 )
 
 const defaultMaxBody = 10 << 20
 
 // Options configure the middleware.
 type Options struct {
-	BindHost     string                    // the address that the listener is bound to
-	AllowedHosts []string                  // other host names that callers may use
-	APIKeys      []string                  // with none, no route needs a key
-	Open         func(*http.Request) bool  // the routes that need no key; may be nil
-	MaxBody      int64                     // in bytes; 0 is 10 MiB
-	MaxBodyOf    func(*http.Request) int64 // a higher limit for some requests; may be nil
+	BindHost       string                    // the address that the listener is bound to
+	AllowedHosts   []string                  // other host names that callers may use
+	AllowedOrigins []string                  // the web pages that may call
+	APIKeys        []string                  // with none, no route needs a key
+	Open           func(*http.Request) bool  // the routes that need no key; may be nil
+	Public         func(*http.Request) bool  // the addresses that any page may read with no key; may be nil
+	MaxBody        int64                     // in bytes; 0 is 10 MiB
+	MaxBodyOf      func(*http.Request) int64 // a higher limit for some requests; may be nil
+	MaxStall       time.Duration             // how long a body may stall; 0 is 20 s
 }
 
 type guard struct {
-	names   []string
-	anyIP   bool
-	keys    [][sha256.Size]byte
-	open    func(*http.Request) bool
-	maxBody func(*http.Request) int64
+	Options
+	names []string
+	anyIP bool
+	keys  [][sha256.Size]byte
+
+	allowedCORS, publicCORS *cors.Cors
 }
 
 // New returns the middleware that goes around everything a listener serves.
 func New(o Options) func(http.Handler) http.Handler {
-	g := guard{open: o.Open, maxBody: func(r *http.Request) int64 {
-		usual := cmp.Or(o.MaxBody, defaultMaxBody)
-		if o.MaxBodyOf == nil {
-			return usual
-		}
-		return max(usual, o.MaxBodyOf(r))
-	}}
+	g := &guard{Options: o}
 	if o.BindHost != "" && !IsLoopbackHost(o.BindHost) {
 		g.anyIP = true
 		g.names = append(g.names, bareHost(o.BindHost))
@@ -53,29 +54,48 @@ func New(o Options) func(http.Handler) http.Handler {
 	for _, key := range o.APIKeys {
 		g.keys = append(g.keys, sha256.Sum256([]byte(key)))
 	}
+	g.allowedCORS = newCORS(g.allowsOrigin, http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPatch, http.MethodDelete)
+	g.publicCORS = newCORS(func(string) bool { return true }, http.MethodGet)
 	return func(next http.Handler) http.Handler {
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			w.Header().Set("X-Content-Type-Options", "nosniff")
-			if refused := g.check(r); refused != nil {
-				refused.write(charsetWriter{w})
-				return
-			}
-			r.Body = http.MaxBytesReader(w, r.Body, g.maxBody(r))
-			next.ServeHTTP(charsetWriter{w}, r)
-		})
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { g.serve(w, r, next) })
 	}
 }
 
-func (g *guard) check(r *http.Request) *refusal {
-	open := g.open != nil && g.open(r)
+func (g *guard) serve(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	body := newTimedBody(w, r, cmp.Or(g.MaxStall, defaultMaxStall))
+	public := g.Public != nil && (r.Method == http.MethodGet || isPreflight(r)) && g.Public(r)
+	refused := g.check(r, public)
+	rules := g.allowedCORS
+	if public {
+		rules = g.publicCORS
+	}
+	// This answers a preflight. To any other request it only adds headers, so that an allowed page can read a refusal too.
+	if refused == nil || !isPreflight(r) {
+		rules.HandlerFunc(w, r)
+	}
+	switch {
+	case refused != nil:
+		refused.write(w)
+	case !isPreflight(r):
+		reply := &replyWriter{ResponseWriter: w, body: body, allowOrigin: w.Header()[allowOriginHeader]}
+		r.Body = http.MaxBytesReader(w, body, g.maxBody(r))
+		next.ServeHTTP(reply, r)
+		reply.start()
+	}
+}
+
+func (g *guard) check(r *http.Request, public bool) *refusal {
+	open := g.Open != nil && g.Open(r)
 	switch {
 	case !g.knowsHost(r.Host):
 		return &refusal{http.StatusForbidden, "permission_error", "host_not_allowed",
 			fmt.Sprintf("This server does not accept the host name %.100q. Use 127.0.0.1, or add the name to allowed_hosts (for the inbox, inbox_allowed_hosts).", bareHost(r.Host))}
-	case hasForeignOrigin(r), isFromAnotherSite(r) && (!open || !isPageVisit(r)):
+	case !public && !g.acceptsPage(r, open):
 		return &refusal{http.StatusForbidden, "permission_error", "origin_not_allowed",
-			"Web pages may not use this server. Call it from a program that sends no Origin header."}
-	case !open && !g.hasKey(r):
+			fmt.Sprintf("This web page may not use this server. If you trust it, add its origin to allowed_origins (the inbox allows none). The request's Origin header is %.200q.", r.Header.Get("Origin"))}
+	// A browser sends no key with a preflight.
+	case !public && !open && !isPreflight(r) && !g.hasKey(r):
 		return &refusal{http.StatusUnauthorized, "auth_error", "invalid_local_key",
 			"Missing or wrong API key. Send one of this server's api_keys (for the inbox, inbox_key) as \"Authorization: Bearer KEY\" or \"x-api-key: KEY\"."}
 	case r.ContentLength > g.maxBody(r):
@@ -84,29 +104,19 @@ func (g *guard) check(r *http.Request) *refusal {
 	return nil
 }
 
+func (g *guard) maxBody(r *http.Request) int64 {
+	usual := cmp.Or(g.MaxBody, defaultMaxBody)
+	if g.MaxBodyOf == nil {
+		return usual
+	}
+	return max(usual, g.MaxBodyOf(r))
+}
+
 // knowsHost stops DNS rebinding, where a page's own name comes to point at us. An IP literal cannot be rebound.
 func (g *guard) knowsHost(hostPort string) bool {
 	host := bareHost(hostPort)
 	_, err := netip.ParseAddr(host)
 	return IsLoopbackHost(host) || (g.anyIP && err == nil) || slices.Contains(g.names, host)
-}
-
-func hasForeignOrigin(r *http.Request) bool {
-	own := "http://" + r.Host
-	if r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" {
-		own = "https://" + r.Host
-	}
-	return slices.ContainsFunc(r.Header.Values("Origin"), func(origin string) bool { return !strings.EqualFold(origin, own) })
-}
-
-// isFromAnotherSite catches what a browser sends with no Origin: images, scripts, frames and links.
-func isFromAnotherSite(r *http.Request) bool {
-	site := r.Header.Get("Sec-Fetch-Site")
-	return site != "" && site != "same-origin" && site != "none"
-}
-
-func isPageVisit(r *http.Request) bool {
-	return r.Method == http.MethodGet && r.Header.Get("Sec-Fetch-Mode") == "navigate" && r.Header.Get("Sec-Fetch-Dest") == "document"
 }
 
 func (g *guard) hasKey(r *http.Request) bool {

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"strconv"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -35,7 +34,8 @@ var (
 	ErrPortReserved = errors.New("the system has reserved the port")
 )
 
-// Listen opens a TCP listener that holds at most 512 connections, and answers any more with 503 at once.
+// Listen opens a TCP listener that holds at most 512 connections. One more takes the place of a connection that
+// is idle or stalled, or else gets a 503. Serve it with NewServer.
 // setting tells the user how to choose another port, such as "--port".
 func Listen(host string, port int, setting string) (net.Listener, error) {
 	address := net.JoinHostPort(host, strconv.Itoa(port))
@@ -43,7 +43,7 @@ func Listen(host string, port int, setting string) (net.Listener, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot listen on %s: %w", address, explainListenError(err, setting))
 	}
-	l := &limitedListener{Listener: inner}
+	l := &limitedListener{Listener: inner, connections: connections{open: map[*countedConn]bool{}}}
 	l.refusals.SetLimit(maxRefusing)
 	return l, nil
 }
@@ -62,7 +62,7 @@ func explainListenError(err error, setting string) error {
 
 type limitedListener struct {
 	net.Listener
-	open atomic.Int64
+	connections connections
 
 	mu       sync.Mutex // keeps a refusal from starting while Close waits for the others
 	closed   bool
@@ -76,10 +76,9 @@ func (l *limitedListener) Accept() (net.Conn, error) {
 			return nil, err
 		}
 		conn := accepted.(*net.TCPConn)
-		if l.open.Add(1) <= maxConnections {
-			return &countedConn{TCPConn: conn, release: sync.OnceFunc(func() { l.open.Add(-1) })}, nil
+		if counted := l.connections.admit(conn); counted != nil {
+			return counted, nil
 		}
-		l.open.Add(-1)
 		l.refuse(conn)
 	}
 }
@@ -114,15 +113,4 @@ func answerBusy(conn *net.TCPConn) {
 	// Closing with unread bytes would reset the connection and lose the answer.
 	_ = conn.CloseWrite()
 	_, _ = io.Copy(io.Discard, conn)
-}
-
-// countedConn embeds the concrete type so that net/http still finds CloseWrite, which it needs to deliver a 413.
-type countedConn struct {
-	*net.TCPConn
-	release func()
-}
-
-func (c *countedConn) Close() error {
-	c.release()
-	return c.TCPConn.Close()
 }
