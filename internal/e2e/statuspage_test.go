@@ -1,102 +1,13 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/go-rod/rod/lib/proto"
-
 	"chatgpt-web2api/internal/sim"
 )
-
-// viewer is a user at the status page, who uses only the keyboard.
-type viewer struct {
-	t      testing.TB
-	chrome *chromium
-	tab    proto.TargetTargetID
-	// session stays open, since emulation ends with it.
-	session proto.TargetSessionID
-}
-
-func newViewer(t testing.TB, address string) *viewer {
-	v := &viewer{t: t, chrome: newChromium(t, "")}
-	v.tab = v.chrome.open(t, address)
-	v.session = must(v.chrome.attach(v.tab))
-	eventually(t, "the page has loaded", func() bool {
-		// Nothing can be evaluated in a tab that is still on its way to the page.
-		tabs := v.chrome.tabs(t, address)
-		return len(tabs) == 1 && strings.HasSuffix(tabs[0].Title, "· chatgpt-web2api")
-	})
-	return v
-}
-
-func (v *viewer) do(request proto.Request) {
-	v.t.Helper()
-	check(v.t, v.chrome.try(v.session, request, nil))
-}
-
-func (v *viewer) eval(format string, args ...any) string {
-	v.t.Helper()
-	return v.chrome.eval(v.t, v.tab, "String("+fmt.Sprintf(format, args...)+")")
-}
-
-// sees waits until the element shows each of these texts.
-func (v *viewer) sees(selector string, texts ...string) {
-	v.t.Helper()
-	for _, text := range texts {
-		eventually(v.t, fmt.Sprintf("%s shows %q", selector, text), func() bool {
-			return strings.Contains(v.eval("document.querySelector(%q)?.innerText", selector), text)
-		})
-	}
-}
-
-func (v *viewer) press(key string, code int, text string, modifiers int) {
-	v.t.Helper()
-	for _, kind := range []proto.InputDispatchKeyEventType{proto.InputDispatchKeyEventTypeKeyDown, proto.InputDispatchKeyEventTypeKeyUp} {
-		v.do(proto.InputDispatchKeyEvent{Type: kind, Key: key, WindowsVirtualKeyCode: code, Text: text, Modifiers: modifiers})
-	}
-}
-
-func (v *viewer) enter() { v.press("Enter", 13, "\r", 0) }
-
-func (v *viewer) tabTo(selector string) {
-	v.t.Helper()
-	eventually(v.t, "Tab reaches "+selector, func() bool {
-		if v.eval("document.activeElement.matches(%q)", selector) == "true" {
-			return true
-		}
-		v.press("Tab", 9, "", 0)
-		return false
-	})
-}
-
-func (v *viewer) typeInto(selector, text string) {
-	v.t.Helper()
-	v.tabTo(selector)
-	v.do(proto.InputInsertText{Text: text})
-}
-
-// look shows the page at a width and in a scheme. With W2A_SCREENSHOTS naming a folder, it keeps a picture there.
-func (v *viewer) look(name string, width int, scheme string) (background string) {
-	v.t.Helper()
-	v.do(proto.EmulationSetDeviceMetricsOverride{Width: width, Height: 760, DeviceScaleFactor: 1})
-	v.do(proto.EmulationSetEmulatedMedia{Features: []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
-	equal(v.t, "whether the page scrolls sideways", v.eval("document.documentElement.scrollWidth > document.documentElement.clientWidth"), "false")
-	if folder := os.Getenv("W2A_SCREENSHOTS"); folder != "" {
-		var height int
-		check(v.t, json.Unmarshal([]byte(v.eval("document.documentElement.scrollHeight")), &height))
-		v.do(proto.EmulationSetDeviceMetricsOverride{Width: width, Height: height, DeviceScaleFactor: 1.5})
-		var picture proto.PageCaptureScreenshotResult
-		check(v.t, v.chrome.try(v.session, proto.PageCaptureScreenshot{}, &picture))
-		check(v.t, os.WriteFile(filepath.Join(folder, name+".png"), picture.Data, 0o600))
-	}
-	return v.eval("getComputedStyle(document.body).backgroundColor")
-}
 
 func TestTheStatusPage(t *testing.T) {
 	r := newRig(t, setup{
@@ -112,11 +23,9 @@ func TestTheStatusPage(t *testing.T) {
 	v := newViewer(t, r.REST)
 	v.sees("#state", "needs a key")
 	v.look("locked", 1100, "light")
-	v.typeInto("#key", "wrong")
-	v.enter()
+	v.unlock("wrong")
 	v.sees("#state", "not accepted")
-	v.typeInto("#key", r.key)
-	v.enter()
+	v.unlock(r.key)
 	v.sees("#state", "Sign in to ChatGPT", "browser window", "simulated")
 	v.look("signed-out", 1100, "light")
 	r.site.Set(func(f *sim.Faults) { f.SignedOut = false })
@@ -145,13 +54,11 @@ func tryHostileText(r *rig, v *viewer) {
 	hostile := `<img src=x onerror="document.title='owned'"> ` + strings.Repeat("W", 120)
 	hold := sim.NewHold()
 	r.reply(sim.Reply{Chunks: []string{"Look: ", "`" + hostile + "`"}, Title: hostile, BeforeChunk: hold.At(1)})
-	v.typeInto("#prompt", hostile)
-	const control = 2
-	v.press("Enter", 13, "", control)
-	v.sees("#answer", "Look:")
+	v.ask(hostile)
+	v.sees("#asked .answer", "Look:")
 	v.sees("#queue", hostile)
 	hold.Release()
-	v.sees("#answer", hostile)
+	v.sees("#asked .answer", hostile)
 	v.sees("#tabs", hostile)
 	v.tabTo("#recent summary")
 	v.enter()

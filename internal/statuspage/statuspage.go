@@ -13,7 +13,8 @@ import (
 const AssetPrefix = "/assets/"
 
 // With Trusted Types required and no policy allowed, no script can turn a string into markup.
-const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+// A picture is a blob, because the page must present the key to fetch it.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
 //go:embed index.html assets

@@ -63,6 +63,7 @@ type TurnSummary struct {
 	CutShort      bool               `json:"cut_short,omitempty"`
 	Cancel        turn.CancelOutcome `json:"cancel,omitempty"`
 	Files         []turn.File        `json:"files,omitempty"`
+	ModelSwap     string             `json:"model_swap,omitempty"`
 }
 
 func SummaryOf(t *turn.Turn, prompt string) TurnSummary {
@@ -73,7 +74,7 @@ func SummaryOf(t *turn.Turn, prompt string) TurnSummary {
 		WaitingFor: t.Progress.WaitingFor, BlockedBy: t.Progress.Obstacle,
 		QueuePosition: t.Progress.Position, StartsInSeconds: SecondsUntil(t.Progress.ExpectedStart),
 		AnswerHasMore: utf8.RuneCountInString(t.Answer.Text) > answerStartRunes,
-		CutShort:      t.Answer.CutShort, Cancel: t.Cancel, Files: t.Answer.Files,
+		CutShort:      t.Answer.CutShort, Cancel: t.Cancel, Files: t.Answer.Files, ModelSwap: t.Answer.Swap,
 	}
 }
 

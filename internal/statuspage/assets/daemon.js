@@ -1,5 +1,4 @@
 /** @import {Failure, TurnEvent} from "./types.js" */
-import { explain } from "./words.js";
 
 // Session storage keeps the key for this tab alone, and sends it nowhere by itself.
 const keyName = "api-key";
@@ -8,10 +7,18 @@ const keyName = "api-key";
 export class Refusal extends Error {
   /** @param {Failure} failure */
   constructor(failure) {
-    super(explain(failure));
+    super(failure.message);
     this.code = failure.code;
+    this.failure = failure;
   }
 }
+
+/**
+ * Whether the daemon's answer to a request is final. If not, the daemon was away or on its way out.
+ * @param {unknown} error
+ * @returns {error is Refusal}
+ */
+export const isRefusal = (error) => error instanceof Refusal && !["shutting_down", "invalid_local_key"].includes(error.code);
 
 export const hasKey = () => sessionStorage.getItem(keyName) !== null;
 

@@ -17,7 +17,11 @@ export function find(selector, within = document) {
  * @param {string} text
  */
 export function setText(element, text) {
-  if (element.textContent !== text) element.textContent = text;
+  const shown = element.textContent ?? "";
+  if (shown === text) return;
+  // Adding to the text keeps what the user has selected in it.
+  if (element.firstChild instanceof Text && text.startsWith(shown)) element.firstChild.appendData(text.slice(shown.length));
+  else element.textContent = text;
 }
 
 /**
@@ -40,25 +44,44 @@ export function write(texts, within = document) {
  */
 export function showRows(list, template, items, keyOf, fill) {
   const keys = items.map(keyOf);
-  const rows = new Map([...list.querySelectorAll("li")].map((row) => [row.dataset.key ?? "", row]));
+  const wanted = new Set(keys);
+  const rows = new Map(rowsOf(list).map((row) => [row.dataset.key ?? "", row]));
   for (const [key, row] of rows) {
-    if (keys.includes(key)) continue;
-    if (row.contains(document.activeElement)) list.parentElement?.querySelector("h2")?.focus();
-    row.remove();
+    if (!wanted.has(key)) row.remove();
   }
+  let next = list.firstElementChild;
   items.forEach((item, index) => {
-    const row = rows.get(keys[index]) ?? newRow(template);
+    const row = rows.get(keys[index]) ?? find("li", copyOf(template));
     row.dataset.key = keys[index];
     fill(row, item);
-    if (list.children[index] !== row) list.insertBefore(row, list.children[index] ?? null);
+    if (row === next) next = row.nextElementSibling;
+    else list.insertBefore(row, next);
   });
 }
 
-/** @param {string} selector */
-function newRow(selector) {
+/** @param {HTMLElement} list */
+export const rowsOf = (list) => /** @type {HTMLElement[]} */ ([...list.children]);
+
+/** @param {string} selector a template's */
+export function copyOf(selector) {
   /** @type {HTMLTemplateElement} */
   const template = find(selector);
-  return document.importNode(find("li", template.content), true);
+  return document.importNode(template.content, true);
+}
+
+/**
+ * Shows some of a row's buttons, each labelled with what it acts on.
+ * @param {HTMLElement} row
+ * @param {string} subject
+ * @param {Record<string, boolean>} offered by action
+ */
+export function offerActions(row, subject, offered) {
+  for (const [action, shown] of Object.entries(offered)) {
+    const button = find(`[data-action=${action}]`, row);
+    button.hidden = !shown;
+    button.ariaLabel = `${button.textContent}: ${subject.slice(0, 60)}`;
+  }
+  find(":scope > .actions", row).hidden = !Object.values(offered).includes(true);
 }
 
 /**

@@ -1,6 +1,6 @@
 // The parts of the daemon's replies that the page reads.
 
-/** @typedef {{code: string, message: string, next_step?: string, sent?: string}} Failure */
+/** @typedef {{code: string, message: string, next_step?: string, sent?: string, retry_at?: string}} Failure */
 
 /**
  * @typedef {object} Pacing
@@ -20,17 +20,31 @@
 /**
  * @typedef {object} Health
  * @property {string} version
+ * @property {number} started_at
+ * @property {number} queued
+ * @property {number} in_progress
+ * @property {boolean} queue_paused
  * @property {Failure[]} problems
  * @property {string[]} warnings
  * @property {Pacing} pacing
  * @property {{name: string, used_up: boolean, resets_at?: string}[]} allowances
  */
 
+/** @typedef {{id?: string, name: string, mime_type?: string, error?: string}} AnswerFile */
+/** @typedef {{waiting_for?: string, blocked_by?: Failure}} Wait */
+
 /**
+ * What a turn's summary and the whole turn have in common.
  * @typedef {object} Progress
  * @property {string} status
  * @property {string} model
  * @property {Failure | null} error
+ * @property {string[]} [warnings]
+ * @property {boolean} [dismissed]
+ * @property {boolean} [cut_short]
+ * @property {string} [cancel]
+ * @property {string} [model_swap]
+ * @property {AnswerFile[]} [files]
  * @property {string} [waiting_for]
  * @property {Failure} [blocked_by]
  * @property {number} [queue_position]
@@ -40,12 +54,20 @@
 /**
  * @typedef {Progress & {
  *   operation_id: string, sent: string, conversation_id: string, prompt_start: string, answer_start: string,
- *   created: string, seconds: Record<string, number>, warnings?: string[], dismissed?: boolean
+ *   created: string, seconds: Record<string, number>, answer_has_more?: boolean
  * }} Turn
  */
 
+/** @typedef {Progress & {content: string, partial_content?: string}} WholeTurn */
+
+/**
+ * @typedef {Wait & {
+ *   id: string, status: string, created: string, name: string, total: number, completed: number, failed: number, expected_finish?: string
+ * }} Batch
+ */
+
 /** @typedef {{role: string, conversation_id?: string, title?: string, busy: boolean}} Tab */
-/** @typedef {{health: Health, site: string, user: string, tabs: Tab[], turns: Turn[]}} Overview */
-/** @typedef {{text?: string, turn?: Progress & {content: string}, error?: Failure}} TurnEvent */
+/** @typedef {{health: Health, site: string, user: string, read_only: boolean, tabs: Tab[], turns: Turn[], batches: Batch[]}} Overview */
+/** @typedef {{text?: string}} TurnEvent */
 
 export {};

@@ -1,4 +1,4 @@
-/** @import {Failure, Progress} from "./types.js" */
+/** @import {Progress, Wait} from "./types.js" */
 
 /** @param {number} seconds */
 export function duration(seconds) {
@@ -23,13 +23,18 @@ export function moment(stamp) {
 /** @param {string} text */
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
-/** @param {string} text */
-export const sentence = (text) => capital(text) + (/[.?!]$/.test(text) ? "" : ".");
+/**
+ * Puts the times in one of the daemon's messages into the reader's time zone.
+ * @param {string} text
+ */
+export const localTimes = (text) =>
+  text.replace(/\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)/g, (stamp) => (Number.isNaN(Date.parse(stamp)) ? stamp : moment(stamp)));
 
-/** @param {Failure} failure */
-export function explain({ message, next_step: next = "" }) {
-  return message.includes(next) ? sentence(message) : `${sentence(message)} ${next}`;
-}
+/** @param {string} text */
+export const sentence = (text) => text && localTimes(capital(text)).replace(/(?<![.?!])$/, ".");
+
+/** @param {unknown[]} parts */
+export const listed = (...parts) => parts.filter(Boolean).join(" · ");
 
 /** @param {Progress} turn */
 export const hasEnded = (turn) => ["completed", "failed", "cancelled", "unknown"].includes(turn.status);
@@ -42,16 +47,55 @@ const waits = {
   pace: "waiting between sends",
   site: "waiting for the site",
   thinking: "thinking",
-  person: "waiting for you",
+  person: "waiting for you in the ChatGPT window",
   hold: "waiting for you to send it",
+  storage: "waiting until the daemon can save it",
+  cooldown: "waiting out the cooldown",
+  budget: "waiting for the send budget",
+  allowance: "waiting for the model's allowance",
+  breaker: "waiting for you to clear the breaker",
+  pause: "waiting for you to resume the queue",
+};
+
+/** @type {Record<string, string>} */
+const obstacles = {
+  auth_expired: "waiting for you to sign in",
+  challenge_required: "waiting for you to complete the site's human check",
+  account_warning: "waiting for you to read the site's warning",
+  permission_required: "waiting for you to allow or deny a request in the ChatGPT window",
 };
 
 /**
- * Says what a turn that has not ended is waiting for.
+ * Says in a few words what a turn or a batch waits for, and until when.
+ * @param {Wait & {starts_in_seconds?: number}} wait
+ */
+export function waiting({ waiting_for: reason = "", blocked_by: obstacle, starts_in_seconds: start }) {
+  const what = obstacles[obstacle?.code ?? ""] ?? waits[reason] ?? (obstacle ? "blocked" : "");
+  const until = obstacle?.retry_at ? ` until ${moment(obstacle.retry_at)}` : "";
+  return [what + until, start && `sends in ${countdown(start)}`].filter(Boolean).join(", ");
+}
+
+/**
+ * What a reader should know about a turn beyond its status, one sentence to a line.
  * @param {Progress} turn
  */
-export function waiting(turn) {
-  if (turn.blocked_by) return explain(turn.blocked_by);
-  const what = waits[turn.waiting_for ?? ""] ?? turn.status;
-  return turn.starts_in_seconds ? `${what}, sends in ${countdown(turn.starts_in_seconds)}` : what;
+export function warnings(turn) {
+  const all = [
+    turn.cancel === "may_still_be_running" && "the site may still be answering it: look at the chat before you send it again",
+    turn.cancel === "stopped" && "the answer was stopped before its end",
+    turn.cut_short && "the site cut the answer short at its length limit",
+    turn.model_swap,
+    ...(turn.warnings ?? []),
+  ];
+  return [...new Set(all)].flatMap((warning) => (warning ? [sentence(warning)] : [])).join("\n");
+}
+
+/**
+ * A turn's error, unless the user ended the turn.
+ * @param {Progress} turn
+ */
+export function failureOf({ error, status, dismissed }) {
+  if (!error || dismissed || status === "cancelled") return undefined;
+  // The page has buttons for this, so it does not name the routes.
+  return status === "unknown" ? { ...error, next_step: "Do not send it again. Recheck it, or look at the chat and dismiss it." } : error;
 }
