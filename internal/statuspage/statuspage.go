@@ -13,7 +13,7 @@ import (
 const AssetPrefix = "/assets/"
 
 // With Trusted Types required and no policy allowed, no script can turn a string into markup.
-// A picture is a blob, because the page must present the key to fetch it.
+// Pictures are blobs, which the page fetches with the key.
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 

@@ -86,7 +86,8 @@ async function fetchOnce(element, version, errorBox, work) {
  * @param {AnswerFile[]} files
  */
 function withoutPictureLinks(text, files) {
-  const rest = text.replace(/!\[[^[\]]*\]\([^()\s]*\/v1\/files\/([^/()\s]+)\/content\)/g, (link, id) => (files.some((file) => file.id === id) ? "" : link));
+  const isShown = (/** @type {string} */ address) => files.some(({ id }) => id && address.includes(`/v1/files/${id}/`));
+  const rest = text.replace(/!\[[^[\]]*\]\(([^()\s]*)\)/g, (link, address) => (isShown(address) ? "" : link));
   return rest === text ? text : rest.trim();
 }
 
@@ -110,7 +111,7 @@ function fillFile(row, { id, name, mime_type: type = "", error }) {
 }
 
 /**
- * An address in an img or a link could carry the key only in its query, so the page fetches the file itself.
+ * The page fetches a file itself, since the file's url may name another host than the one at which the page was opened.
  * @param {HTMLElement} owner
  * @param {string} fileID
  * @param {string} type

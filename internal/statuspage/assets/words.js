@@ -30,8 +30,11 @@ export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const localTimes = (text) =>
   text.replace(/\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)/g, (stamp) => (Number.isNaN(Date.parse(stamp)) ? stamp : moment(stamp)));
 
-/** @param {string} text */
-export const sentence = (text) => text && localTimes(capital(text)).replace(/(?<![.?!])$/, ".");
+/**
+ * A first word that is the name of a setting, a file or a model keeps its spelling.
+ * @param {string} text
+ */
+export const sentence = (text) => text && localTimes(/^\p{L}+[-_.\d]\w/u.test(text) ? text : capital(text)).replace(/(?<![.?!])$/, ".");
 
 /** @param {unknown[]} parts */
 export const listed = (...parts) => parts.filter(Boolean).join(" · ");
