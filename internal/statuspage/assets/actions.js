@@ -26,7 +26,7 @@ export function offerButtons(changed) {
     find(`#${action}`).addEventListener("click", () => act(find(`#${action}`), `v1/queue/${action}`));
   }
   find("#cancel-all").addEventListener("click", async () => {
-    if (await confirmed("Cancel every turn that has not ended?")) act(find("#cancel-all"), "v1/turns/cancel");
+    if (await confirmed("Cancel every turn that has not ended, including the items of batches?")) act(find("#cancel-all"), "v1/turns/cancel");
   });
   find("#breaker").addEventListener("submit", (event) => {
     event.preventDefault();

@@ -65,7 +65,7 @@ function showFailure(error, locked) {
   } else if (error instanceof Refusal) {
     showHeadline("bad", "The daemon reports an error", error.message, error.failure.next_step);
   } else {
-    showHeadline("bad", "The daemon is not answering", "This page reconnects by itself.", "Start it with: chatgpt-web2api ensure");
+    showHeadline("bad", "The daemon is not answering", "", "This page reconnects by itself. To start the daemon, run: chatgpt-web2api ensure");
   }
 }
 
