@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 )
 
 // written is a call in any of the spellings that models use.
@@ -109,7 +110,7 @@ func (c *Contract) find(name string) (found *Tool) {
 	return found
 }
 
-func (c *Contract) checkCall(w written) (Call, error) {
+func (c *Contract) checkCall(w written, deadline time.Time) (Call, error) {
 	tool := c.find(w.Name)
 	if tool == nil {
 		return Call{}, fmt.Errorf("there is no tool named %.80q", w.Name)
@@ -137,7 +138,7 @@ func (c *Contract) checkCall(w written) (Call, error) {
 		return call, fmt.Errorf("the arguments for %s must be a JSON object", tool.fullName())
 	}
 	call.Arguments = compact.String()
-	if err := validate(tool.schema, call.Arguments); err != nil {
+	if err := tool.schema.validate(call.Arguments, deadline); err != nil {
 		return call, fmt.Errorf("the arguments for %s do not fit its schema: %w", tool.fullName(), err)
 	}
 	return call, nil

@@ -8,9 +8,8 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"time"
 	"unicode/utf8"
-
-	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"chatgpt-web2api/internal/errcode"
 )
@@ -54,7 +53,7 @@ type Tool struct {
 	Custom  bool   `json:"custom,omitempty"`
 	Grammar string `json:"grammar,omitempty"`
 
-	schema *jsonschema.Schema
+	schema *schema
 }
 
 // Format asks for JSON: any object, or a value that fits Schema.
@@ -62,7 +61,7 @@ type Format struct {
 	Description string          `json:"description,omitempty"`
 	Schema      json.RawMessage `json:"schema,omitempty"`
 
-	schema *jsonschema.Schema
+	schema *schema
 }
 
 // Call is a call of a tool. Arguments is a JSON object, or a custom tool's text.
@@ -95,6 +94,12 @@ func (c *Contract) Compile() (warnings []string, err error) {
 	case c.Choice == Always && len(c.Tools) == 0:
 		return nil, errcode.Invalid("tool_choice", "tool_choice requires a call, but you gave no tools")
 	}
+	schemas := schemaCompiler{deadline: time.Now().Add(timeLimit)}
+	if c.Format != nil {
+		if c.Format.schema, err = schemas.compile(c.Format.Schema); err != nil {
+			return nil, errcode.Invalid("response_format", "the answer's schema is not a usable JSON Schema: %v", err)
+		}
+	}
 	for i := range c.Tools {
 		tool := &c.Tools[i]
 		if name := tool.fullName(); !toolName.MatchString(name) || utf8.RuneCountInString(name) > maxToolName {
@@ -103,7 +108,7 @@ func (c *Contract) Compile() (warnings []string, err error) {
 		if c.tool(tool.fullName()) != tool {
 			return nil, errcode.Invalid("tools", "two tools are named %q", tool.fullName())
 		}
-		if tool.schema, err = compileSchema(tool.Parameters); err != nil && tool.Strict {
+		if tool.schema, err = schemas.compile(tool.Parameters); err != nil && tool.Strict {
 			return nil, errcode.Invalid("tools", "the parameters of %q are not a usable JSON Schema: %v", tool.fullName(), err)
 		} else if err != nil {
 			warnings = append(warnings, fmt.Sprintf("arguments for %q are not validated, as its schema is not usable: %v", tool.fullName(), err))
@@ -112,11 +117,6 @@ func (c *Contract) Compile() (warnings []string, err error) {
 	for _, name := range c.Allowed {
 		if c.tool(name) == nil {
 			return nil, errcode.Invalid("tool_choice", "tool_choice names %.80q, which is not among the tools", name)
-		}
-	}
-	if c.Format != nil {
-		if c.Format.schema, err = compileSchema(c.Format.Schema); err != nil {
-			return nil, errcode.Invalid("response_format", "the answer's schema is not a usable JSON Schema: %v", err)
 		}
 	}
 	return warnings, nil

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 )
 
 // Reading is a whole answer as its caller gets it.
@@ -106,8 +107,9 @@ func (c *Contract) readCalls(blocks []string) (calls []Call, warning string, err
 		warning = fmt.Sprintf("the model made %d calls although parallel_tool_calls is false; only the first is passed on", len(found))
 		found = found[:1]
 	}
+	deadline := time.Now().Add(timeLimit)
 	for _, w := range found {
-		call, err := c.checkCall(w)
+		call, err := c.checkCall(w, deadline)
 		if err != nil {
 			return nil, "", err
 		}
@@ -126,8 +128,9 @@ func (f *Format) extract(text string) (string, error) {
 		}
 	}
 	var fault error
+	deadline := time.Now().Add(timeLimit)
 	for i := len(candidates) - 1; i >= 0; i-- {
-		err := f.check(candidates[i])
+		err := f.check(candidates[i], deadline)
 		if err == nil {
 			return candidates[i], nil
 		}
@@ -136,7 +139,7 @@ func (f *Format) extract(text string) (string, error) {
 	return "", cmp.Or(fault, errors.New("it holds no JSON"))
 }
 
-func (f *Format) check(text string) error {
+func (f *Format) check(text string, deadline time.Time) error {
 	var raw json.RawMessage
 	if err := json.Unmarshal([]byte(text), &raw); err != nil {
 		return fmt.Errorf("it is not valid JSON (%w)", err)
@@ -144,7 +147,7 @@ func (f *Format) check(text string) error {
 	if f.schema == nil && raw[0] != '{' {
 		return errors.New("it is not a JSON object")
 	}
-	if err := validate(f.schema, text); err != nil {
+	if err := f.schema.validate(text, deadline); err != nil {
 		return fmt.Errorf("it does not fit the schema: %w", err)
 	}
 	return nil

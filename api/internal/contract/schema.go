@@ -4,8 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"regexp"
+	"net/url"
 	"strings"
+	"time"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 )
@@ -15,48 +16,57 @@ const (
 	maxComplaint  = 600
 )
 
-// compileSchema returns nil for no schema.
-func compileSchema(raw json.RawMessage) (*jsonschema.Schema, error) {
-	if len(raw) == 0 || string(raw) == "null" {
+// schemaCompiler compiles the schemas of one request, which share its limits.
+type schemaCompiler struct {
+	deadline time.Time
+	// programs is the size of all the patterns so far.
+	programs int
+}
+
+// compile returns nil for no schema.
+func (c *schemaCompiler) compile(raw json.RawMessage) (*schema, error) {
+	switch {
+	case len(raw) == 0 || string(raw) == "null":
 		return nil, nil
+	case len(raw) > maxSchemaBytes:
+		return nil, fmt.Errorf("it has more than %d bytes", maxSchemaBytes)
+	case time.Now().After(c.deadline):
+		return nil, errSlowSchemas
 	}
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(raw))
 	if err != nil {
 		return nil, err
 	}
+	found := survey{refs: map[string]bool{}}
+	if err := found.visit(document, "", 0); err != nil {
+		return nil, err
+	}
+	s := &schema{}
+	patterns := patternCompiler{request: c, schema: s, known: map[string]jsonschema.Regexp{}}
 	compiler := jsonschema.NewCompiler()
 	// The default loader would follow a $ref into this machine's files.
 	compiler.UseLoader(jsonschema.SchemeURLLoader{})
-	compiler.UseRegexpEngine(compilePattern)
+	compiler.UseRegexpEngine(patterns.compile)
 	if err := compiler.AddResource(schemaAddress, document); err != nil {
 		return nil, brief(err)
 	}
-	schema, err := compiler.Compile(schemaAddress)
-	return schema, brief(err)
-}
-
-// uncheckedPattern stands for a pattern beyond Go's syntax, such as one with a lookahead.
-type uncheckedPattern string
-
-func (p uncheckedPattern) String() string        { return string(p) }
-func (uncheckedPattern) MatchString(string) bool { return true }
-
-func compilePattern(pattern string) (jsonschema.Regexp, error) {
-	if compiled, err := regexp.Compile(pattern); err == nil {
-		return compiled, nil
+	if s.root, err = compiler.Compile(schemaAddress); patterns.refusal != nil {
+		return nil, patterns.refusal
+	} else if err != nil {
+		return nil, brief(err)
 	}
-	return uncheckedPattern(pattern), nil
-}
-
-func validate(schema *jsonschema.Schema, text string) error {
-	if schema == nil {
-		return nil
+	starts := []*jsonschema.Schema{s.root}
+	for _, pointer := range found.dynamicAnchors {
+		if time.Now().After(c.deadline) {
+			return nil, errSlowSchemas
+		}
+		// One that does not compile is in a default or an example, which is never applied.
+		if anchor, err := compiler.Compile(schemaAddress + "#" + (&url.URL{Fragment: pointer}).EscapedFragment()); err == nil {
+			starts = append(starts, anchor)
+		}
 	}
-	value, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
-	if err == nil {
-		err = schema.Validate(value)
-	}
-	return brief(err)
+	s.intercept(starts)
+	return s, nil
 }
 
 // brief puts the library's report on one line, without its heading.
@@ -70,25 +80,3 @@ func brief(err error) error {
 	}
 	return fmt.Errorf("%.*s", maxComplaint, strings.Join(strings.Fields(text), " "))
 }
-
-// Canonical returns JSON with its keys in order, since some clients vary that.
-func Canonical(raw []byte) json.RawMessage {
-	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(raw))
-	if err != nil {
-		return raw
-	}
-	return json.RawMessage(oneLine(value))
-}
-
-// oneLine encodes a value that came from JSON. No line break of any kind is left in it.
-func oneLine(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		panic(err) // strings, and JSON that has been parsed, always encode
-	}
-	return rareBreaks.Replace(strings.TrimSuffix(text.String(), "\n"))
-}
-
-var rareBreaks = strings.NewReplacer("\u0085", `\u0085`, "\u2028", `\u2028`, "\u2029", `\u2029`)
