@@ -62,7 +62,8 @@ func add[In, Out any](s *Server, t tool[In, Out]) {
 	checker := must(input.Resolve(nil))
 	definition := protocol.Tool{
 		Name: t.name, Description: t.description,
-		RawInputSchema: must(json.Marshal(input)), RawOutputSchema: must(json.Marshal(output)),
+		RawInputSchema:  must(json.Marshal(schemas.WithoutNull(input))),
+		RawOutputSchema: must(json.Marshal(schemas.NullAsAlternative(output))),
 		Annotations: protocol.ToolAnnotation{
 			Title: t.title, ReadOnlyHint: new(t.effect <= reads), DestructiveHint: new(t.effect == destroys),
 			IdempotentHint: new(t.effect != adds), OpenWorldHint: new(t.effect != looks),

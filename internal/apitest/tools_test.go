@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/sim"
 )
 
 var update = flag.Bool("update", false, "rewrite the tools' golden files and their reference in docs/mcp-tools.md")
@@ -60,6 +61,7 @@ func TestToolsAreAsPublished(t *testing.T) {
 	for _, tool := range tools {
 		golden(t, filepath.Join(dir, tool["name"].(string)+".json"), append(must(json.MarshalIndent(tool, "", "  ")), '\n'))
 		equal(t, "the description of "+tool["name"].(string)+" fits every client", len(tool["description"].(string)) <= 2000, true)
+		equal(t, tool["name"].(string)+" has a list of types, which Gemini refuses", bytes.Contains(must(json.Marshal(tool)), []byte(`"type":[`)), false)
 	}
 	equal(t, "golden files; "+howToUpdate, len(must(os.ReadDir(dir))), len(tools))
 	golden(t, filepath.Join(repoRoot, "docs", "mcp-tools.md"), []byte(referenceHead+toolReference(tools, needs)))
@@ -100,7 +102,7 @@ func toolReference(tools []obj, needs map[string]string) string {
 		required, _ := Reply{Value: tool}.At("inputSchema.required").([]any)
 		for _, name := range slices.Sorted(maps.Keys(arguments)) {
 			argument := Reply{Value: arguments[name]}
-			kind := argument.Str("type") + argument.Str("type.1")
+			kind := argument.Str("type")
 			if slices.Contains(required, any(name)) {
 				kind += ", required"
 			}
@@ -162,4 +164,12 @@ func checkNamesInDocuments(t *testing.T, tools []obj) {
 			}
 		}
 	}
+}
+
+// The published schemas do not allow null, but models write it for an argument that they mean to leave out.
+func TestNullArgumentsAreAccepted(t *testing.T) {
+	r := newRig(t, setup{})
+	r.Reply(sim.Reply{Text: "Hello"})
+	got := r.Agent().Call("chat_completion", obj{"message": "Hi", "files": nil, "apps": nil, "wait": nil, "model": nil})
+	equal(t, "the answer", got.Str("content"), "Hello")
 }
