@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"mime"
@@ -15,6 +16,8 @@ import (
 	"chatgpt-web2api/internal/plaintext"
 	"chatgpt-web2api/internal/turn"
 )
+
+const longestPurpose = 64
 
 // fileHandlers serve the files that the daemon stores.
 type fileHandlers struct {
@@ -37,7 +40,7 @@ type file struct {
 func fileOf(kept turn.File) file {
 	return file{
 		ID: kept.ID, Object: "file", Bytes: kept.Size, CreatedAt: kept.Created.Unix(), Filename: kept.Name,
-		Purpose: "user_data", Status: "processed", MimeType: kept.Type,
+		Purpose: cmp.Or(kept.Purpose, "user_data"), Status: "processed", MimeType: kept.Type,
 	}
 }
 
@@ -55,17 +58,28 @@ func (h *fileHandlers) addFile(c *gin.Context) (any, error) {
 	if err != nil {
 		return nil, errcode.Invalid("file", "the body must be multipart/form-data, with a part named file")
 	}
+	var kept turn.File
+	var purpose []byte
 	for {
 		part, err := form.NextPart()
-		if errors.Is(err, io.EOF) {
+		switch {
+		case errors.Is(err, io.EOF) && kept.ID == "":
 			return nil, errcode.Invalid("file", "the form has no part named file")
+		case errors.Is(err, io.EOF) && string(purpose) == files.PurposeBatch:
+			kept, err = h.files.SetPurpose(kept.ID, files.PurposeBatch)
+			return fileOf(kept), err
+		case errors.Is(err, io.EOF):
+			return fileOf(kept), nil
+		case err != nil:
+		case part.FormName() == "purpose":
+			purpose, err = io.ReadAll(io.LimitReader(part, longestPurpose))
+		case part.FormName() == "file" && kept.ID == "":
+			if kept, err = h.files.Add(part.FileName(), part.Header.Get("Content-Type"), part); err != nil {
+				return nil, err
+			}
 		}
 		if err != nil {
 			return nil, errcode.Invalid("file", "the form could not be read: %v", err)
-		}
-		if part.FormName() == "file" {
-			kept, err := h.files.Add(part.FileName(), part.Header.Get("Content-Type"), part)
-			return fileOf(kept), err
 		}
 	}
 }
@@ -77,6 +91,9 @@ func (h *fileHandlers) listFiles(c *gin.Context) (any, error) {
 		return nil, q.err
 	}
 	kept, err := h.files.List()
+	if purpose := c.Query("purpose"); purpose == files.PurposeBatch || purpose == files.PurposeBatchOutput {
+		kept = slices.DeleteFunc(kept, func(f turn.File) bool { return f.Purpose != purpose })
+	}
 	kept = kept[slices.IndexFunc(kept, func(f turn.File) bool { return f.ID == c.Query("after") })+1:]
 	reply := list[file]{Object: "list", Data: []file{}, HasMore: len(kept) > limit}
 	for _, f := range kept[:min(limit, len(kept))] {

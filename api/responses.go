@@ -50,14 +50,20 @@ func (h *answerHandlers) createResponse(c *gin.Context) error {
 
 // reopen follows a stored response from its start.
 func (h *answerHandlers) reopen(operationID string) (*answering, openai.Echo, error) {
-	var spec openai.ResponseSpec
 	kept, err := h.history.ResponseSpec(operationID)
 	if errors.Is(err, turn.ErrNotFound) {
-		return nil, spec.Echo, openai.NoResponse(operationID)
+		err = openai.NoResponse(operationID)
 	}
-	if err == nil {
-		err = json.Unmarshal(kept, &spec)
+	if err != nil {
+		return nil, openai.Echo{}, err
 	}
+	return h.followSpec(operationID, kept)
+}
+
+// followSpec follows a turn from its start, by the openai.ResponseSpec that was stored for it.
+func (h *answerHandlers) followSpec(operationID string, kept []byte) (*answering, openai.Echo, error) {
+	var spec openai.ResponseSpec
+	err := json.Unmarshal(kept, &spec)
 	if err == nil {
 		_, err = spec.Contract.Compile()
 	}

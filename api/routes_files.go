@@ -12,7 +12,7 @@ func (s *server) fileOperations() []operation {
 	r, files := s.reply, &fileHandlers{reply: s.reply, files: s.core.Files}
 	return []operation{
 		{route: "POST /v1/files", handler: r.route(files.addFile), summary: "Upload a file, in a form part named file", body: media("multipart/form-data"), reply: file{}},
-		{route: "GET /v1/files", handler: r.route(files.listFiles), summary: "List the stored files", query: "limit:integer after", reply: list[file]{}},
+		{route: "GET /v1/files", handler: r.route(files.listFiles), summary: "List the stored files", query: "limit:integer after purpose", reply: list[file]{}},
 		{route: "GET /v1/files/{id}", handler: r.route(files.getFile), summary: "Describe a file", reply: file{}},
 		{route: "GET /v1/files/{id}/content", handler: files.fileContent, summary: "Download a file", reply: binary},
 		{route: "GET /v1/files/{id}/links/{token}/{name}", handler: files.linkedFile, summary: "Download a file by its url, from any page and with no key", reply: binary},

@@ -31,10 +31,12 @@ type server struct {
 // New returns the REST handler, behind the listeners' guard. It calls stop
 // when a caller on this machine asks the daemon to shut down.
 func New(core *bridge.Bridge, events *inbox.Inbox, cfg config.Config, log zerolog.Logger, stop func()) http.Handler {
+	s := newServer(core, events, cfg, log, stop)
+	core.Batches.Serve(batchFormat{s.answerHandlers()})
 	return guard.New(guard.Options{
 		BindHost: cfg.Host, AllowedHosts: cfg.AllowedHosts, AllowedOrigins: cfg.AllowedOrigins, APIKeys: cfg.APIKeys,
 		Open: needsNoKey, Public: func(r *http.Request) bool { return core.Files.IsLink(r.URL.Path) }, MaxBodyOf: bodyLimit,
-	})(newServer(core, events, cfg, log, stop).router())
+	})(s.router())
 }
 
 func newServer(core *bridge.Bridge, events *inbox.Inbox, cfg config.Config, log zerolog.Logger, stop func()) *server {

@@ -11,6 +11,7 @@ import (
 
 	"chatgpt-web2api/internal/account"
 	"chatgpt-web2api/internal/agents"
+	"chatgpt-web2api/internal/batches"
 	"chatgpt-web2api/internal/cache"
 	"chatgpt-web2api/internal/config"
 	"chatgpt-web2api/internal/diag"
@@ -28,6 +29,7 @@ type Journal interface {
 	engine.Journal
 	history.Journal
 	agents.Journal
+	batches.Journal
 	diag.Journal
 }
 
@@ -51,6 +53,7 @@ type Bridge struct {
 	Files        *files.Store
 	LocalFiles   *files.Local
 	Agents       *agents.Service
+	Batches      *batches.Service
 	Diag         *diag.Service
 
 	reads *cache.Cache
@@ -86,12 +89,17 @@ func Start(cfg config.Config, journal Journal, browser Browser, pacer *pacing.Pa
 		stop(err)
 		return nil, err
 	}
+	b.Batches, err = batches.New(ctx, batches.Services{Journal: journal, Engine: b.Engine, Turns: b.Turns, Files: b.Files, Log: log})
+	if err != nil {
+		b.Close()
+		return nil, err
+	}
 	b.MemoryWriter = account.NewMemoryWriter(b.Account, b.Engine, b.Turns)
 	b.Diag = diag.New(ctx, diag.Options{
 		SiteURL: cfg.SiteURL, PageTimeout: cfg.PageTimeout, ReadOnly: cfg.ReadOnly, RequireConfirm: cfg.RequireConfirm,
 	}, diag.Services{
 		Browser: browser, Journal: journal, Pacer: pacer, Site: client,
-		Models: b.Models, Account: b.Account, Engine: b.Engine, Turns: b.Turns, Log: log,
+		Models: b.Models, Account: b.Account, Engine: b.Engine, Turns: b.Turns, Batches: b.Batches, Log: log,
 	})
 	b.Agents = agents.New(agents.Options{Enabled: cfg.EnableAgents, ReadOnly: cfg.ReadOnly, MaxAgents: cfg.MaxAgents},
 		journal, browser, b.Engine, b.Turns, b.Diag.Health)
@@ -119,6 +127,7 @@ func engineOptions(cfg config.Config) engine.Options {
 // turns stay in the journal for the next start.
 func (b *Bridge) Close() {
 	b.stop(errcode.ShuttingDown.Errorf("the daemon is shutting down"))
+	b.Batches.Wait()
 	b.Engine.Wait()
 	b.reads.Wait()
 }

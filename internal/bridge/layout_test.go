@@ -17,6 +17,7 @@ var layers = [][]string{
 	{"account", "models"},
 	{"engine"},
 	{"view"},
+	{"batches"},
 	{"agents", "diag"},
 	{"bridge"},
 }
@@ -45,7 +46,7 @@ func forbiddenImports() map[string][]string {
 		}
 	}
 	// A service takes its own few options, not every setting.
-	for _, name := range []string{"site", "files", "history", "account", "models", "engine", "agents"} {
+	for _, name := range []string{"site", "files", "history", "account", "models", "engine", "batches", "agents"} {
 		forbidden["internal/"+name] = append(forbidden["internal/"+name], module+"internal/config")
 	}
 	forbidden["internal/turn"] = append(forbidden["internal/turn"], "os", "net")

@@ -9,6 +9,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"chatgpt-web2api/internal/account"
+	"chatgpt-web2api/internal/batches"
 	"chatgpt-web2api/internal/engine"
 	"chatgpt-web2api/internal/models"
 	"chatgpt-web2api/internal/site"
@@ -55,6 +56,7 @@ type Services struct {
 	Account *account.Service
 	Engine  *engine.Engine
 	Turns   *engine.Registry
+	Batches *batches.Service
 	Log     zerolog.Logger
 }
 
@@ -71,6 +73,7 @@ type Service struct {
 	account   *account.Service
 	engine    *engine.Engine
 	turns     *engine.Registry
+	batches   *batches.Service
 	log       zerolog.Logger
 	// fixing lets one fix at a time change the override file.
 	fixing sync.Mutex
@@ -80,6 +83,6 @@ type Service struct {
 func New(ctx context.Context, options Options, with Services) *Service {
 	return &Service{
 		ctx: ctx, options: options, startedAt: time.Now(), browser: with.Browser, journal: with.Journal, pacer: with.Pacer,
-		site: with.Site, models: with.Models, account: with.Account, engine: with.Engine, turns: with.Turns, log: with.Log,
+		site: with.Site, models: with.Models, account: with.Account, engine: with.Engine, turns: with.Turns, batches: with.Batches, log: with.Log,
 	}
 }

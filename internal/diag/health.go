@@ -31,6 +31,7 @@ func (s *Service) Health() view.Health {
 		Build: version.Number, UsageState: "unused", StartedAt: view.Epoch(s.startedAt), LastSuccessfulSendAt: view.Epoch(stats.LastSuccess),
 		OpenBreakers: []string{}, Breakers: map[string]view.Breaker{},
 	}
+	health.QueuePaused = s.engine.Paused()
 	health.Queued, health.InProgress = s.turns.Counts()
 	health.Warnings = append([]string{}, slices.Concat(driftWarnings(s.browser.Drift()), stats.Drift, browser.Warnings, s.journal.Warnings())...)
 	s.addProblems(&health, slices.Concat(

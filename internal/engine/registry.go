@@ -26,7 +26,7 @@ type Journal interface {
 	// be read comes back marked Damaged.
 	Turns(turn.Query) ([]turn.Turn, error)
 	Prompt(operationID string) (string, error)
-	// PruneTurns deletes turns that ended before the time, unless they block a conversation.
+	// PruneTurns deletes turns and batches that ended before the time, but no turn that blocks a conversation.
 	PruneTurns(before time.Time) error
 	// LoadValue leaves into alone when nothing is stored under the name.
 	LoadValue(name string, into any) error
@@ -95,6 +95,27 @@ func (r *Registry) Counts() (queued, inProgress int) {
 		}
 	}
 	return queued, inProgress
+}
+
+// Unfinished returns the turns in progress that match, in order of arrival.
+func (r *Registry) Unfinished(match func(*turn.Turn) bool) (turns []turn.Turn) {
+	for _, a := range r.all() {
+		if t := a.snapshot(); match(&t) {
+			turns = append(turns, r.withPosition(a))
+		}
+	}
+	return turns
+}
+
+// AwaitEnd waits, at no cost meanwhile, until the turn is not in progress. It reports false if the daemon stops first.
+func (r *Registry) AwaitEnd(operationID string) bool {
+	if a := r.byOperationID(operationID); a != nil {
+		select {
+		case <-a.done:
+		case <-r.ctx.Done():
+		}
+	}
+	return r.ctx.Err() == nil
 }
 
 // Get returns a turn as it is now.

@@ -160,9 +160,12 @@ func (s *Store) Get(id string) (file turn.File, err error) {
 	if !IsID(id) {
 		return file, missing
 	}
-	record, err := os.ReadFile(s.fileRecord(id))
+	encoded, err := os.ReadFile(s.fileRecord(id))
 	if err == nil {
-		err = json.Unmarshal(record, &file)
+		var stored record
+		err = json.Unmarshal(encoded, &stored)
+		file = stored.File
+		file.Purpose = stored.Purpose
 	}
 	if err == nil {
 		_, err = os.Stat(s.filePath(file))

@@ -90,6 +90,8 @@ func (m *Matcher) match(t *turn.Turn, request *turn.Request, previous turn.Turn)
 		found, err = m.matchRepair(previous, client.Repairs)
 	case t.ConversationID != "":
 		found, err = m.matchByID(t, previous, history)
+	case t.Batch != "":
+		// Items are independent requests: two with one history must not meet in one conversation.
 	case len(history) > 0:
 		found, err = m.matchByHistory(request, history)
 	case client.Thread != "" && !client.Resends:
@@ -113,7 +115,9 @@ func (m *Matcher) match(t *turn.Turn, request *turn.Request, previous turn.Turn)
 	}
 	if t.ConversationID == "" && (len(request.History) > 0 || found.replay != "") {
 		t.History.Replayed = true
-		t.Warn(warnReplayed)
+		if t.Batch == "" {
+			t.Warn(warnReplayed)
+		}
 		addEarlierFiles(t, request)
 	}
 	return found, nil

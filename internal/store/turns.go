@@ -127,8 +127,9 @@ func (s *Store) Turns(query turn.Query) ([]turn.Turn, error) {
 	if query.Unresolved {
 		conditions = append(conditions, "settled_at IS NULL")
 	}
-	if query.Ended {
-		conditions = append(conditions, "status IN ('completed', 'failed', 'cancelled', 'unknown')")
+	order := "seq DESC"
+	if query.Resolved {
+		conditions, order = append(conditions, "settled_at IS NOT NULL"), "settled_at DESC, seq DESC"
 	}
 	if query.MaybeSent {
 		conditions = append(conditions, "reached")
@@ -138,7 +139,7 @@ func (s *Store) Turns(query turn.Query) ([]turn.Turn, error) {
 		limit = -1
 	}
 	turns, err := collect(s, s.scanTurn,
-		selectTurns+strings.Join(conditions, " AND ")+" ORDER BY seq DESC LIMIT ?", append(args, limit)...)
+		selectTurns+strings.Join(conditions, " AND ")+" ORDER BY "+order+" LIMIT ?", append(args, limit)...)
 	return turns, s.wrap("read turns", err)
 }
 
@@ -187,6 +188,6 @@ func (s *Store) Prompt(operationID string) (string, error) {
 
 // PruneTurns implements engine.Journal.
 func (s *Store) PruneTurns(before time.Time) error {
-	_, err := s.db.Exec("DELETE FROM turns WHERE settled_at < ?", before.UnixMilli())
+	_, err := s.db.Exec("DELETE FROM turns WHERE settled_at < ?1; DELETE FROM batches WHERE ended_at < ?1", before.UnixMilli())
 	return s.wrap("prune turns", err)
 }

@@ -23,6 +23,8 @@ type File struct {
 	// Error is set, in place of ID and URL, for a file that could not be fetched.
 	Error   string    `json:"error,omitempty" jsonschema:"Why the file could not be fetched"`
 	Created time.Time `json:"created,omitzero"`
+	// Purpose is set for a batch's input and results.
+	Purpose string `json:"-"`
 }
 
 // PictureTypes are the pictures that the site's models can see.

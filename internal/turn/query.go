@@ -12,8 +12,8 @@ type Query struct {
 	DraftDigest string
 	// Unresolved selects turns that have not ended or that block a conversation.
 	Unresolved bool
-	// Ended selects turns that have ended.
-	Ended bool
+	// Resolved selects the other turns, and orders them by their end instead of their start.
+	Resolved bool
 	// MaybeSent leaves out turns that ended without being sent.
 	MaybeSent bool
 	Status    Status

@@ -17,6 +17,8 @@ type BatchProgress struct {
 	Total     int    `json:"total"`
 	Completed int    `json:"completed"`
 	Failed    int    `json:"failed"`
+	// NotSent counts the failed items that certainly were not sent, and so can be retried.
+	NotSent int `json:"not_sent"`
 	// WaitingFor and BlockedBy describe the batch's next item.
 	WaitingFor turn.Wait      `json:"waiting_for,omitempty"`
 	BlockedBy  *errcode.Error `json:"blocked_by,omitempty"`

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"chatgpt-web2api/internal/agents"
+	"chatgpt-web2api/internal/batches"
 	"chatgpt-web2api/internal/store"
 	"chatgpt-web2api/internal/turn"
 	"chatgpt-web2api/pacing"
@@ -134,6 +135,16 @@ func (j *Journal) SaveHistoryAnswer(record turn.HistoryRecord) error {
 // SaveAgent is the store's, unless it is made to fail.
 func (j *Journal) SaveAgent(agent agents.Agent) error {
 	return j.write("SaveAgent", nil, func() error { return j.Store.SaveAgent(agent) })
+}
+
+// SaveBatch is the store's, unless it is made to fail.
+func (j *Journal) SaveBatch(b batches.Batch, items []batches.Item, turns []turn.Turn) error {
+	return j.write("SaveBatch", nil, func() error { return j.Store.SaveBatch(b, items, turns) })
+}
+
+// SaveBatchResults is the store's, unless it is made to fail.
+func (j *Journal) SaveBatchResults(batchID string, items []batches.Item) error {
+	return j.write("SaveBatchResults", nil, func() error { return j.Store.SaveBatchResults(batchID, items) })
 }
 
 // SavePacing is the store's, unless it is made to fail.
