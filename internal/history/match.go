@@ -178,28 +178,27 @@ func (m *Matcher) matchByHistory(request *turn.Request, history []byte) (match, 
 	if whole := slices.DeleteFunc(slices.Clone(records), partial); len(whole) > 0 {
 		records = whole
 	}
-	var best match
+	var found []match
 	for _, record := range records {
 		previous, err := m.turns.Get(record.OperationID)
 		if err != nil {
-			return best, err
+			return match{}, err
 		}
 		open, err := m.isOpenAt(&previous)
 		if err != nil {
-			return best, err
+			return match{}, err
 		}
-		if !open || !turn.SameKindOfChat(request, &previous) {
-			continue
-		}
-		found := match{previous: previous, known: transcript(&record)}
-		if previous.SystemDigest == turn.OptionalDigest(request.System) {
-			return found, nil
-		}
-		if best.known == nil {
-			best = found
+		if open && turn.SameKindOfChat(request, &previous) {
+			found = append(found, match{previous: previous, known: transcript(&record)})
 		}
 	}
-	return best, nil
+	if found, err = m.narrowByCalls(found, request.ClientHistory.LastCalls); err != nil || len(found) == 0 {
+		return match{}, err
+	}
+	sameSystem := func(candidate match) bool {
+		return candidate.previous.SystemDigest == turn.OptionalDigest(request.System)
+	}
+	return found[max(0, slices.IndexFunc(found, sameSystem))], nil
 }
 
 // candidates returns the records that end with the history: the thread's own,

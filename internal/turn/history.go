@@ -11,6 +11,7 @@ type ClientHistory struct {
 	// Earlier and Latest identify each message up to the last answer, and
 	// after it. Equal messages have equal strings.
 	Earlier, Latest []string
+	LastCalls       LastCalls
 	// EarlierFiles keeps the files of Request.History and returns their ids.
 	// It is called only when a new conversation needs them.
 	EarlierFiles func() (ids []string, complete bool)
@@ -24,6 +25,15 @@ type ClientHistory struct {
 	ResponseSpec []byte
 
 	Repairs string
+}
+
+// LastCalls describes the newest answer with tool calls in a ClientHistory. It
+// tells apart chats that differ only in their calls' ids and arguments.
+type LastCalls struct {
+	// Mark is the start of the Digest of its turn's operation id, if the caller kept the calls' ids.
+	Mark string
+	// EndHistory is set when no other answer follows it.
+	EndHistory bool
 }
 
 // HistoryState is a turn's part in a ClientHistory, and is stored with it.

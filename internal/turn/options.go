@@ -12,6 +12,9 @@ import (
 // AutoModel leaves the page's picker alone.
 const AutoModel = "auto"
 
+// LocalModel is answered by the daemon itself, on the APIs that answer a chat.
+const LocalModel = "local"
+
 // The values of Options.Mode.
 const (
 	ModeChat = "chat"

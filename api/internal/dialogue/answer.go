@@ -2,9 +2,6 @@ package dialogue
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,27 +30,12 @@ type Answer struct {
 func (a *Answer) Finish(reading contract.Reading) {
 	a.Reading, a.Done = reading, true
 	for i := range a.Calls {
-		a.Calls[i].ID = "call_" + a.Hash()[:24] + "_" + strconv.Itoa(i+1)
+		a.Calls[i].ID = "call_" + a.Hash()[:markLength] + "_" + strconv.Itoa(i+1)
 	}
-}
-
-var ourCallID = regexp.MustCompile(`^call_[0-9a-f]{24}_(\d+)$`)
-
-// CallNumber returns the place of one of our calls in its answer, or 0.
-func CallNumber(id string) int {
-	match := ourCallID.FindStringSubmatch(id)
-	if match == nil {
-		return 0
-	}
-	number, _ := strconv.Atoi(match[1]) // an id with too many digits is not ours
-	return number
 }
 
 // Hash makes ids that are the same for a turn whenever it is asked for.
-func (a *Answer) Hash() string {
-	sum := sha256.Sum256([]byte(a.First.OperationID))
-	return hex.EncodeToString(sum[:])
-}
+func (a *Answer) Hash() string { return turn.Digest(a.First.OperationID) }
 
 // Identity recognizes the answer when a client sends it back in a history.
 func (a *Answer) Identity() string {
@@ -129,7 +111,7 @@ type Extras struct {
 // Extras describes the turn behind the answer.
 func (a *Answer) Extras() *Extras {
 	if a.Local {
-		return &Extras{Local: true}
+		return &Extras{Local: true, Warnings: a.Warnings}
 	}
 	first, last := view.TurnOf(&a.First), view.TurnOf(&a.Last)
 	extras := &Extras{
@@ -152,4 +134,6 @@ func (a *Answer) Extras() *Extras {
 type Event struct {
 	Name string
 	Data any
+	// Comment is a line for a person who watches the stream. Clients ignore it.
+	Comment string
 }

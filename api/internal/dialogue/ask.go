@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -69,49 +68,40 @@ func (e *Extensions) NewAsk(param, model, effort string, metadata map[string]any
 // Check is the last step of parsing.
 func (a *Ask) Check() error {
 	warnings, err := a.Contract.Compile()
-	a.Warnings = append(a.Warnings, warnings...)
-	return err
+	if err != nil {
+		return err
+	}
+	for _, warning := range warnings {
+		a.Warn(warning)
+	}
+	return a.settleFaults()
 }
 
 // Request converts the ask for the core, and keeps its new files there.
 func (a *Ask) Request(header http.Header, keeper FileKeeper) (turn.Request, error) {
 	request := a.Base
-	var system []string
-	var said []Message
-	for _, m := range a.Messages {
-		if m.Role != RoleSystem {
-			said = append(said, m)
-		} else if len(m.Files) > 0 {
-			return request, errcode.Invalid(a.param, "a system or developer message cannot hold a file; put it in a user message")
-		} else if strings.TrimSpace(m.Text) != "" {
-			system = append(system, m.Text)
-		}
-	}
-	earlier, latest := a.split(said)
+	system, earlier, latest := a.divide()
 	if len(latest) == 0 || latest[len(latest)-1].Role == RoleAssistant {
-		return request, errcode.Invalid(a.param, "%s must end with a user message or a tool result", a.param)
+		return request, errcode.Invalid(a.param, "%s must end with a user message, a tool result or an instruction", a.param)
 	}
-	script := newScript(said)
-	request.System, request.History = strings.Join(system, "\n"), script.exchanges(earlier)
-	speaker, text := script.message(latest)
+	if at := newestOfUser(latest); at >= 0 {
+		latest[at].newest = true
+	}
+	calls, callsIdentity := lastCalls(earlier)
+	request.ClientHistory = &turn.ClientHistory{
+		Earlier: identities(earlier), Latest: identities(latest), LastCalls: calls, After: a.After, Tools: a.Contract.DescribeTools(),
+		EarlierFiles: func() ([]string, bool) { return keepAll(keeper, append(filesOf(system), filesOf(earlier)...)) },
+	}
+	var err error
+	if request.Options.Files, err = a.keepNew(keeper, latest, a.newSystem()); err != nil {
+		return request, err
+	}
+	speaker, text := joinLatest(latest)
 	if strings.TrimSpace(text) == "" && len(request.Options.Files) == 0 {
 		return request, errcode.Invalid(a.param, "the message is empty")
 	}
-	request.Message = cmp.Or(text, onlyFiles) + a.Contract.Demands()
-	for _, file := range filesOf(latest) {
-		id, err := file.keep(keeper)
-		if err != nil {
-			return request, err
-		}
-		if !slices.Contains(request.Options.Files, id) {
-			request.Options.Files = append(request.Options.Files, id)
-		}
-	}
-	request.ClientHistory = &turn.ClientHistory{
-		Earlier: identities(earlier), Latest: identities(latest), After: a.After,
-		Tools: a.Contract.DescribeTools(), Speaker: speaker,
-		EarlierFiles: func() ([]string, bool) { return keepAll(keeper, filesOf(earlier)) },
-	}
+	request.System, request.History = systemText(system), exchanges(earlier)
+	request.Message, request.ClientHistory.Speaker = cmp.Or(text, onlyFiles)+a.Contract.Demands(), speaker
 	request.ClientHistory.Thread, request.ClientHistory.Resends = threadOf(header)
 	request.Key = cmp.Or(header.Get("Idempotency-Key"), request.Key)
 	request.Retry = a.isRetry(header)
@@ -119,38 +109,28 @@ func (a *Ask) Request(header http.Header, keeper FileKeeper) (turn.Request, erro
 		// The prefix keeps it apart from every MCP session.
 		request.Session = "rest:" + session
 	}
-	err := a.identify(&request)
+	err = a.identify(&request, callsIdentity)
 	return request, err
 }
 
 // identify fingerprints the request as it was parsed: a retry may differ in its
 // bytes, and its first attempt has changed what its history matches.
-func (a *Ask) identify(request *turn.Request) error {
+func (a *Ask) identify(request *turn.Request, calls string) error {
 	bare, client := *request, request.ClientHistory
 	bare.History = nil
 	identity, err := json.Marshal([]any{bare, client.Earlier, client.Latest, client.Thread, a.After, a.Attempt, a.Contract})
-	request.Identity = string(contract.Canonical(identity))
+	request.Identity = string(contract.Canonical(identity)) + calls
 	return err
 }
 
-// split separates the messages that the site may already have from the new ones.
-func (a *Ask) split(said []Message) (earlier, latest []Message) {
-	if a.After != "" {
-		// All of the input is new, except for an echo of the previous answer.
-		if len(said) > 0 && said[0].Role == RoleAssistant {
-			return nil, said[1:]
-		}
-		return nil, said
-	}
-	at := len(said)
-	for at > 0 && said[at-1].Role != RoleAssistant {
-		at--
-	}
-	return said[:at], said[at:]
-}
+// ClaudeCodeSession is the header by which Claude Code is known.
+const ClaudeCodeSession = "X-Claude-Code-Session-Id"
 
 // threadOf also reports whether the header is that of a client which always sends its history.
 func threadOf(header http.Header) (thread string, resends bool) {
+	if session := header.Get(ClaudeCodeSession); session != "" {
+		return session + "/" + header.Get("X-Claude-Code-Agent-Id"), true
+	}
 	thread = cmp.Or(header.Get("Thread-Id"), header.Get("X-Opencode-Session-Id"), header.Get("X-OpenWebUI-Chat-Id"))
 	return cmp.Or(thread, header.Get("X-Session-Id")), thread != ""
 }
@@ -160,6 +140,10 @@ func threadOf(header http.Header) (thread string, resends bool) {
 func (a *Ask) isRetry(header http.Header) bool {
 	// The official SDKs count their own retries.
 	if retries, err := strconv.Atoi(header.Get("X-Stainless-Retry-Count")); err == nil && retries > 0 {
+		return true
+	}
+	// Claude Code repeats a request whose stream failed, and counts no retry.
+	if header.Get(ClaudeCodeSession) != "" {
 		return true
 	}
 	// LangChain asks six more times, unmarked, when its own parser refuses a structured answer.

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"io"
 	"net/url"
+	"slices"
 	"strings"
 
 	"chatgpt-web2api/internal/errcode"
@@ -46,6 +47,45 @@ func (a *Attachment) keep(keeper FileKeeper) (string, error) {
 	file, err := keeper.Add(a.Name, a.MediaType, content)
 	return file.ID, err
 }
+
+// keepNew returns the ids of the files for this prompt. The newest message's
+// files must all be kept. Of the others, the later ones fill the room that is left.
+func (a *Ask) keepNew(keeper FileKeeper, latest, system []Message) ([]string, error) {
+	given := a.Base.Options.Files
+	var backward []string
+	for _, messages := range [][]Message{latest, system} {
+		for at := range slices.Backward(messages) {
+			m := &messages[at]
+			var kept []Attachment
+			for _, file := range slices.Backward(m.Files) {
+				id, err := "", error(errTooManyFiles)
+				if m.newest || len(given)+len(backward) < turn.MaxFilesPerPrompt {
+					id, err = file.keep(keeper)
+				}
+				switch {
+				case err != nil && (m.newest || errcode.From(err).Code.Class() == errcode.ClassInternal):
+					return nil, err
+				case err != nil:
+					a.WarnLeftOut(err)
+					m.AddText(placeholder("a file"))
+					continue
+				case !slices.Contains(given, id) && !slices.Contains(backward, id):
+					backward = append(backward, id)
+				}
+				if kept = append(kept, file); len(backward) > turn.MaxFilesPerPrompt {
+					return nil, errTooManyFiles
+				}
+			}
+			if m.Files = kept; len(m.texts) > 0 {
+				m.Text = strings.TrimSpace(m.Text + "\n" + strings.Join(m.texts, "\n"))
+			}
+		}
+	}
+	slices.Reverse(backward)
+	return slices.Concat(given, backward), nil
+}
+
+var errTooManyFiles = errcode.Invalid("files", "a prompt takes up to %d files, and this one has more", turn.MaxFilesPerPrompt)
 
 // keepAll leaves out the files that cannot be kept, and reports whether there were none.
 func keepAll(keeper FileKeeper, files []Attachment) (ids []string, complete bool) {

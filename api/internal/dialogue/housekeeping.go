@@ -33,7 +33,15 @@ const (
 // Housekeeping answers a client's request for a title, tags or follow-up
 // suggestions, which is not worth a paced send. For any other it returns nil.
 func (a *Ask) Housekeeping() *Answer {
-	text := a.housekeepingText()
+	// A caller that gives a key may ask for the turn later, so the turn must exist.
+	if a.Base.Key != "" || len(a.Contract.Tools) > 0 || a.Base.ConversationID != "" || a.After != "" {
+		return nil
+	}
+	return a.answerWith(a.housekeepingText())
+}
+
+// answerWith returns nil for no text, or one that does not meet the request's requirements.
+func (a *Ask) answerWith(text string) *Answer {
 	if text == "" {
 		return nil
 	}
@@ -43,18 +51,14 @@ func (a *Ask) Housekeeping() *Answer {
 	}
 	t := turn.Turn{
 		OperationID: "local-" + uuid.NewString(), Status: turn.Completed,
-		Answer: turn.Answer{Model: "local"}, Times: turn.Times{Created: time.Now()},
+		Answer: turn.Answer{Model: turn.LocalModel}, Times: turn.Times{Created: time.Now()},
 	}
-	answer := &Answer{First: t, Last: t, Local: true}
+	answer := &Answer{First: t, Last: t, Local: true, Warnings: a.Warnings}
 	answer.Finish(reading)
 	return answer
 }
 
 func (a *Ask) housekeepingText() string {
-	// A caller that gives a key may ask for the turn later, so the turn must exist.
-	if a.Base.Key != "" || len(a.Contract.Tools) > 0 || a.Base.ConversationID != "" || a.After != "" {
-		return ""
-	}
 	var system string
 	var asked []string
 	for _, m := range a.Messages {
@@ -80,16 +84,20 @@ func (a *Ask) housekeepingText() string {
 	case task == nil:
 		return ""
 	case task[1] != "":
-		subject := task[3]
-		if user := openWebUIUser.FindStringSubmatch(subject); user != nil {
-			subject = user[1]
-		}
-		title, _ := json.Marshal(titleOf(subject)) // a string always encodes
+		title, _ := json.Marshal(titleOf(subjectOf(task[3]))) // a string always encodes
 		return `{"title":` + string(title) + `}`
 	case task[2] != "":
 		return `{"tags":["General"]}`
 	}
 	return `{"follow_ups":[]}`
+}
+
+// subjectOf is the user's first line in a chat that a prompt quotes, or else the prompt.
+func subjectOf(prompt string) string {
+	if user := openWebUIUser.FindStringSubmatch(prompt); user != nil {
+		return user[1]
+	}
+	return prompt
 }
 
 // titleOf is a text's first few words.

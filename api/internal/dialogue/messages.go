@@ -1,6 +1,8 @@
 package dialogue
 
 import (
+	"encoding/json"
+	"slices"
 	"strings"
 
 	"chatgpt-web2api/api/internal/contract"
@@ -14,6 +16,8 @@ const (
 	RoleUser      = "user"
 	RoleAssistant = "assistant"
 	RoleTool      = "tool"
+	// RoleInstruction is system text that is typed once, in its place. Like all system text, it is not compared.
+	RoleInstruction = "instruction"
 )
 
 const (
@@ -22,7 +26,7 @@ const (
 	onlyFiles = "See the attached."
 )
 
-// Message is one message of any API.
+// Message is one message of any API. One with no role only carries its Faults.
 type Message struct {
 	Role  string
 	Text  string
@@ -30,18 +34,76 @@ type Message struct {
 	Calls []contract.Call
 	// CallID names the call that a tool message answers.
 	CallID string
+	// Standing marks system text that has a field of its own in the request, and is never a turn.
+	Standing bool
+	// Faults are the parts that could not be converted.
+	Faults []error
+
+	answers numberedCall
+	// newest marks the message that the user has just written, which is sent exactly or not at all.
+	newest bool
+	// texts are the parts that AddText was given, until Ask.Add joins them.
+	texts []string
 }
 
-// identity leaves out a call's arguments: its id is ours, and clients rewrite
-// arguments as they parse them.
+// Parts splits a message's content. Anything but a list is one part, and null is none.
+func Parts(content json.RawMessage) (parts []json.RawMessage, isList bool) {
+	if isList = len(content) > 0 && content[0] == '[' && json.Unmarshal(content, &parts) == nil; !isList {
+		parts = []json.RawMessage{content}
+	}
+	return slices.DeleteFunc(parts, func(part json.RawMessage) bool { return len(part) == 0 || string(part) == "null" }), isList
+}
+
+// AddText adds one part of the message's text.
+func (m *Message) AddText(text string) { m.texts = append(m.texts, text) }
+
+func (m *Message) isEmpty() bool {
+	return strings.TrimSpace(m.Text) == "" && len(m.Files) == 0 && len(m.Calls) == 0
+}
+
+// Add appends a message to the request.
+func (a *Ask) Add(m Message) {
+	m.Text, m.texts = m.Text+strings.Join(m.texts, "\n"), nil
+	a.Messages = append(a.Messages, m)
+}
+
+// JoinAnswers makes one message of an answer that came back in several pieces.
+func (a *Ask) JoinAnswers() {
+	var joined []Message
+	open := -1
+	for _, m := range a.Messages {
+		switch {
+		case m.Role == RoleAssistant && open >= 0:
+			answer := &joined[open]
+			answer.Calls, answer.Faults = append(answer.Calls, m.Calls...), append(answer.Faults, m.Faults...)
+		case m.Role == RoleAssistant:
+			open, joined = len(joined), append(joined, m)
+		case m.Role == "":
+			joined = append(joined, m)
+		default:
+			open, joined = -1, append(joined, m)
+		}
+		if m.Role == RoleAssistant && m.Text != "" {
+			joined[open].AddText(m.Text)
+			joined[open].Text = ""
+		}
+	}
+	a.Messages = nil
+	for _, m := range joined {
+		a.Add(m)
+	}
+}
+
+// identity leaves out a call's id and arguments, because clients rewrite both.
 func (m *Message) identity() string {
-	fields := []string{m.Role, m.CallID, strings.TrimSpace(m.Text)}
 	if m.Role == RoleAssistant {
-		fields = []string{history.AnswerIdentity(m.Text)}
+		fields := []string{history.AnswerIdentity(m.Text)}
+		for _, call := range m.Calls {
+			fields = append(fields, call.Name)
+		}
+		return strings.Join(fields, "\x00")
 	}
-	for _, call := range m.Calls {
-		fields = append(fields, call.ID, call.Name)
-	}
+	fields := []string{m.Role, "", strings.TrimSpace(m.Text)}
 	for _, file := range m.Files {
 		fields = append(fields, file.identity())
 	}
@@ -50,62 +112,53 @@ func (m *Message) identity() string {
 
 func identities(messages []Message) (all []string) {
 	for _, m := range messages {
-		all = append(all, m.identity())
+		if m.Role != RoleInstruction {
+			all = append(all, m.identity())
+		}
 	}
 	return all
 }
 
-// script formats messages for the site. It looks up each call by its id.
-type script map[string]numberedCall
-
-type numberedCall struct {
-	contract.Call
-	number int
-}
-
-func newScript(messages []Message) script {
-	s := script{}
-	for _, m := range messages {
-		for i, call := range m.Calls {
-			s[call.ID] = numberedCall{call, i + 1}
-		}
-	}
-	return s
-}
-
-func (s script) exchange(m *Message) turn.Exchange {
-	switch m.Role {
+func labelOf(role string) string {
+	switch role {
 	case RoleTool:
-		call, known := s[m.CallID]
-		if !known {
-			call.number = CallNumber(m.CallID)
-		}
+		return contract.ResultsLabel
+	case RoleAssistant:
+		return "Assistant"
+	}
+	return userLabel
+}
+
+// typed is the message as the site gets it.
+func (m *Message) typed() string {
+	switch {
+	case m.Role == RoleTool:
 		output := m.Text
 		if len(m.Files) > 0 {
 			output = strings.TrimSpace(output + "\n" + onlyFiles)
 		}
-		return turn.Exchange{Speaker: contract.ResultsLabel, Text: contract.Result(call.Call, call.number, output)}
-	case RoleAssistant:
-		lines := []string{m.Text}
+		return contract.Result(m.answers.Call, m.answers.number, output)
+	case m.Role == RoleAssistant:
+		lines := []string{typable(m.Text)}
 		for _, call := range m.Calls {
 			lines = append(lines, call.Written())
 		}
-		return turn.Exchange{Speaker: "Assistant", Text: strings.TrimPrefix(strings.Join(lines, "\n"), "\n")}
+		return strings.TrimPrefix(strings.Join(lines, "\n"), "\n")
+	case strings.TrimSpace(m.Text) == "" && len(m.Files) > 0:
+		return onlyFiles
+	case m.newest:
+		return m.Text
 	}
-	if strings.TrimSpace(m.Text) == "" && len(m.Files) > 0 {
-		return turn.Exchange{Speaker: userLabel, Text: onlyFiles}
-	}
-	return turn.Exchange{Speaker: userLabel, Text: m.Text}
+	return typable(m.Text)
 }
 
 // exchanges puts messages of one speaker in a row under one label.
-func (s script) exchanges(messages []Message) (all []turn.Exchange) {
+func exchanges(messages []Message) (all []turn.Exchange) {
 	for start := 0; start < len(messages); {
 		var texts []string
-		var speaker string
-		for role := messages[start].Role; start < len(messages) && messages[start].Role == role; start++ {
-			next := s.exchange(&messages[start])
-			speaker, texts = next.Speaker, append(texts, next.Text)
+		speaker := labelOf(messages[start].Role)
+		for ; start < len(messages) && labelOf(messages[start].Role) == speaker; start++ {
+			texts = append(texts, messages[start].typed())
 		}
 		separator := "\n\n"
 		if speaker == contract.ResultsLabel {
@@ -116,9 +169,9 @@ func (s script) exchanges(messages []Message) (all []turn.Exchange) {
 	return all
 }
 
-// message joins the new messages into one. Its speaker is "" if they are all the user's.
-func (s script) message(latest []Message) (speaker, text string) {
-	all := s.exchanges(latest)
+// joinLatest joins the new messages into one. Its speaker is "" if they are all the user's.
+func joinLatest(latest []Message) (speaker, text string) {
+	all := exchanges(latest)
 	if len(all) == 1 && all[0].Speaker == userLabel {
 		return "", all[0].Text
 	}

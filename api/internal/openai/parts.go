@@ -13,47 +13,88 @@ import (
 // part is one piece of a message's content, in either API's spelling.
 type part struct {
 	Type     string          `json:"type"`
-	Text     string          `json:"text"`
+	Text     *string         `json:"text"`
 	Refusal  string          `json:"refusal"`
 	ImageURL json.RawMessage `json:"image_url"`
 	File     *filePart       `json:"file"`
 	filePart
+	// Encrypted is plain text in a message between Codex's agents, when the model is not OpenAI's own.
+	Encrypted string `json:"encrypted_content"`
 }
 
-func parseMessage(param, role string, content json.RawMessage) (dialogue.Message, error) {
-	m := dialogue.Message{Role: role}
-	switch role {
-	case "developer":
-		m.Role = dialogue.RoleSystem
-	case dialogue.RoleSystem, dialogue.RoleUser, dialogue.RoleAssistant, dialogue.RoleTool:
-	default:
-		return m, errcode.Invalid(param+".role", "%s has the role %.40q, which is not supported", param, role)
-	}
-	if len(content) == 0 || json.Unmarshal(content, &m.Text) == nil {
-		return m, nil
+// roles has other APIs' names too, which reach us in histories that began there.
+var roles = map[string]string{
+	"system": dialogue.RoleSystem, "developer": dialogue.RoleSystem,
+	"user": dialogue.RoleUser, "human": dialogue.RoleUser,
+	"assistant": dialogue.RoleAssistant, "model": dialogue.RoleAssistant, "ai": dialogue.RoleAssistant,
+	"tool": dialogue.RoleTool, "function": dialogue.RoleTool,
+}
+
+func skipped(cause error) dialogue.Message { return dialogue.Message{Faults: []error{cause}} }
+
+func parseMessage(param, role string, content json.RawMessage) dialogue.Message {
+	m := dialogue.Message{Role: roles[strings.ToLower(role)]}
+	if m.Role == "" {
+		return skipped(errcode.Invalid(param+".role", "%s has the role %.40q, which is not supported", param, role))
 	}
 	param += ".content"
-	var parts []part
-	if json.Unmarshal(content, &parts) != nil {
-		return m, errcode.Invalid(param, "%s must be a string or a list of parts", param)
-	}
-	var texts []string
-	for i, p := range parts {
-		switch p.Type {
-		case "text", "input_text", "output_text", "refusal":
-			texts = append(texts, p.Text+p.Refusal)
-		case "image_url", "input_image", "file", "input_file":
-			file, err := p.attachment(fmt.Sprintf("%s[%d]", param, i))
-			if err != nil {
-				return m, err
-			}
-			m.Files = append(m.Files, file)
+	parts, isList := dialogue.Parts(content)
+	for i, raw := range parts {
+		var p part
+		var text string
+		switch {
+		case raw[0] == '"' && json.Unmarshal(raw, &text) == nil:
+			m.AddText(text)
+		case json.Unmarshal(raw, &p) == nil && p.addTo(&m, param, i):
+		case m.Role == dialogue.RoleTool && (p.Type == "" || !isList):
+			// A tool's output, as the JSON that the tool returned.
+			m.AddText(string(raw))
+		case p.Type == "":
+			m.LeaveOut("a part with no type", errcode.Invalid(param, "%s must be a string or a list of parts", param))
 		default:
-			return m, errcode.Invalid(param, "%s has a part of type %.40q, which is not supported", param, p.Type)
+			m.LeaveOut(p.Type, errcode.Invalid(param, "%s has a part of type %.40q, which is not supported", param, p.Type))
 		}
 	}
-	m.Text = strings.Join(texts, "\n")
-	return m, nil
+	return m
+}
+
+// addTo reports whether the part is of a known kind.
+func (p *part) addTo(m *dialogue.Message, param string, at int) bool {
+	switch p.Type {
+	case "reasoning", "reasoning_text", "summary_text", "thinking", "redacted_thinking":
+	case "refusal":
+		m.AddText(p.Refusal)
+	case "encrypted_content":
+		m.AddText(p.Encrypted)
+	case "text", "input_text", "output_text":
+		m.AddText(*cmp.Or(p.Text, new("")))
+	case "image_url", "input_image", "file", "input_file", "computer_screenshot":
+		if file, err := p.attachment(fmt.Sprintf("%s[%d]", param, at)); err != nil {
+			m.LeaveOut(cmp.Or(p.remoteURL(), "a file"), err)
+		} else {
+			m.Files = append(m.Files, file)
+		}
+	default:
+		if p.Text == nil || m.Role == dialogue.RoleTool && p.Type == "" {
+			return false
+		}
+		m.AddText(*p.Text)
+	}
+	return true
+}
+
+func (p *part) imageURL() (url string, ok bool) {
+	var image struct{ URL string }
+	ok = !isSet(p.ImageURL) || json.Unmarshal(p.ImageURL, &image) == nil || json.Unmarshal(p.ImageURL, &image.URL) == nil
+	return image.URL, ok
+}
+
+func (p *part) remoteURL() string {
+	url, _ := p.imageURL()
+	if url = cmp.Or(url, p.FileURL); strings.HasPrefix(url, "http") {
+		return url
+	}
+	return ""
 }
 
 type filePart struct {
@@ -65,15 +106,15 @@ type filePart struct {
 
 func (p *part) attachment(param string) (dialogue.Attachment, error) {
 	file := *cmp.Or(p.File, &p.filePart)
-	var image struct{ URL string }
-	if isSet(p.ImageURL) && json.Unmarshal(p.ImageURL, &image.URL) != nil && json.Unmarshal(p.ImageURL, &image) != nil {
+	imageURL, ok := p.imageURL()
+	if !ok {
 		return dialogue.Attachment{}, errcode.Invalid(param, "%s.image_url must be a string, or an object with url", param)
 	}
 	a := dialogue.Attachment{ID: file.FileID, Name: file.Filename}
-	if strings.Contains(p.Type, "image") {
+	if !strings.Contains(p.Type, "file") {
 		a.Name = cmp.Or(a.Name, "image")
 	}
-	source := cmp.Or(image.URL, file.FileURL, file.FileData)
+	source := cmp.Or(imageURL, file.FileURL, file.FileData)
 	rest, isDataURL := strings.CutPrefix(source, "data:")
 	switch {
 	case a.ID != "":
@@ -89,8 +130,7 @@ func (p *part) attachment(param string) (dialogue.Attachment, error) {
 	case source == file.FileData && !strings.Contains(source, ":"):
 		a.Data, a.IsBase64 = source, true
 	default:
-		return a, errcode.Invalid(param, "%s is a remote URL, which the daemon does not fetch; "+
-			"send the bytes as a data: URL, or upload them with POST /v1/files and give the file_id", param)
+		return a, dialogue.RemoteURL(param)
 	}
 	return a, nil
 }

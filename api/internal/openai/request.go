@@ -45,8 +45,30 @@ type ChatRequest struct {
 type Message struct {
 	Role       string          `json:"role"`
 	Content    json.RawMessage `json:"content"`
-	ToolCalls  []ToolCall      `json:"tool_calls"`
-	ToolCallID string          `json:"tool_call_id"`
+	ToolCalls  json.RawMessage `json:"tool_calls"`
+	ToolCallID looseText       `json:"tool_call_id"`
+	// FunctionCall is how a call was written before tool_calls.
+	FunctionCall json.RawMessage `json:"function_call"`
+}
+
+// looseText is a string, or the JSON that a client put in its place.
+type looseText string
+
+func (t *looseText) UnmarshalJSON(raw []byte) error {
+	if json.Unmarshal(raw, (*string)(t)) != nil {
+		*t = looseText(raw)
+	}
+	return nil
+}
+
+// givenCall is a call in a history, in any of its spellings.
+type givenCall struct {
+	ID        looseText  `json:"id"`
+	Name      string     `json:"name"`
+	Arguments looseText  `json:"arguments"`
+	Input     looseText  `json:"input"`
+	Function  *givenCall `json:"function"`
+	Custom    *givenCall `json:"custom"`
 }
 
 // Ask parses the body, or says what is wrong with it.
@@ -58,15 +80,7 @@ func (r *ChatRequest) Ask() (*dialogue.Ask, error) {
 		return nil, err
 	}
 	for i, given := range r.Messages {
-		m, err := parseMessage(fmt.Sprintf("messages[%d]", i), given.Role, given.Content)
-		if err != nil {
-			return nil, err
-		}
-		m.CallID = given.ToolCallID
-		for _, call := range given.ToolCalls {
-			m.Calls = append(m.Calls, call.parsed())
-		}
-		a.Messages = append(a.Messages, m)
+		a.Add(given.parsed(fmt.Sprintf("messages[%d]", i)))
 	}
 	return a, a.Check()
 }
@@ -98,10 +112,24 @@ func setStop(a *dialogue.Ask, raw json.RawMessage) error {
 	return nil
 }
 
-func (c *ToolCall) parsed() contract.Call {
-	if c.Custom != nil {
-		return contract.Call{ID: c.ID, Name: c.Custom.Name, Arguments: c.Custom.Input, Custom: true}
+func (given *Message) parsed(param string) dialogue.Message {
+	m := parseMessage(param, given.Role, given.Content)
+	m.CallID = string(given.ToolCallID)
+	if m.Role != dialogue.RoleAssistant {
+		return m
 	}
-	function := cmp.Or(c.Function, &FunctionCall{})
-	return contract.Call{ID: c.ID, Name: function.Name, Arguments: function.Arguments}
+	calls, _ := dialogue.Parts(given.ToolCalls)
+	older, _ := dialogue.Parts(given.FunctionCall)
+	for _, raw := range append(calls, older...) {
+		var call givenCall
+		if json.Unmarshal(raw, &call) != nil {
+			m.LeaveOut("a call", errcode.Invalid(param+".tool_calls", "%s has a tool call that cannot be read", param))
+			continue
+		}
+		inner := cmp.Or(call.Custom, call.Function, &call)
+		m.Calls = append(m.Calls, contract.Call{
+			ID: string(call.ID), Name: inner.Name, Arguments: string(cmp.Or(inner.Arguments, inner.Input)), Custom: call.Custom != nil,
+		})
+	}
+	return m
 }

@@ -47,16 +47,24 @@ func builtIn(a *dialogue.Ask, kind string) *bool {
 	return nil
 }
 
-func setTools(a *dialogue.Ask, tools []Tool, choice json.RawMessage, parallel *bool) error {
+// setTools takes the request's own tools, and then those that its input adds.
+func setTools(a *dialogue.Ask, tools []Tool, choice json.RawMessage, parallel *bool, added ...Tool) error {
 	a.Contract.Single = parallel != nil && !*parallel
-	if err := addTools(a, "tools", "", tools); err != nil {
-		return err
+	own, faults := convertTools(a, "tools", "", tools)
+	if len(faults) > 0 && len(faults) == len(tools) && len(own)+len(added) == 0 {
+		return faults[0]
 	}
+	more, moreFaults := convertTools(a, "input's tools", "", added)
+	for _, fault := range append(faults, moreFaults...) {
+		a.WarnLeftOut(fault)
+	}
+	a.Contract.Tools = own
+	a.Redefine(more)
 	if err := setChoice(a, choice); err != nil {
 		return err
 	}
 	// Beside others, a built-in tool is only on offer, and the site's model decides as always.
-	if len(tools) == 1 && a.Contract.Choice != contract.Never && !a.Base.Options.DeepResearch {
+	if len(tools) == 1 && len(added) == 0 && a.Contract.Choice != contract.Never && !a.Base.Options.DeepResearch {
 		if option := builtIn(a, tools[0].Type); option != nil {
 			*option, a.Contract.Choice = true, ""
 		}
@@ -64,26 +72,25 @@ func setTools(a *dialogue.Ask, tools []Tool, choice json.RawMessage, parallel *b
 	return nil
 }
 
-func addTools(a *dialogue.Ask, param, namespace string, tools []Tool) error {
+func convertTools(a *dialogue.Ask, param, namespace string, tools []Tool) (converted []contract.Tool, faults []error) {
 	for i, tool := range tools {
 		param := fmt.Sprintf("%s[%d]", param, i)
 		switch inner := tool.inner(); {
 		case tool.Type == "function" || tool.Type == "custom":
-			a.Contract.Tools = append(a.Contract.Tools, contract.Tool{
+			converted = append(converted, contract.Tool{
 				Namespace: namespace, Name: inner.Name, Description: inner.Description, Parameters: inner.Parameters, Strict: inner.Strict,
 				Custom: tool.Type == "custom", Grammar: cmp.Or(inner.Format.Definition, inner.Format.Grammar.Definition),
 			})
 		case tool.Type == "namespace":
-			if err := addTools(a, param+".tools", tool.Name, tool.Tools); err != nil {
-				return err
-			}
+			inside, more := convertTools(a, param+".tools", tool.Name, tool.Tools)
+			converted, faults = append(converted, inside...), append(faults, more...)
 		case tool.Type == "tool_search":
-			a.Warnings = append(a.Warnings, "tool_search is not offered to the model, so tools that the request does not list cannot be called")
+			a.Warn("tool_search is not offered to the model, so tools that the request does not list cannot be called")
 		case builtIn(a, tool.Type) == nil:
-			return unsupported(param, fmt.Sprintf("a tool of type %.40q", tool.Type))
+			faults = append(faults, dialogue.UnknownTool(param, tool.Type))
 		}
 	}
-	return nil
+	return converted, faults
 }
 
 func setChoice(a *dialogue.Ask, raw json.RawMessage) error {

@@ -1,0 +1,27 @@
+package dialogue
+
+import (
+	"chatgpt-web2api/api/internal/contract"
+	"chatgpt-web2api/internal/errcode"
+)
+
+// UnknownTool is the fault of a tool that only its API's own servers can run or describe.
+func UnknownTool(param, kind string) error {
+	return errcode.Invalid(param, "%s is a tool of type %.40q, which the site does not have; leave it out", param, kind)
+}
+
+// Redefine adds the tools that a history defines. Each replaces an earlier one of its name.
+func (a *Ask) Redefine(tools []contract.Tool) {
+	places := map[string]int{}
+	for at, tool := range a.Contract.Tools {
+		places[contract.FullName(tool.Namespace, tool.Name)] = at
+	}
+	for _, tool := range tools {
+		name := contract.FullName(tool.Namespace, tool.Name)
+		if at, known := places[name]; known {
+			a.Contract.Tools[at] = tool
+		} else {
+			places[name], a.Contract.Tools = len(a.Contract.Tools), append(a.Contract.Tools, tool)
+		}
+	}
+}
