@@ -38,6 +38,8 @@ type answering struct {
 	contract     *contract.Contract
 	subscription *engine.Subscription
 	mayRepair    bool
+	// accept, if set, can refuse a completed turn, or bring it up to date.
+	accept func(*turn.Turn) error
 	// invalid is the first answer. It is set when a repair has been requested.
 	invalid *contract.Reading
 
@@ -146,6 +148,11 @@ func (a *answering) update(t turn.Turn) error {
 		return a.unrepaired(t.Error)
 	case t.Error != nil:
 		return t.Error
+	case a.accept != nil:
+		if err := a.accept(&t); err != nil {
+			return err
+		}
+		a.First, a.Last = t, t
 	}
 	reading := a.contract.Read(t.Answer.Text)
 	switch {

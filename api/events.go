@@ -68,6 +68,11 @@ func openEvents(c *gin.Context, heartbeat time.Duration) *eventStream {
 func (e *eventStream) write(events []dialogue.Event) error {
 	var text bytes.Buffer
 	for _, event := range events {
+		if event.Comment != "" {
+			// No blank line follows: OpenAI's Go SDK would take it for an empty event, and fail.
+			text.WriteString(": " + event.Comment + "\n")
+			continue
+		}
 		if event.Name != "" {
 			text.WriteString("event: " + event.Name + "\n")
 		}

@@ -32,7 +32,7 @@ const binary = media("application/octet-stream")
 
 // operations lists every route. To add one, add a line to its group and describe it in docs/rest.md.
 func (s *server) operations() []operation {
-	return slices.Concat(s.answerOperations(), s.fileOperations(), s.queueOperations(), s.batchOperations(), s.daemonOperations())
+	return slices.Concat(s.answerOperations(), s.imageOperations(), s.fileOperations(), s.queueOperations(), s.batchOperations(), s.daemonOperations())
 }
 
 // daemonOperations are the routes for turns, the account and the daemon itself.

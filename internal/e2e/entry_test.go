@@ -132,7 +132,7 @@ func forwardSSE(r *rig) {
 	port := steadyPort(r.t)
 	var console syncBuffer
 	relay := r.command("chatgpt-web2api-mcp", "--transport", "sse", "--port", port)
-	relay.Stderr = &console
+	relay.Stderr, relay.Env = &console, append(relay.Env, "W2A_ALLOWED_ORIGINS=app://notes.test")
 	check(r.t, relay.Start())
 	defer func() {
 		check(r.t, relay.Process.Signal(syscall.SIGTERM))
@@ -144,6 +144,8 @@ func forwardSSE(r *rig) {
 	client := must(mcpclient.NewSSEMCPClient(sse, mcpclient.WithHeaders(map[string]string{"Authorization": "Bearer secret"})))
 	initialise(r.t, client).call("runtime_info", nil).want(200, "pid", float64(r.PID))
 	r.do("GET", sse, nil, "Origin", "https://example.test").want(403)
+	fromApp := r.post(strings.TrimSuffix(sse, "/sse")+"/mcp", `{"jsonrpc":"2.0","id":1,"method":"initialize"}`, "Origin", "app://notes.test", "Sec-Fetch-Site", "cross-site")
+	equal(r.t, "the allowed origin", fromApp.want(200).header.Get("Access-Control-Allow-Origin"), "app://notes.test")
 	r.do("GET", sse, nil, "Authorization", "Bearer wrong").want(401)
 }
 

@@ -118,6 +118,7 @@ var (
 	AnswerStopped    = define("answer_stopped", ClassSite, "You can read the text so far in the turn. If you need the rest, ask the model to continue.")
 	AnswerRewritten  = define("answer_rewritten", ClassSite, "Do not resend. Get the whole answer by its operation_id.")
 	UnusableAnswer   = define("invalid_model_output", ClassSite, "Read the model's original text in the turn before you send again.")
+	NoImage          = define("no_image", ClassSite, "Change your prompt. If ChatGPT asked a question, answer it in a request with this conversation_id.")
 	SiteError        = define("site_error", ClassSite, "Try again later.")
 	SiteUnreachable  = define("site_unreachable", ClassUnavailable, "Check your network and proxy, then try again.")
 	ReadFailed       = define("backend_read_failed", ClassSite, "Try again later. If it keeps failing, the site may have changed: run chatgpt-web2api doctor.")

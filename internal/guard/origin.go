@@ -37,11 +37,16 @@ func (g *guard) acceptsPage(r *http.Request, open bool) bool {
 	return !hasForeignOrigin(r) && (!isFromAnotherSite(r) || open && isPageVisit(r))
 }
 
-func hasForeignOrigin(r *http.Request) bool {
-	own := "http://" + r.Host
+// OwnOrigin returns the scheme, host and port by which the caller knows this server.
+func OwnOrigin(r *http.Request) string {
 	if r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" {
-		own = "https://" + r.Host
+		return "https://" + r.Host
 	}
+	return "http://" + r.Host
+}
+
+func hasForeignOrigin(r *http.Request) bool {
+	own := OwnOrigin(r)
 	return slices.ContainsFunc(r.Header.Values("Origin"), func(origin string) bool { return !strings.EqualFold(origin, own) })
 }
 
