@@ -26,7 +26,7 @@ const (
 )
 
 var needUser = []errcode.Code{
-	errcode.SignedOut, errcode.Challenge, errcode.AccountWarning, errcode.BreakerOpen,
+	errcode.SignedOut, errcode.Challenge, errcode.AccountWarning, errcode.BreakerOpen, errcode.QueuePaused,
 	errcode.PermissionCard, errcode.ComparisonPending, errcode.DraftInComposer,
 }
 

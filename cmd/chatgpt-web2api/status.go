@@ -67,6 +67,9 @@ func statusRows(address statedir.Address, overview *view.Overview) [][]string {
 		{"Pace", fmt.Sprintf("sends %s apart, reads %s; the next send is %s", formatSeconds(pace.SendSeconds), formatSeconds(pace.ReadSeconds), next)},
 		{"Sent", usedOf(pace.SendsLastHour, pace.SendBudgetHour) + " in the last hour, " + usedOf(pace.SendsLastDay, pace.SendBudgetDay) + " in the last day"},
 	}
+	if health.QueuePaused {
+		rows = append(rows, []string{"Queue", "paused; to go on, run: chatgpt-web2api queue resume"})
+	}
 	if left := cmp.Or(pace.CooldownRemainingSeconds, pace.ReadCooldownRemaining); left > 0 {
 		rows = append(rows, []string{"Cooldown", formatSeconds(left) + " left"})
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -94,19 +95,23 @@ func (p *turnPrinter) follow(ctx context.Context, daemon *client.Client) (view.T
 }
 
 func (p *turnPrinter) reconnect(ctx context.Context) (*client.Client, error) {
-	announced := false
+	return awaitDaemon(ctx, p.config, func() {
+		p.say("The daemon has stopped. Waiting up to %s for it to restart and continue your turn %s.", formatDuration(reconnectTimeout), p.operationID)
+	})
+}
+
+// awaitDaemon connects again after a connection has broken. It calls announce, once, if it has to wait.
+func awaitDaemon(ctx context.Context, cfg config.Config, announce func()) (*client.Client, error) {
+	announce = sync.OnceFunc(announce)
 	for deadline := time.Now().Add(reconnectTimeout); ; {
 		if err := sleep.For(ctx, reconnectEvery); err != nil {
 			return nil, err
 		}
-		daemon, err := client.Connect(ctx, p.config)
+		daemon, err := client.Connect(ctx, cfg)
 		if !client.Unreachable(err) || time.Now().After(deadline) || ctx.Err() != nil {
 			return daemon, err
 		}
-		if !announced {
-			p.say("The daemon has stopped. Waiting up to %s for it to restart and continue your turn %s.", formatDuration(reconnectTimeout), p.operationID)
-			announced = true
-		}
+		announce()
 	}
 }
 
@@ -114,6 +119,8 @@ var waitLabels = map[turn.Wait]string{
 	turn.WaitQueue: "Waiting in the queue", turn.WaitBrowser: "Waiting for the browser", turn.WaitPage: "Preparing the page",
 	turn.WaitPace: "Waiting between sends", turn.WaitSite: "Waiting for the site", turn.WaitThinking: "Thinking",
 	turn.WaitUser: "Waiting for you", turn.WaitHold: "Waiting for you to send it",
+	turn.WaitCooldown: "Waiting out a rate limit", turn.WaitBudget: "Waiting for the send budget", turn.WaitAllowance: "Waiting for the allowance",
+	turn.WaitBreaker: "Waiting for you to clear the breaker", turn.WaitPause: "The queue is paused",
 }
 
 // Progress implements client.Watcher.

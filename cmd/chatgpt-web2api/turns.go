@@ -28,7 +28,7 @@ func turnsCommand() *cobra.Command {
 	command.Flags().StringVar(&status, "status", "", "only turns with this status")
 	command.AddCommand(
 		showTurnCommand(),
-		turnAction("cancel", "Cancel a queued prompt, or stop its answer"),
+		cancelCommand(),
 		turnAction("recheck", "Check the site again for a turn whose outcome is unknown; this sends no prompt"),
 		turnAction("dismiss", "Dismiss a turn whose outcome is unknown, and unblock its conversation"),
 	)
@@ -68,19 +68,23 @@ func showTurnCommand() *cobra.Command {
 
 func turnAction(action, short string) *cobra.Command {
 	return connected(turnSubcommand(action, short), func(command *cobra.Command, args []string, daemon *client.Client) error {
-		var t view.Turn
-		if err := daemon.Call(command.Context(), http.MethodPost, client.TurnPath(args[0])+"/"+action+"?collect=false", nil, &t); err != nil {
-			return err
-		}
-		text := fmt.Sprintf("%s is %s (sent: %s).\n", t.OperationID, t.Status, t.Sent)
-		switch {
-		case t.Status == turn.Completed || !t.Status.Ended():
-			text += howToCollect(t.OperationID) + "\n"
-		case t.Cancel == turn.MayBeRunning:
-			text += "The site may still be answering it.\n"
-		}
-		return printResult(command, t, text)
+		return actOnTurn(command, daemon, args[0], action)
 	})
+}
+
+func actOnTurn(command *cobra.Command, daemon *client.Client, id, action string) error {
+	var t view.Turn
+	if err := daemon.Call(command.Context(), http.MethodPost, client.TurnPath(id)+"/"+action+"?collect=false", nil, &t); err != nil {
+		return err
+	}
+	text := fmt.Sprintf("%s is %s (sent: %s).\n", t.OperationID, t.Status, t.Sent)
+	switch {
+	case t.Status == turn.Completed || !t.Status.Ended():
+		text += howToCollect(t.OperationID) + "\n"
+	case t.Cancel == turn.MayBeRunning:
+		text += "The site may still be answering it.\n"
+	}
+	return printResult(command, t, text)
 }
 
 // completeTurns offers the latest turns to the shell. Without a daemon there are none.

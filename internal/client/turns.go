@@ -76,13 +76,18 @@ func (c *Client) Upload(ctx context.Context, path string) (id string, err error)
 	if info, err := file.Stat(); err == nil && info.IsDir() {
 		return "", errcode.Invalid("file", "%s is a folder; attach the files in it instead", path)
 	}
+	return c.UploadContent(ctx, filepath.Base(path), "user_data", file)
+}
+
+// UploadContent gives the daemon a file under a name, and returns its id.
+func (c *Client) UploadContent(ctx context.Context, name, purpose string, file io.Reader) (id string, err error) {
 	// The file streams between the form's head and its tail.
 	var frame bytes.Buffer
 	form := multipart.NewWriter(&frame)
-	if err := form.WriteField("purpose", "user_data"); err != nil {
+	if err := form.WriteField("purpose", purpose); err != nil {
 		return "", err
 	}
-	if _, err := form.CreateFormFile("file", filepath.Base(path)); err != nil {
+	if _, err := form.CreateFormFile("file", name); err != nil {
 		return "", err
 	}
 	headLength := frame.Len()
