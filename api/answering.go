@@ -13,6 +13,7 @@ import (
 	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/files"
 	"chatgpt-web2api/internal/history"
+	"chatgpt-web2api/internal/models"
 	"chatgpt-web2api/internal/turn"
 )
 
@@ -23,6 +24,7 @@ type answerHandlers struct {
 	turns   *engine.Registry
 	history *history.Matcher
 	files   *files.Store
+	models  *models.Service
 
 	heartbeat         time.Duration
 	localHousekeeping bool
@@ -53,11 +55,11 @@ type piece struct{ reasoning, text string }
 
 // begin answers a request locally, or submits it. spec is stored with its turn.
 func (h *answerHandlers) begin(c *gin.Context, ask *dialogue.Ask, spec []byte) (*answering, error) {
-	if h.localHousekeeping {
-		if local := ask.Housekeeping(); local != nil {
-			c.Header("X-Answered-Locally", "true")
-			return &answering{Answer: *local}, nil
-		}
+	if local, err := h.answerLocally(c.Request.Context(), ask); err != nil {
+		return nil, err
+	} else if local != nil {
+		c.Header("X-Answered-Locally", "true")
+		return &answering{Answer: *local}, nil
 	}
 	request, err := ask.Request(c.Request.Header, h.files)
 	if err != nil {
@@ -77,6 +79,19 @@ func (h *answerHandlers) begin(c *gin.Context, ask *dialogue.Ask, spec []byte) (
 		a.Warnings = ask.Warnings
 	}
 	return a, err
+}
+
+// answerLocally returns nil for a request that is for the site.
+func (h *answerHandlers) answerLocally(ctx context.Context, ask *dialogue.Ask) (*dialogue.Answer, error) {
+	switch local, err := h.models.IsLocal(ctx, ask.Base.Options.Model); {
+	case err != nil:
+		return nil, errcode.NotSent(err)
+	case local:
+		return ask.LocalAnswer()
+	case h.localHousekeeping:
+		return ask.Housekeeping(), nil
+	}
+	return nil, nil
 }
 
 func (h *answerHandlers) follow(operationID string, required *contract.Contract) (*answering, error) {

@@ -33,12 +33,12 @@ func (h *answerHandlers) replyStream(c *gin.Context, a *answering, maker eventMa
 	}
 	c.Header("X-Conversation-ID", a.Last.ConversationID)
 	events := openEvents(c, h.heartbeat)
-	left := events.write(maker.Open())
+	left := events.write(a.explainWait(maker.Open()))
 	for left == nil {
 		if left = events.write(maker.Add(p.reasoning, p.text)); left != nil || err != nil || a.Done {
 			break
 		}
-		p, err = withHeartbeats(events, a.next, func() error { return events.write(maker.Beat()) })
+		p, err = withHeartbeats(events, a.next, func() error { return events.write(a.explainWait(maker.Beat())) })
 	}
 	switch {
 	case left != nil || c.Request.Context().Err() != nil:

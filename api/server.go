@@ -36,6 +36,7 @@ func New(core *bridge.Bridge, events *inbox.Inbox, cfg config.Config, log zerolo
 	return guard.New(guard.Options{
 		BindHost: cfg.Host, AllowedHosts: cfg.AllowedHosts, AllowedOrigins: cfg.AllowedOrigins, APIKeys: cfg.APIKeys,
 		Open: needsNoKey, Public: func(r *http.Request) bool { return core.Files.IsLink(r.URL.Path) }, MaxBodyOf: bodyLimit,
+		RefusalBody: refusalBody,
 	})(s.router())
 }
 

@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"regexp"
 	"time"
 
 	"github.com/gin-gonic/gin"
 
+	"chatgpt-web2api/api/internal/dialogue"
 	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/turn"
 )
 
 const (
@@ -25,7 +28,7 @@ const (
 
 // Node's clients give up after 300 s without headers, and 102 resets that
 // timer. Python's urllib takes a 102 for the reply, so nobody else gets one.
-var nodeAgent = regexp.MustCompile(`(?i)openai/js|ai-sdk|langchainjs|runtime/node|^node\b|^undici`)
+var nodeAgent = regexp.MustCompile(`(?i)openai/js|anthropic/js|ai-sdk|langchainjs|runtime/node|^node\b|^undici`)
 
 // replyWhole waits for an answer, keeps the connection alive meanwhile, and
 // sends what show makes of it.
@@ -55,6 +58,23 @@ func (h *answerHandlers) replyWhole(c *gin.Context, a *answering, show func() an
 func (h *answerHandlers) replyNow(c *gin.Context, a *answering, reply any) {
 	c.Header("X-Conversation-ID", a.Last.ConversationID)
 	h.reply.noteUndelivered(&a.Last, a.deliver(c, func() error { return writeJSON(c, http.StatusOK, reply) }))
+}
+
+// explainWait puts a comment before the events while the turn waits to be sent.
+func (a *answering) explainWait(events []dialogue.Event) []dialogue.Event {
+	if a.Local {
+		return events
+	}
+	t := a.subscription.Turn()
+	waitingFor := t.Progress.WaitingFor
+	if t.Status != turn.Queued || waitingFor == "" || waitingFor == turn.WaitPage {
+		return events
+	}
+	comment := fmt.Sprintf("not sent yet; waiting for: %s; place in the queue: %d", waitingFor, t.Progress.Position)
+	if wait := time.Until(t.Progress.ExpectedStart).Round(time.Second); wait > 0 {
+		comment += fmt.Sprintf("; expected start in %s", wait)
+	}
+	return append([]dialogue.Event{{Comment: comment}}, events...)
 }
 
 // awaitAcceptance gives a turn a moment to be refused, so that a streaming

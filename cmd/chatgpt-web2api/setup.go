@@ -16,12 +16,13 @@ import (
 
 	"chatgpt-web2api/internal/client"
 	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/statedir"
 )
 
 const relayName = "chatgpt-web2api-mcp"
 
 func setupCommand() *cobra.Command {
-	var stdio bool
+	var stdio, asModel bool
 	names := slices.Sorted(maps.Keys(setups))
 	command := withJSON(asRealClient(&cobra.Command{
 		Use: "setup CLIENT", Short: "Print the MCP settings for Claude Code, Claude Desktop, Codex, Cursor or opencode", ValidArgs: names,
@@ -33,6 +34,9 @@ func setupCommand() *cobra.Command {
 			return nil
 		},
 	}, func(command *cobra.Command, args []string, cfg config.Config) error {
+		if asModel {
+			return printModelSetup(command, args[0], cfg)
+		}
 		connect := connectOverHTTP
 		if stdio || args[0] == claudeDesktop {
 			connect = connectOverStdio
@@ -46,6 +50,8 @@ func setupCommand() *cobra.Command {
 		return printSetup(command, setup)
 	}))
 	command.Flags().BoolVar(&stdio, "stdio", false, "have the client run "+relayName+", which starts the daemon when needed")
+	command.Flags().BoolVar(&asModel, "as-model", false, "print the settings that make the daemon Claude Code's model")
+	command.MarkFlagsMutuallyExclusive("stdio", "as-model")
 	return command
 }
 
@@ -62,28 +68,34 @@ func printSetup(command *cobra.Command, setup clientSetup) error {
 	return err
 }
 
-// connectOverHTTP gives the address where the daemon listens, or else where it would.
 func connectOverHTTP(command *cobra.Command, cfg config.Config) (server mcpServer, notes []string, err error) {
 	if server.needsKey = len(cfg.APIKeys) > 0; server.needsKey {
 		notes = append(notes, "Set "+keyVariable+" to one of the daemon's api_keys, where the client runs.")
 	}
+	address, more, err := daemonAddress(command, cfg, cfg.MCPPort)
+	server.url = address.MCP
+	return server, append(notes, more...), err
+}
+
+// daemonAddress gives where the daemon listens, or else where it would. port is the one that is needed.
+func daemonAddress(command *cobra.Command, cfg config.Config, port int) (address statedir.Address, notes []string, err error) {
 	if problem, fix := proxyProblem(); problem != "" {
 		notes = append(notes, "Warning: "+problem+". "+fix)
 	}
 	daemon, err := client.Connect(command.Context(), cfg)
 	if err == nil {
-		server.url = daemon.MCP
-		return server, notes, nil
+		return statedir.Address{REST: daemon.REST, MCP: daemon.MCP}, notes, nil
 	}
-	if !errors.Is(err, client.ErrNotRunning) || cfg.MCPPort == 0 {
-		return server, nil, err
+	if !errors.Is(err, client.ErrNotRunning) || port == 0 {
+		return address, nil, err
 	}
 	host := cfg.Host
 	if net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1"
 	}
-	server.url = "http://" + net.JoinHostPort(host, strconv.Itoa(cfg.MCPPort)) + "/mcp"
-	return server, append(notes, "The daemon is not running. Start it with: chatgpt-web2api ensure"), nil
+	address.REST = "http://" + net.JoinHostPort(host, strconv.Itoa(cfg.Port))
+	address.MCP = "http://" + net.JoinHostPort(host, strconv.Itoa(cfg.MCPPort)) + "/mcp"
+	return address, append(notes, "The daemon is not running. Start it with: chatgpt-web2api ensure"), nil
 }
 
 // connectOverStdio gives full paths, because a client may run with another PATH, folder and set of variables.

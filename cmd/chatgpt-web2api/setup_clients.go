@@ -14,6 +14,7 @@ const (
 
 	// claudeDesktop is the one client that only supports stdio.
 	claudeDesktop = "claude-desktop"
+	claudeCode    = "claude-code"
 	opencodeFile  = "~/.config/opencode/opencode.json"
 )
 
@@ -32,7 +33,7 @@ type clientSetup struct {
 }
 
 var setups = map[string]func(mcpServer) clientSetup{
-	"claude-code": claudeCodeSetup,
+	claudeCode:    claudeCodeSetup,
 	claudeDesktop: claudeDesktopSetup,
 	"codex":       codexSetup,
 	"cursor": func(server mcpServer) clientSetup {
@@ -65,7 +66,10 @@ func claudeCodeSetup(server mcpServer) clientSetup {
 			line += " " + userShell().quote(word)
 		}
 	}
-	return clientSetup{".mcp.json in your project", underKey("mcpServers", fields), []string{"Or, for every project, run: " + line}}
+	return clientSetup{".mcp.json in your project", underKey("mcpServers", fields), []string{
+		"Or, for every project, run: " + line,
+		"To make ChatGPT the model of Claude Code instead, see: chatgpt-web2api setup claude-code --as-model",
+	}}
 }
 
 func codexSetup(server mcpServer) clientSetup {

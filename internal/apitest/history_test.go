@@ -79,7 +79,7 @@ func TestAResentHistoryIsOneConversation(t *testing.T) {
 	// A history whose conversation can take no more is told so once, and then starts afresh.
 	r.converse(dialogue("p")).Answers("P")
 	r.browser.prepareError.Store(errcode.ConversationFull.Errorf("the page shows the maximum length"))
-	r.converse(dialogue("p", "P", "q")).Fails(400, "conversation_full", "no")
+	r.converse(dialogue("p", "P", "q")).Fails(400, "context_length_exceeded", "no").Want(400, "error.reason", "conversation_full")
 	r.browser.prepareError.Store(nil)
 	r.converse(dialogue("p", "P", "q")).Answers("Q").Want(200, "history_replayed", true)
 	r.typed("", "[User]\np\n[Assistant]\nP\n[User]\nq")

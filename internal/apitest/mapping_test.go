@@ -22,7 +22,7 @@ func (r *rig) fitsDescription(method, path string, got Reply) {
 	schema, err := compiler.Compile("urn:api#/paths/" + strings.ReplaceAll(path, "/", "~1") + "/" + method + "/responses/200/content/application~1json/schema")
 	check(r.T, err)
 	check(r.T, schema.Validate(got.Value))
-	equal(r.T, "whether the schema can refuse", schema.Validate(obj{"object": 1.0}) != nil, true)
+	equal(r.T, "whether the schema can refuse", schema.Validate(obj{"object": 1.0, "id": 1.0}) != nil, true)
 }
 
 func TestThePagesAbilitiesInOpenAIsTerms(t *testing.T) {

@@ -122,6 +122,8 @@ func TestSetupForStdioAndBehindAProxy(t *testing.T) {
 }
 
 func printSettings(r *rig) {
+	asModel := r.shell("setup", "claude-code", "--as-model").want(0).says(`"ANTHROPIC_BASE_URL": "`+r.REST+`"`, "Set ANTHROPIC_AUTH_TOKEN")
+	equal(r.t, "whether a token would hide the user's own", strings.Contains(asModel.text, `"ANTHROPIC_AUTH_TOKEN"`), false)
 	for name, path := range map[string]string{
 		"claude-code": "mcpServers.chatgpt", "cursor": "mcpServers.chatgpt", "codex": "mcp_servers.chatgpt",
 		"opencode": "mcp.servers.chatgpt", "opencode-v1": "mcp.chatgpt",

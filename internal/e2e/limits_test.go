@@ -102,7 +102,7 @@ func TestEachInterruptionHasItsOwnCode(t *testing.T) {
 	r := newRig(t, setup{})
 	refuse := func(status int, body string) { r.reply(sim.Reply{Refusal: &sim.Refusal{Status: status, Body: body}}) }
 	refuse(413, `{"detail":{"code":"message_length_exceeds_limit","message":"Zu lang"}}`)
-	r.chat("a").fails(400, "prompt_too_long", "no").says("Zu lang")
+	r.chat("a").fails(400, "context_length_exceeded", "no").want(400, "error.reason", "prompt_too_long").says("Zu lang")
 	r.reply(sim.Reply{Blocked: true})
 	r.chat("b").fails(502, "moderation_blocked", "yes")
 	r.reply(sim.Reply{Chunks: []string{"Half", " of it"}, Failure: &sim.Failure{Message: "It broke.", AfterChunks: 1}})
@@ -122,7 +122,7 @@ func TestEachInterruptionHasItsOwnCode(t *testing.T) {
 	r.get("/health").want(200, "pacing.cooldown_remaining_seconds", 0)
 
 	r.site.Set(func(f *sim.Faults) { f.ConversationFull = true })
-	r.chat("g", obj{"conversation_id": sim.TeaChat}).fails(400, "conversation_full", "no")
+	r.chat("g", obj{"conversation_id": sim.TeaChat}).fails(400, "context_length_exceeded", "no").want(400, "error.reason", "conversation_full")
 
 	refuse(403, `{"detail":"Unusual activity has been detected from your device."}`)
 	r.chat("h").fails(503, "account_warning", "no")

@@ -30,6 +30,8 @@ type Options struct {
 	MaxBody        int64                     // in bytes; 0 is 10 MiB
 	MaxBodyOf      func(*http.Request) int64 // a higher limit for some requests; may be nil
 	MaxStall       time.Duration             // how long a body may stall; 0 is 20 s
+	// RefusalBody gives a refusal another form than OpenAI's, unless it returns nil; may be nil.
+	RefusalBody func(r *http.Request, status int, code, message string) any
 }
 
 type guard struct {
@@ -76,7 +78,7 @@ func (g *guard) serve(w http.ResponseWriter, r *http.Request, next http.Handler)
 	}
 	switch {
 	case refused != nil:
-		refused.write(w)
+		refused.writeAs(w, g.bodyOf(refused, r))
 	case !isPreflight(r):
 		reply := &replyWriter{ResponseWriter: w, body: body, allowOrigin: w.Header()[allowOriginHeader]}
 		r.Body = http.MaxBytesReader(w, body, g.maxBody(r))

@@ -19,11 +19,24 @@ func (r *refusal) body() []byte {
 	return append(body, '\n')
 }
 
-func (r *refusal) write(w http.ResponseWriter) {
+func (g *guard) bodyOf(refused *refusal, r *http.Request) []byte {
+	if g.RefusalBody != nil {
+		if own := g.RefusalBody(r, refused.status, refused.code, refused.message); own != nil {
+			if body, err := json.Marshal(own); err == nil {
+				return append(body, '\n')
+			}
+		}
+	}
+	return refused.body()
+}
+
+func (r *refusal) write(w http.ResponseWriter) { r.writeAs(w, r.body()) }
+
+func (r *refusal) writeAs(w http.ResponseWriter, body []byte) {
 	w.Header().Set("Content-Type", "application/json; charset=utf-8")
 	if r.status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
 	w.WriteHeader(r.status)
-	_, _ = w.Write(r.body()) // a caller that has gone needs no answer
+	_, _ = w.Write(body) // a caller that has gone needs no answer
 }

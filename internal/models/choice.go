@@ -15,9 +15,6 @@ import (
 // A catalogue that lacks a model is read again once it is this many seconds old.
 const catalogueDoubtSeconds = 60
 
-// builtInAliases are the Python tool's. Its others only put hyphens for dots, which every name gets.
-var builtInAliases = map[string]string{"gpt-4o": turn.AutoModel, "gpt-4": "gpt-5", "gpt-3.5-turbo": "gpt-5-mini"}
-
 // Choice is a model and an effort, as the page must be set for them. The zero
 // value leaves the picker alone.
 type Choice struct {
@@ -48,12 +45,6 @@ func (c Choice) Difference(send chatgpt.Send) string {
 	return fmt.Sprintf("it asks for model %q with effort %q, not for %s", send.Model, send.Effort, c.Name)
 }
 
-// ResolveAlias follows one alias. The user's aliases override the built-in ones.
-func (s *Service) ResolveAlias(name string) string {
-	name = strings.ToLower(strings.TrimSpace(name))
-	return cmp.Or(s.options.Aliases[name], builtInAliases[name], name)
-}
-
 // Choose resolves a model's name and an effort. Only auto with no effort needs no catalogue.
 func (s *Service) Choose(ctx context.Context, name, effort, mode string) (Choice, error) {
 	if s.ResolveAlias(name) == turn.AutoModel && effort == "" {
@@ -63,6 +54,12 @@ func (s *Service) Choose(ctx context.Context, name, effort, mode string) (Choice
 		models, freshness, err := s.catalogue(ctx, fresh)
 		if err != nil {
 			return Choice{}, err
+		}
+		// A pattern is known to mean auto only once a catalogue has been read.
+		if s.ResolveAlias(name) == turn.AutoModel && effort == "" {
+			if effort = s.options.DefaultEffort; effort == "" || mode == turn.ModeWork {
+				return Choice{}, nil
+			}
 		}
 		c := newCatalogue(models)
 		choice, err := s.chooseFrom(&c, name, turn.TierNamed(effort), mode)
@@ -152,9 +149,4 @@ func (c *catalogue) choice(model chatgpt.Model, tier, usual turn.Tier) (choice C
 		choice.Settings = atTier(kin, tier)
 	}
 	return choice, len(choice.Settings) > 0
-}
-
-// IsAuto reports whether a model's name, after aliases, leaves the picker alone.
-func (s *Service) IsAuto(name string) bool {
-	return name == "" || s.ResolveAlias(name) == turn.AutoModel
 }

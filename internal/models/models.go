@@ -5,6 +5,7 @@ package models
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/rs/zerolog"
 
@@ -15,7 +16,7 @@ import (
 
 // Options are the user's settings for models.
 type Options struct {
-	// Aliases map names, in lower case, to models.
+	// Aliases map names, in lower case, to models. A * in a name stands for any text.
 	Aliases       map[string]string
 	DefaultEffort string
 }
@@ -36,6 +37,9 @@ type Service struct {
 	log     zerolog.Logger
 	picker  pickerState
 
+	patterns      []pattern
+	lastCatalogue atomic.Pointer[chatgpt.Models]
+
 	// saveMu keeps saves of the allowances in order. It is taken before mu.
 	saveMu sync.Mutex
 	mu     sync.Mutex
@@ -46,6 +50,7 @@ type Service struct {
 // New returns a Service that starts from the stored allowances.
 func New(options Options, client *site.Client, reads *cache.Cache, values Values, log zerolog.Logger) *Service {
 	s := &Service{options: options, site: client, cache: reads, values: values, log: log}
+	s.patterns = append(patternsOf(options.Aliases), patternsOf(builtInPatterns)...)
 	if err := values.LoadValue(allowancesName, &s.allowances); err != nil {
 		// The site announces them again with the next answer.
 		log.Warn().Err(err).Msg("the stored allowances could not be read")
@@ -63,5 +68,8 @@ func (s *Service) catalogue(ctx context.Context, fresh bool) (chatgpt.Models, ca
 			return models, false, err
 		},
 	}, fresh, nil)
+	if err == nil {
+		s.lastCatalogue.Store(&got.Value)
+	}
 	return got.Value, got.Freshness, err
 }

@@ -48,6 +48,9 @@ func (a *Answer) Model() string {
 	return cmp.Or(a.Last.Answer.Model, a.First.Options.Model, turn.AutoModel)
 }
 
+// HasText is false only for an answer that is nothing but calls.
+func (a *Answer) HasText() bool { return a.Text != "" || len(a.Calls) == 0 }
+
 // Reasoning is the site's summary of its thinking.
 func (a *Answer) Reasoning() string { return a.First.Answer.Reasoning }
 
@@ -134,6 +137,6 @@ func (a *Answer) Extras() *Extras {
 type Event struct {
 	Name string
 	Data any
-	// Comment is a line for a person who watches the stream. Clients ignore it.
+	// Comment, when set, is sent in place of an event. Clients ignore it.
 	Comment string
 }

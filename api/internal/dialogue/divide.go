@@ -9,10 +9,10 @@ import (
 // have, and the new ones. The results are copies.
 func (a *Ask) divide() (system, earlier, latest []Message) {
 	messages := slices.DeleteFunc(slices.Clone(a.Messages), func(m Message) bool {
-		return m.Role == "" || (m.Role == RoleSystem || m.Role == RoleInstruction) && m.isEmpty()
+		return m.Role == "" || (m.Role == RoleSystem || m.Role == RoleInstruction) && m.IsEmpty()
 	})
 	// Some clients add the empty message that they are about to fill.
-	if last := len(messages) - 1; last >= 0 && messages[last].Role == RoleAssistant && messages[last].isEmpty() {
+	if last := len(messages) - 1; last >= 0 && messages[last].Role == RoleAssistant && messages[last].IsEmpty() {
 		messages = messages[:last]
 	}
 	markInstructions(messages, a.After != "")

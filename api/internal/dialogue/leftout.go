@@ -22,6 +22,11 @@ func (m *Message) LeaveOut(what string, cause error) {
 	}
 }
 
+// UnknownRole stands for a message that is left out because of its role.
+func UnknownRole(param, role string) Message {
+	return Message{Faults: []error{errcode.Invalid(param+".role", "%s has the role %.40q, which is not supported", param, role)}}
+}
+
 // RemoteURL is the fault of a file that is given by its address.
 func RemoteURL(param string) error {
 	return errcode.Invalid(param, "%s is a remote URL, which the daemon does not fetch; "+

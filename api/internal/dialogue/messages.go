@@ -57,8 +57,9 @@ func Parts(content json.RawMessage) (parts []json.RawMessage, isList bool) {
 // AddText adds one part of the message's text.
 func (m *Message) AddText(text string) { m.texts = append(m.texts, text) }
 
-func (m *Message) isEmpty() bool {
-	return strings.TrimSpace(m.Text) == "" && len(m.Files) == 0 && len(m.Calls) == 0
+// IsEmpty reports whether the message has nothing to type or attach.
+func (m *Message) IsEmpty() bool {
+	return strings.TrimSpace(m.Text+strings.Join(m.texts, "")) == "" && len(m.Files) == 0 && len(m.Calls) == 0
 }
 
 // Add appends a message to the request.

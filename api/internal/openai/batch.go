@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"chatgpt-web2api/api/internal/dialogue"
 	"chatgpt-web2api/internal/batches"
 	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/turn"
@@ -134,10 +135,10 @@ func NewBatch(b *batches.Batch, progress view.BatchProgress) Batch {
 
 // BatchResult is one line of an output or error file.
 type BatchResult struct {
-	ID       string         `json:"id"`
-	CustomID string         `json:"custom_id"`
-	Response *BatchResponse `json:"response"`
-	Error    *ErrorDetail   `json:"error"`
+	ID       string                `json:"id"`
+	CustomID string                `json:"custom_id"`
+	Response *BatchResponse        `json:"response"`
+	Error    *dialogue.ErrorDetail `json:"error"`
 }
 
 // BatchResponse is the reply that the item would have got as a request of its own.

@@ -125,7 +125,7 @@ func annotationsOf(a *dialogue.Answer) (annotations []Annotation) {
 // NewCompletion converts an answer that is done.
 func NewCompletion(a *dialogue.Answer) Completion {
 	reply := &Reply{Delta: Delta{Role: dialogue.RoleAssistant, Reasoning: a.Reasoning(), ToolCalls: toolCallsOf(a), Annotations: annotationsOf(a)}}
-	if a.Text != "" || len(a.Calls) == 0 {
+	if a.HasText() {
 		reply.Content = &a.Text
 	}
 	completion := completionOf(a, "chat.completion", Choice{Message: reply, FinishReason: finishReason(a)})

@@ -35,7 +35,7 @@ func skipped(cause error) dialogue.Message { return dialogue.Message{Faults: []e
 func parseMessage(param, role string, content json.RawMessage) dialogue.Message {
 	m := dialogue.Message{Role: roles[strings.ToLower(role)]}
 	if m.Role == "" {
-		return skipped(errcode.Invalid(param+".role", "%s has the role %.40q, which is not supported", param, role))
+		return dialogue.UnknownRole(param, role)
 	}
 	param += ".content"
 	parts, isList := dialogue.Parts(content)

@@ -125,6 +125,9 @@ func NewResponse(a *dialogue.Answer, echo Echo, failure *errcode.Error) Response
 // fail takes a code from OpenAI's closed list; ours goes beside it.
 func (r *Response) fail(code string, failure *errcode.Error) {
 	detail := NewError(Status(failure), failure).Error
+	if detail.Code == overflowCode {
+		code = overflowCode
+	}
 	r.Status, r.Error = "failed", object{"code": code, "message": detail.Message, "reason": failure.Code, "sent": failure.Sent}
 }
 
@@ -140,7 +143,7 @@ func (r *Response) finish(a *dialogue.Answer) {
 	if a.Reasoning() != "" {
 		r.Output = append(r.Output, reasoningItem(a, summaryPart(a.Reasoning())))
 	}
-	if hasMessage(a) {
+	if a.HasText() {
 		r.Output = append(r.Output, messageItem(a, statusOf(a), textPart(a.Text, citationsOf(a)...)))
 	}
 	for _, call := range a.Calls {
@@ -154,8 +157,6 @@ func statusOf(a *dialogue.Answer) string {
 	}
 	return completed
 }
-
-func hasMessage(a *dialogue.Answer) bool { return a.Text != "" || len(a.Calls) == 0 }
 
 func citationsOf(a *dialogue.Answer) (citations []object) {
 	for _, s := range a.Sources() {

@@ -186,7 +186,7 @@ func (s *ResponseStream) endMessage() {
 // Close follows the last text. Calls go out only here, whole and validated.
 func (s *ResponseStream) Close() []dialogue.Event {
 	a := s.Answer
-	if s.addText(s.uncut); hasMessage(a) {
+	if s.addText(s.uncut); a.HasText() {
 		s.endMessage()
 	}
 	s.endReasoning()
@@ -209,7 +209,7 @@ func (s *ResponseStream) Close() []dialogue.Event {
 }
 
 // Fail sends both forms: the SDKs raise only on error, and Codex sends the
-// prompt again unless response.failed has the code invalid_prompt.
+// prompt again unless response.failed has the code invalid_prompt, or that of an overflow.
 func (s *ResponseStream) Fail(failure *errcode.Error) []dialogue.Event {
 	// A resumed stream must report the failure, however many events it skips.
 	s.numbered = max(s.numbered, s.Skip)

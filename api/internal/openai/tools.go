@@ -55,11 +55,7 @@ func setTools(a *dialogue.Ask, tools []Tool, choice json.RawMessage, parallel *b
 		return faults[0]
 	}
 	more, moreFaults := convertTools(a, "input's tools", "", added)
-	for _, fault := range append(faults, moreFaults...) {
-		a.WarnLeftOut(fault)
-	}
-	a.Contract.Tools = own
-	a.Redefine(more)
+	a.SetTools(own, more, append(faults, moreFaults...))
 	if err := setChoice(a, choice); err != nil {
 		return err
 	}
