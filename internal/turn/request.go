@@ -86,7 +86,21 @@ func (r *Request) Validate() error {
 // LineBreaks converts line breaks to the one kind that the site's editor has.
 var LineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
+// MaxPromptBytes is far more than any of the site's models takes.
+const MaxPromptBytes = 10 << 20
+
+// CheckPromptSize refuses a prompt that is not worth storing and typing.
+func CheckPromptSize(size int) error {
+	if size > MaxPromptBytes {
+		return errcode.PromptTooLong.Errorf("the prompt has %d bytes of text, and the limit is %d", size, MaxPromptBytes)
+	}
+	return nil
+}
+
 func CheckTypable(prompt string) error {
+	if err := CheckPromptSize(len(prompt)); err != nil {
+		return err
+	}
 	if at := strings.IndexByte(prompt, 0); at >= 0 {
 		return errcode.Invalid("message", "the prompt has a NUL character at byte %d, which the site's editor cannot hold", at)
 	}

@@ -3,6 +3,7 @@
 package dialogue
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"net/http"
@@ -50,6 +51,8 @@ type Ask struct {
 	Attempt string
 	// param is the field that holds the messages.
 	param string
+	// tooManyMessages is set once Add has dropped one, so that Check refuses the request.
+	tooManyMessages bool
 }
 
 // NewAsk starts an Ask. detached says that the reply will not wait for the answer.
@@ -67,6 +70,9 @@ func (e *Extensions) NewAsk(param, model, effort string, metadata map[string]any
 
 // Check is the last step of parsing.
 func (a *Ask) Check() error {
+	if err := a.checkSize(); err != nil {
+		return err
+	}
 	warnings, err := a.Contract.Compile()
 	if err != nil {
 		return err
@@ -102,6 +108,9 @@ func (a *Ask) Request(header http.Header, keeper FileKeeper) (turn.Request, erro
 	}
 	request.System, request.History = systemText(system), exchanges(earlier)
 	request.Message, request.ClientHistory.Speaker = cmp.Or(text, onlyFiles)+a.Contract.Demands(), speaker
+	if err := turn.CheckPromptSize(len(request.System) + len(request.Message) + len(request.ClientHistory.Tools)); err != nil {
+		return request, err
+	}
 	request.ClientHistory.Thread, request.ClientHistory.Resends = threadOf(header)
 	request.Key = cmp.Or(header.Get("Idempotency-Key"), request.Key)
 	request.Retry = a.isRetry(header)
@@ -118,8 +127,12 @@ func (a *Ask) Request(header http.Header, keeper FileKeeper) (turn.Request, erro
 func (a *Ask) identify(request *turn.Request, calls string) error {
 	bare, client := *request, request.ClientHistory
 	bare.History = nil
-	identity, err := json.Marshal([]any{bare, client.Earlier, client.Latest, client.Thread, a.After, a.Attempt, a.Contract})
-	request.Identity = string(contract.Canonical(identity)) + calls
+	var identity bytes.Buffer
+	encoder := json.NewEncoder(&identity)
+	// Escapes would make markup six times as long.
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode([]any{bare, shortened(client.Earlier), client.Latest, client.Thread, a.After, a.Attempt, a.Contract})
+	request.Identity = string(contract.Canonical(identity.Bytes())) + calls
 	return err
 }
 

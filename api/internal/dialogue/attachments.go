@@ -51,7 +51,7 @@ func (a *Attachment) keep(keeper FileKeeper) (string, error) {
 // keepNew returns the ids of the files for this prompt. The newest message's
 // files must all be kept. Of the others, the later ones fill the room that is left.
 func (a *Ask) keepNew(keeper FileKeeper, latest, system []Message) ([]string, error) {
-	given := a.Base.Options.Files
+	given, known := a.Base.Options.Files, keptFiles{}
 	var backward []string
 	for _, messages := range [][]Message{latest, system} {
 		for at := range slices.Backward(messages) {
@@ -60,7 +60,7 @@ func (a *Ask) keepNew(keeper FileKeeper, latest, system []Message) ([]string, er
 			for _, file := range slices.Backward(m.Files) {
 				id, err := "", error(errTooManyFiles)
 				if m.newest || len(given)+len(backward) < turn.MaxFilesPerPrompt {
-					id, err = file.keep(keeper)
+					id, err = known.keep(keeper, file)
 				}
 				switch {
 				case err != nil && (m.newest || errcode.From(err).Code.Class() == errcode.ClassInternal):
@@ -87,14 +87,37 @@ func (a *Ask) keepNew(keeper FileKeeper, latest, system []Message) ([]string, er
 
 var errTooManyFiles = errcode.Invalid("files", "a prompt takes up to %d files, and this one has more", turn.MaxFilesPerPrompt)
 
-// keepAll leaves out the files that cannot be kept, and reports whether there were none.
+// keepAll keeps the latest files, as many as a prompt takes. It reports whether none was left out.
 func keepAll(keeper FileKeeper, files []Attachment) (ids []string, complete bool) {
-	for _, file := range files {
-		if id, err := file.keep(keeper); err == nil {
+	known, complete := keptFiles{}, true
+	for _, file := range slices.Backward(files) {
+		if _, repeated := known[file]; repeated {
+			continue
+		}
+		if len(ids) == turn.MaxFilesPerPrompt {
+			complete = false
+			break
+		}
+		if id, err := known.keep(keeper, file); err == nil {
 			ids = append(ids, id)
+		} else {
+			complete = false
 		}
 	}
-	return ids, len(ids) == len(files)
+	slices.Reverse(ids)
+	return ids, complete
+}
+
+// keptFiles has the id of each file that is kept already, so that a repeat is not written to disk again.
+type keptFiles map[Attachment]string
+
+func (k keptFiles) keep(keeper FileKeeper, file Attachment) (id string, err error) {
+	if id = k[file]; id == "" {
+		if id, err = file.keep(keeper); err == nil {
+			k[file] = id
+		}
+	}
+	return id, err
 }
 
 func filesOf(messages []Message) (files []Attachment) {

@@ -3,6 +3,7 @@ package dialogue
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"strings"
 	"time"
@@ -102,7 +103,12 @@ func subjectOf(prompt string) string {
 
 // titleOf is a text's first few words.
 func titleOf(text string) string {
-	words := strings.Fields(text)
-	title := []rune(strings.Join(words[:min(len(words), titleWords)], " "))
+	var words []string
+	for word := range strings.FieldsSeq(text) {
+		if words = append(words, fmt.Sprintf("%.*s", titleRunes, word)); len(words) == titleWords {
+			break
+		}
+	}
+	title := []rune(strings.Join(words, " "))
 	return cmp.Or(strings.Trim(string(title[:min(len(title), titleRunes)]), ` "'`), "New chat")
 }

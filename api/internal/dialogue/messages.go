@@ -64,6 +64,10 @@ func (m *Message) IsEmpty() bool {
 
 // Add appends a message to the request.
 func (a *Ask) Add(m Message) {
+	if len(a.Messages) == maxMessages {
+		a.tooManyMessages = true
+		return
+	}
 	m.Text, m.texts = m.Text+strings.Join(m.texts, "\n"), nil
 	a.Messages = append(a.Messages, m)
 }
