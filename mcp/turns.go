@@ -147,6 +147,9 @@ func (c *call) waitForConversation(in waitArguments) (out waitResult, err error)
 	out.RetryAfter = (&errcode.Error{RetryAt: reply.RetryAt}).RetryAfter()
 	if reply.Status == engine.Replied {
 		out.Content, out.MessageID, out.Model = reply.Last.Text, reply.Last.ID, reply.Last.Model
+		if reply.Turn == nil && reply.Last.Warning != "" {
+			out.Warnings = []string{reply.Last.Warning}
+		}
 	}
 	return out, nil
 }

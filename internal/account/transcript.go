@@ -19,6 +19,7 @@ type Message struct {
 	Model      string   `json:"model,omitempty"`
 	Unfinished bool     `json:"unfinished,omitempty" jsonschema:"The answer had not ended its turn when it was read"`
 	Files      []string `json:"files,omitempty" jsonschema:"Names of attached or generated files"`
+	Warning    string   `json:"warning,omitempty" jsonschema:"Set when content has placeholders for things that only the site can show"`
 	Part       *Part    `json:"part,omitempty" jsonschema:"Set when content is only these bytes of a longer message"`
 }
 
@@ -41,7 +42,7 @@ type transcript struct {
 const transcriptsKey = "conversation:"
 
 func showMessage(m chatgpt.Message) Message {
-	shown := Message{Role: m.Role, Content: m.Text, ID: m.ID, CreateTime: stamp(m.Created), Model: m.Model, Unfinished: !m.Finished}
+	shown := Message{Role: m.Role, Content: m.Text, ID: m.ID, CreateTime: stamp(m.Created), Model: m.Model, Unfinished: !m.Finished, Warning: m.Warning}
 	for _, file := range m.Attachments {
 		shown.Files = append(shown.Files, cmp.Or(file.Name, file.ID))
 	}

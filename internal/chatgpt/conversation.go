@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -44,6 +45,8 @@ type Message struct {
 	Finished    bool
 	Files       []FileRef
 	Attachments []Attachment
+	// Warning is set if Text has placeholders for things that only the site can show.
+	Warning string
 }
 
 // ParseConversation decodes the tree form or the newest page of the paged form.
@@ -202,30 +205,44 @@ func appendTurn(shown []Message, turn []*message) []Message {
 	for _, m := range chooseAnswers(turn, true) {
 		answers[m] = true
 	}
-	hits := &searchHits{messages: turn}
+	hits, start := &searchHits{messages: turn}, len(shown)
+	var last *rendering // of the last message shown
+	var charts []FileRef
 	for _, m := range turn {
 		out := Message{ID: m.id, Role: "assistant", Status: str(m.doc, "status"), Model: m.model(), Created: timestamp(m.doc, "create_time")}
+		p := &rendering{resolved: map[string]replacement{}}
 		report, _ := m.report()
 		switch {
 		case m.kind == kindPrompt:
-			out.Role, out.Model, out.Text, out.Finished = "user", "", m.rawText(), true
-			out.Attachments = m.attachments()
+			out.Role, out.Model, out.Finished, out.Attachments = "user", "", true, m.attachments()
+			p.writePrompt(m)
 		case report != nil:
-			out.Text, out.Files, out.Finished = plainText(report, hits), report.files(), true
+			p.writeFinal(report, 0, hits)
+			out.Files, out.Finished = report.files(), true
 		case answers[m]:
-			out.Text, out.Files, out.Finished = plainText(m, hits), m.files(), m.ending() != ""
+			p.writeFinal(m, 0, hits)
+			out.Files, out.Finished = m.files(), m.ending() != ""
 		case m.kind == kindImage:
 			out.Files, out.Finished = m.images(), m.closed
 		}
-		if out.Role == "user" || out.Text != "" || len(out.Files) > 0 || (answers[m] && !m.closed) {
-			shown = append(shown, out)
+		charts = append(charts, m.charts()...)
+		out.Text, out.Warning = p.text.String(), omissionWarning(p.omitted)
+		if out.Role == "user" || out.Text != "" || len(out.Files) > 0 || (answers[m] && !m.closed) || (answers[m] && m.ending() != "" && hasExtras(turn)) {
+			shown, last = append(shown, out), p
 		}
+	}
+	if end := len(shown) - 1; end >= start && shown[end].Role == "assistant" {
+		last.writeExtras(turn, hits)
+		shown[end].Text, shown[end].Warning = last.text.String(), omissionWarning(last.omitted)
+		shown[end].Files = append(charts, shown[end].Files...)
 	}
 	return shown
 }
 
-func plainText(m *message, hits *searchHits) string {
-	p := rendering{resolved: map[string]replacement{}}
-	p.writeFinal(m, 0, hits)
-	return p.text.String()
+// writePrompt writes the user's text as it is, or else placeholders for a recording or the like.
+func (p *rendering) writePrompt(m *message) {
+	if p.text.WriteString(m.rawText()); p.text.Len() == 0 {
+		r := renderer{message: m}
+		r.render(p, strings.Join(m.otherContent(false), "\n"), true, &searchHits{})
+	}
 }

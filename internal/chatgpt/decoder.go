@@ -122,6 +122,7 @@ func (d *Decoder) Answer() Answer {
 		Title:      d.title,
 		Finish:     d.outcome.finish,
 		Sources:    d.output.rendered.runeSources(),
+		Warning:    omissionWarning(d.output.rendered.omitted),
 		Allowances: slices.Clone(d.allowances),
 		Diverged:   d.output.diverged,
 	}
@@ -140,6 +141,7 @@ func (d *Decoder) Answer() Answer {
 		if m.kind == kindImage && m.closed {
 			a.Files = append(a.Files, m.images()...)
 		}
+		a.Files = append(a.Files, m.charts()...)
 	}
 	a.Model = cmp.Or(a.Model, d.model)
 	for _, m := range d.answers {
@@ -199,7 +201,7 @@ func (d *Decoder) put(next *message, edited bool) {
 		d.ExpectResearch()
 	}
 	switch {
-	case m.kind == kindThoughts:
+	case m.kind == kindThoughts, m.isPreamble():
 		d.thinking = true
 		d.reasoning.read(m)
 	case m.kind == kindWork:

@@ -137,7 +137,7 @@ func failureIn(reply object, otherwise FailureKind) *Failure {
 	f := &Failure{}
 	for _, part := range []any{reply["detail"], reply["error"], reply} {
 		f.Code = cmp.Or(f.Code, token(part, "code"), token(part, "error_code"))
-		f.Message = cmp.Or(f.Message, str(part), str(part, "message"), str(part, "error_message"))
+		f.Message = cmp.Or(f.Message, str(part), str(part, "message"), str(part, "error_message"), str(part, "error_reason"))
 		seconds, _ := get(part, "clears_in").(float64)
 		f.RetryAfter = max(f.RetryAfter, wait(seconds))
 		if f.ResetsAt.IsZero() {

@@ -52,6 +52,8 @@ func FuzzStream(f *testing.F) {
 func FuzzText(f *testing.F) {
 	f.Add("a\n\n<box>b</box> `<c>` "+citeOne+"\n:::writing{}\nd\n:::", "a\n\nb", uint8(1), true)
 	f.Add("```\n<A/>\n```\n{#if a}\\<b>【1†x】\ue200entity\ue202[1,\"b\"]\ue201<Cite a={[\"turn0x1\"]}/>", "", uint8(3), false)
+	f.Add("{@body const a=[{b:'c'},1]}\n<row>\n  {#each a as d,i}<text>{d.b}</text>{:else}e{/each}<Chart content={{data:a}}/></row><f_g>{h}</f_g>", "c", uint8(2), true)
+	f.Add(":::writing{subject=\"a\"}\n<table><table-row><Link url=\"b\"/></table-row></table>\ue200genui\ue202{\"math_\":{\"content\":\"c\"}}\ue201", "", uint8(0), true)
 	f.Fuzz(func(t *testing.T, raw, fallback string, size uint8, components bool) {
 		metadata, runes := js{}, []rune(raw)
 		if components {

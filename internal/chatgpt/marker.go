@@ -3,8 +3,6 @@ package chatgpt
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
-	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -19,6 +17,10 @@ var (
 type replacement struct {
 	text    string
 	sources []Source
+	// aside is set for a citation, which is not part of its sentence.
+	aside bool
+	// omitted is set if text is a placeholder. It names the kind of thing.
+	omitted string
 }
 
 // references resolves the markers of one message.
@@ -31,44 +33,72 @@ type references struct {
 // resolve returns false while the site may still complete the marker's
 // reference. hits is nil until the turn is final, when every marker resolves.
 func (r *references) resolve(m *message, marker string, hits *searchHits) (replacement, bool) {
-	fields := strings.Split(strings.TrimSuffix(strings.TrimPrefix(marker, markerOpen), markerClose), markerField)
+	if !strings.HasPrefix(marker, markerOpen) {
+		return r.resolveReferred(m, marker, []string{"cite"}, hits)
+	}
+	fields := markerFields(marker)
 	if plain, ok := selfContained(fields); ok {
 		return plain, true
 	}
+	return r.resolveReferred(m, marker, fields, hits)
+}
+
+func markerFields(marker string) []string {
+	return strings.Split(strings.TrimSuffix(strings.TrimPrefix(marker, markerOpen), markerClose), markerField)
+}
+
+func (r *references) resolveReferred(m *message, marker string, fields []string, hits *searchHits) (replacement, bool) {
 	reference := r.find(m, marker)
-	sources := referenceSources(reference)
-	alt := str(reference, "alt")
-	settled := str(reference, "type") != "hidden" && !flag(reference, "invalid")
+	sources, alt := referenceSources(reference), str(reference, "alt")
+	settled := reference != nil && str(reference, "type") != "hidden" && !flag(reference, "invalid")
+	isCitation := fields[0] == "cite"
+	// A reference may receive its items before its text, and one at a time. Only a citation can be resolved without the text.
+	growing := isCitation && len(sources) < len(fields)-1 && !m.closed && r.byMarker[marker] == r.indexed
+	if hits == nil && (!settled || growing || (alt == "" && (!isCitation || len(sources) == 0))) {
+		return replacement{}, false
+	}
 	switch {
-	case alt != "" && (settled || hits != nil):
-		return replacement{alt, sources}, true
-	case hits == nil:
-		// A reference may receive its items before its text. Only a citation can be resolved without the text.
-		return cited(sources), settled && len(sources) > 0 && fields[0] == "cite"
+	case alt != "" && isCitation:
+		return withAllSources(alt, sources), true
+	case alt != "":
+		return replacement{text: alt, sources: sources, aside: strings.HasPrefix(alt, "([")}, true
 	case len(sources) > 0:
 		return cited(sources), true
 	case !strings.HasPrefix(marker, markerOpen):
-		return cited(r.oldSources(m, marker)), true
-	case fields[0] == "url" && len(fields) > 1:
-		if found := hits.find(fields[2:]); len(found) > 0 {
-			return replacement{link(fields[1], found[0].URL), found[:1]}, true
-		}
-		return replacement{text: fields[1]}, true
-	case fields[0] == "cite":
-		return cited(hits.find(fields[1:])), true
+		sources = r.oldSources(m, marker)
+	case isCitation:
+		sources = hits.find(fields[1:])
+	case !strings.HasSuffix(fields[0], "cite"):
+		return widget(fields, reference, hits), true
 	}
-	return replacement{}, true
+	switch name := cmp.Or(str(reference, "name"), str(reference, "title")); {
+	case len(sources) > 0:
+		return cited(sources), true
+	case name != "":
+		return replacement{text: "(" + name + ")", aside: true}, true
+	case (reference != nil && !settled) || fields[0] == "memcite":
+		return replacement{}, true // the site shows nothing either
+	}
+	plain := placeholder("source", "")
+	plain.aside = true
+	return plain, true
 }
 
 func selfContained(fields []string) (replacement, bool) {
 	switch {
-	case strings.HasSuffix(fields[0], "entity") && len(fields) > 1:
+	case len(fields) < 2:
+	case fields[0] == omissionKind:
+		return placeholder(fields[1], strings.Join(fields[2:], " ")), true
+	case strings.HasSuffix(fields[0], "entity"):
 		var entity []any
-		if json.Unmarshal([]byte(fields[1]), &entity) == nil && len(entity) > 1 {
+		if json.Unmarshal([]byte(fields[1]), &entity) == nil && len(entity) > 1 && str(entity[1]) != "" {
 			return replacement{text: str(entity[1])}, true
 		}
 	case fields[0] == "url" && len(fields) > 2 && strings.Contains(fields[2], "://"):
-		return replacement{link(fields[1], fields[2]), []Source{{URL: fields[2], Title: fields[1]}}}, true
+		return replacement{text: link(fields[1], fields[2]), sources: []Source{{URL: fields[2], Title: fields[1]}}}, true
+	case fields[0] == "genui":
+		text := formulaIn(fields[1])
+		return replacement{text: text}, text != ""
 	}
 	return replacement{}, false
 }
@@ -94,20 +124,60 @@ func (r *references) find(m *message, marker string) any {
 }
 
 func referenceSources(reference any) []Source {
-	var sources []Source
-	for _, item := range slices.Concat([]any{reference, get(reference, "item")}, list(reference, "items"), list(reference, "sources")) {
-		sources = appendSource(sources, sourceOf(item))
+	items := list(reference, "items")
+	if len(items) == 0 {
+		items = list(reference, "fallback_items")
 	}
-	return sources
+	var sources []Source
+	for _, item := range slices.Concat([]any{reference, get(reference, "item")}, items, list(reference, "sources")) {
+		sources = append(sources, itemSources(item)...)
+	}
+	return appendSources(nil, sources...)
+}
+
+// itemSources returns an item's page, and those that the site shows as "+2" beside it.
+func itemSources(item any) []Source {
+	sources := []Source{sourceOf(item)}
+	for _, further := range list(item, "supporting_websites") {
+		sources = append(sources, sourceOf(further))
+	}
+	return appendSources(nil, sources...)
 }
 
 func sourceOf(item any) Source { return Source{URL: str(item, "url"), Title: str(item, "title")} }
 
-func appendSource(sources []Source, s Source) []Source {
-	if s.URL == "" || slices.ContainsFunc(sources, func(known Source) bool { return known.URL == s.URL }) {
-		return sources
+func appendSources(sources []Source, more ...Source) []Source {
+	for _, s := range more {
+		if s.URL != "" && !slices.ContainsFunc(sources, func(known Source) bool { return known.URL == s.URL }) {
+			sources = append(sources, s)
+		}
 	}
-	return append(sources, s)
+	return sources
+}
+
+// page drops the tracking parameter, which only some copies of an address have.
+func page(address string) string {
+	if rest, ok := strings.CutSuffix(address, "utm_source=chatgpt.com"); ok {
+		return strings.TrimRight(rest, "?&")
+	}
+	return address
+}
+
+// withAllSources completes a citation's ready Markdown, which may link only to the first source.
+func withAllSources(alt string, sources []Source) replacement {
+	plain := replacement{text: alt, sources: sources, aside: strings.HasPrefix(alt, "([")}
+	linked := strings.NewReplacer("?utm_source=chatgpt.com", "", "&utm_source=chatgpt.com", "").Replace(alt)
+	missing := slices.DeleteFunc(slices.Clone(sources[min(1, len(sources)):]), func(s Source) bool {
+		return strings.Contains(linked, "("+page(s.URL)+")") || strings.Contains(linked, "("+urlEscapes.Replace(page(s.URL))+")")
+	})
+	switch more := cited(missing).text; {
+	case more == "":
+	case plain.aside && strings.HasSuffix(alt, "))"):
+		plain.text = strings.TrimSuffix(alt, ")") + ", " + more[1:]
+	default:
+		plain.text += " " + more
+	}
+	return plain
 }
 
 // oldSources resolves a citation such as 【6†source】, which metadata locates by offset.
@@ -126,7 +196,7 @@ func (r *references) oldSources(m *message, marker string) []Source {
 		}
 	}
 	number, _, _ := strings.Cut(marker, "†")
-	return appendSource(nil, cmp.Or(r.old[marker], r.old[number]))
+	return appendSources(nil, cmp.Or(r.old[marker], r.old[number]))
 }
 
 func cited(sources []Source) replacement {
@@ -141,59 +211,9 @@ func cited(sources []Source) replacement {
 		}
 		links[i] = link(cmp.Or(label, "source"), s.URL)
 	}
-	return replacement{"(" + strings.Join(links, ", ") + ")", sources}
+	return replacement{text: "(" + strings.Join(links, ", ") + ")", sources: sources, aside: true}
 }
 
 func link(label, address string) string {
 	return "[" + labelEscapes.Replace(label) + "](" + urlEscapes.Replace(address) + ")"
-}
-
-// searchHits finds the pages that a turn's searches returned, by ids such as turn0search2.
-type searchHits struct {
-	messages []*message
-	byID     map[string]Source
-}
-
-func (h *searchHits) find(ids []string) []Source {
-	if h.byID == nil {
-		h.index()
-	}
-	var sources []Source
-	for _, id := range ids {
-		sources = appendSource(sources, cmp.Or(h.byID[id], h.byID[withoutTurn(id)]))
-	}
-	return sources
-}
-
-func (h *searchHits) index() {
-	h.byID = map[string]Source{}
-	for _, m := range h.messages {
-		for _, group := range list(m.meta("search_result_groups")) {
-			h.add(list(group, "entries"))
-		}
-		results := m.meta("model_dil_v2", "appData", "opGenui", "componentResults")
-		for _, key := range slices.Sorted(maps.Keys(obj(results))) {
-			h.add(list(results, key, "state", "items"))
-		}
-		for _, result := range list(results) {
-			h.add(list(result, "state", "items"))
-		}
-	}
-}
-
-func (h *searchHits) add(items []any) {
-	for _, item := range items {
-		id := str(item, "ref_id")
-		if ref := obj(item, "ref_id"); ref != nil {
-			id = fmt.Sprintf("turn%d%s%d", integer(ref, "turn_index"), str(ref, "ref_type"), integer(ref, "ref_index"))
-		}
-		if source := sourceOf(item); id != "" && source.URL != "" {
-			h.byID[id], h.byID[withoutTurn(id)] = source, source
-		}
-	}
-}
-
-// withoutTurn drops the turn number, which differs between copies of one hit.
-func withoutTurn(id string) string {
-	return strings.TrimLeft(strings.TrimPrefix(id, "turn"), "0123456789")
 }

@@ -2,7 +2,6 @@ package chatgpt
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -12,35 +11,7 @@ import (
 // the fallback. That is cleaner, but it is escaped differently and sometimes omits much of the
 // text.
 
-var (
-	markupOpening = regexp.MustCompile(`^(?:</?([A-Za-z][A-Za-z0-9-]*)[\s/>]|\{(?:@[a-z]+\s|[#:/](?:if|each|else|key|await)[\s}]))`)
-	markupPrefix  = regexp.MustCompile(`^(?:</?(?:[A-Za-z][A-Za-z0-9-]*)?|\{(?:[@#:/][a-z]*)?)$`)
-	closingTag    = regexp.MustCompile(`</([A-Za-z][A-Za-z0-9-]*)>`)
-	labelled      = regexp.MustCompile(`\s(?:value|name|label|title|text)="([^"]*)"`)
-	referenceID   = regexp.MustCompile(`turn\d+[a-z_]+\d+`)
-	jsonOpening   = regexp.MustCompile(`^\s*(?:\[\s*)?(?:\{\s*"|\[\s*["{])`)
-	blankLines    = regexp.MustCompile(`\n(?:[ \t]*\n){2,}`)
-
-	layoutTags = []string{"box", "row", "col", "grid", "card", "text", "badge", "divider"}
-)
-
-func markupStart(near string, decided bool) spanKind {
-	switch {
-	case markupOpening.MatchString(near):
-		return spanMarkup
-	case !decided && markupPrefix.MatchString(near):
-		return spanWait
-	}
-	return spanText
-}
-
-// tagName returns "" for a directive.
-func tagName(text string) string {
-	if match := markupOpening.FindStringSubmatch(text[:min(len(text), lookahead)]); match != nil {
-		return match[1]
-	}
-	return ""
-}
+var jsonOpening = regexp.MustCompile(`^\s*(?:\[\s*)?(?:\{\s*"|\[\s*["{])`)
 
 func (m *message) hasComponents() bool { return obj(m.meta("model_dil_v2")) != nil }
 
@@ -52,8 +23,16 @@ func (m *message) mayBeComponent(text string, at int) bool {
 	}
 	name := tagName(text[at:])
 	followsWord := at > 0 && text[at-1] < utf8.RuneSelf && isWordRune(rune(text[at-1]))
-	return m.hasComponents() || name == "" || name == "Cite" || slices.Contains(layoutTags, name) ||
-		(unicode.IsUpper(rune(name[0])) && !followsWord)
+	if m.hasComponents() || name == "" || layoutTags[name] || widgetTags[name] || (isCapitalised(name) && !followsWord) {
+		return true
+	}
+	// Any tag with an expression may be the site's, so the tag must be seen to its end.
+	near := text[at:min(len(text), at+lookahead)]
+	end := strings.IndexAny(near, ">\n")
+	if end < 0 {
+		return len(near) < lookahead || strings.Contains(near, "={")
+	}
+	return strings.Contains(near[:end], "={")
 }
 
 func isJSONAnswer(text string) bool { return jsonOpening.MatchString(text[:min(len(text), 64)]) }
@@ -62,25 +41,27 @@ func isJSONAnswer(text string) bool { return jsonOpening.MatchString(text[:min(l
 // is the number of bytes already output, which stay unchanged.
 func (m *message) markdown(passed int) string {
 	text := m.rawText()
-	if !m.hasComponents() || isJSONAnswer(text) {
+	if isJSONAnswer(text) || !strings.ContainsAny(text[passed:], "<{") {
 		return text
 	}
-	first, prose := stripComponents(text, passed)
-	if first < 0 {
+	parsed := m.parseMarkup(text, passed)
+	if parsed.first < 0 {
 		return text
 	}
-	cut := max(passed, len(strings.TrimRight(text[:first], "\n")))
-	head := text[:cut]
-	prose = strings.TrimRight(blankLines.ReplaceAllString(text[cut:first]+prose, "\n\n"), " \t\n")
-	if strings.HasSuffix(head, "\n\n") {
-		prose = strings.TrimLeft(prose, "\n")
+	cut := parsed.first
+	if m.hasComponents() {
+		cut = max(passed, len(strings.TrimRight(text[:cut], "\n")))
 	}
+	ours := convert(text[:cut], text[cut:parsed.first], parsed.root.children, len(text))
 	fallback := m.meta("model_dil_v2", "fallbackMarkdown")
-	rest, aligned := continuation(head, str(fallback))
-	if !aligned || isAmbiguous(fallback) || str(fallback) == "" || 3*wordRunes(rest) < 2*wordRunes(prose) {
-		return head + prose
+	if parsed.hasOtherTags || isAmbiguous(fallback) || str(fallback) == "" {
+		return ours
 	}
-	return head + rest
+	rest, aligned := continuation(text[:cut], str(fallback))
+	if !aligned || !covers(rest, ours[cut:]) || strings.Count(withoutMarkers(rest), "{") > strings.Count(ours[cut:], "{") || m.parseMarkup(rest, 0).first >= 0 {
+		return ours
+	}
+	return text[:cut] + rest
 }
 
 // continuation returns what follows head in fallback, which repeats head but
@@ -106,115 +87,31 @@ func continuation(head, fallback string) (string, bool) {
 
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
-// wordRunes counts letters and digits outside markers.
-func wordRunes(text string) int {
-	n, inMarker := 0, false
-	for _, r := range text {
+// covers reports whether fallback has all the letters and digits of ours in their order, and
+// some of its own for each placeholder.
+func covers(fallback, ours string) bool {
+	for ours != "" {
+		want, size := utf8.DecodeRuneInString(ours)
+		at := 0
 		switch {
-		case r == '\ue200' || r == '\ue201':
-			inMarker = r == '\ue200'
-		case !inMarker && isWordRune(r):
-			n++
+		case strings.HasPrefix(ours, omissionOpen):
+			marker, _, _ := strings.Cut(ours, markerClose)
+			size, at = len(marker), strings.IndexFunc(fallback, isWordRune)
+		case isWordRune(want):
+			at = strings.IndexRune(fallback, want)
+		default:
+			ours = ours[size:]
+			continue
 		}
+		if at < 0 {
+			return false
+		}
+		_, found := utf8.DecodeRuneInString(fallback[at:])
+		ours, fallback = ours[size:], fallback[at+found:]
 	}
-	return n
+	return true
 }
 
-// stripComponents returns the position of the first component at or after from (-1 if there is
-// none), and the text from that position without its markup.
-func stripComponents(text string, from int) (int, string) {
-	closed := map[string]bool{}
-	for _, match := range closingTag.FindAllStringSubmatch(text, -1) {
-		closed[match[1]] = true
-	}
-	var prose []byte
-	first, budget := -1, 8*len(text)+lookahead // limits the search for the end of unclosed markup
-	for s := (scanner{}); s.pos < len(text); {
-		at := s.pos
-		kind, n := s.next(text, true)
-		shown := text[at : at+n]
-		if kind == spanMarkup && at >= from && budget > 0 {
-			size, ends := markupLength(text[at:])
-			budget -= size
-			if tag := text[at : at+size]; isComponent(tag, ends, closed) {
-				n, shown = size, componentText(tag)
-				if first < 0 {
-					first = at
-				}
-				prose = trimIndent(prose)
-			}
-		}
-		if first >= 0 {
-			prose = append(prose, shown...)
-		}
-		s.skip(text, kind, n)
-	}
-	return first, string(prose)
-}
+var anyMarker = regexp.MustCompile(markerOpen + "[^" + markerOpen + markerClose + "]*" + markerClose)
 
-// trimIndent drops the indentation of a nested tag, which Markdown would read as code.
-func trimIndent(prose []byte) []byte {
-	end := len(prose)
-	for end > 0 && len(prose)-end < lookahead && (prose[end-1] == ' ' || prose[end-1] == '\t') {
-		end--
-	}
-	if end > 0 && prose[end-1] == '\n' {
-		return prose[:end]
-	}
-	return prose
-}
-
-// isComponent distinguishes a tag from a comparison or a type parameter that starts like one.
-func isComponent(tag string, ends bool, closed map[string]bool) bool {
-	name := tagName(tag)
-	if !ends {
-		// The answer may have been stopped inside the tag. If it spans lines, it is ordinary text.
-		return !strings.Contains(tag, "\n") && (name == "" || strings.Contains(tag, `={`) || strings.Contains(tag, `="`))
-	}
-	return name == "" || closed[name] || strings.HasSuffix(tag, "/>") || slices.Contains(layoutTags, name)
-}
-
-// markupLength measures a tag or directive, whose expressions may hold any bracket.
-func markupLength(text string) (int, bool) {
-	depth, quote := 0, byte(0)
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case quote != 0 && c == '\\':
-			i++
-		case quote != 0:
-			if c == quote || (c == '\n' && quote != '`') {
-				quote = 0
-			}
-		case c == '"' || (depth > 0 && (c == '\'' || c == '`')):
-			quote = c
-		case c == '{':
-			depth++
-		case c == '}' && depth > 0:
-			if depth--; depth == 0 && text[0] == '{' {
-				return i + 1, true
-			}
-		case depth == 0 && c == '>':
-			return i + 1, true
-		case depth == 0 && c == '<' && i > 0:
-			return i, false
-		}
-	}
-	return len(text), false
-}
-
-// componentText returns the text that a component without children displays.
-func componentText(tag string) string {
-	name := tagName(tag)
-	switch {
-	case name == "Cite":
-		fields := append([]string{"cite"}, referenceID.FindAllString(tag, -1)...)
-		return markerOpen + strings.Join(fields, markerField) + markerClose
-	case name == "br":
-		return "\n"
-	case name != "" && name != "icon" && strings.HasSuffix(tag, "/>"):
-		if match := labelled.FindStringSubmatch(tag); match != nil {
-			return match[1]
-		}
-	}
-	return ""
-}
+func withoutMarkers(text string) string { return anyMarker.ReplaceAllString(text, "") }

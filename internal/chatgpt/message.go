@@ -80,6 +80,8 @@ func kindOf(doc object) kind {
 		return kindContext
 	case content == "thoughts":
 		return kindThoughts
+	case !prose && toAll && content != "reasoning_recap" && flag(doc, "end_turn") && cmp.Or(str(doc, "channel"), "final") == "final":
+		return kindAnswer
 	case prose && toAll && cmp.Or(str(doc, "channel"), "final") == "final" && !flag(meta, "is_thinking_preamble_message"):
 		return kindAnswer
 	}
@@ -120,13 +122,17 @@ func (m *message) model() string {
 	return cmp.Or(str(m.meta("resolved_model_slug")), str(m.meta("model_slug")))
 }
 
-// textParts returns the message's non-empty texts, copying none of them.
+// textParts returns the message's non-empty texts, copying none of them. For a finished answer,
+// they include what stands for its other content.
 func (m *message) textParts() []string {
 	var texts []string
 	for _, part := range list(m.doc, "content", "parts") {
 		if s := cmp.Or(str(part), str(part, "text")); s != "" {
 			texts = append(texts, s)
 		}
+	}
+	if m.kind == kindAnswer && m.closed {
+		texts = append(texts, m.otherContent(len(texts) > 0)...)
 	}
 	return texts
 }

@@ -105,7 +105,7 @@ func awaitsImage(messages []*message) bool {
 func hasContent(messages []*message) bool {
 	return slices.ContainsFunc(messages, func(m *message) bool {
 		return m.kind == kindImage || (m.kind == kindAnswer && m.progress()+len(m.images()) > 0)
-	})
+	}) || hasExtras(messages)
 }
 
 // chooseAnswers lists the messages that make up the answer, in order. A merged message

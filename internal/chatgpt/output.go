@@ -3,7 +3,6 @@ package chatgpt
 import (
 	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
 // output turns a changing list of answer messages into text that only grows.
@@ -63,6 +62,8 @@ func (o *output) finish(answers, all []*message) {
 		}
 		o.rendered.writeFinal(m, len(passed), hits)
 	}
+	o.rendered.writeExtras(all, hits)
+	o.rendered.listEndSources(answers)
 	o.final = true
 	o.compare()
 }
@@ -92,66 +93,4 @@ func (o *output) text() string {
 		return o.taken.String()
 	}
 	return o.rendered.text.String()
-}
-
-// reasoning is a log of the turn's thoughts. It is never rewritten.
-type reasoning struct {
-	text    strings.Builder
-	taken   int
-	cursors map[string]*thoughtCursor
-	last    *thoughtCursor // the one that wrote last
-}
-
-type thoughtCursor struct {
-	thought, offset  int
-	titled, inMarker bool
-}
-
-func (r *reasoning) read(m *message) {
-	c := r.cursors[m.id]
-	if c == nil {
-		c = &thoughtCursor{}
-		r.cursors[m.id] = c
-	}
-	for thoughts := list(m.doc, "content", "thoughts"); c.thought < len(thoughts); {
-		thought, followed := thoughts[c.thought], c.thought+1 < len(thoughts)
-		content := str(thought, "content")
-		if summary := str(thought, "summary"); !c.titled && summary != "" && c.offset == 0 && (content != "" || followed || flag(thought, "finished")) {
-			c.titled = true
-			r.write(c, "**"+summary+"**")
-			r.last = nil
-		}
-		for c.offset < len(content) && !utf8.RuneStart(content[c.offset]) {
-			c.offset++
-		}
-		if c.offset < len(content) {
-			r.write(c, content[c.offset:])
-			c.offset = len(content)
-		}
-		if !followed {
-			return
-		}
-		*c, r.last = thoughtCursor{thought: c.thought + 1}, nil
-	}
-}
-
-func (r *reasoning) write(c *thoughtCursor, text string) {
-	if r.last != c && r.text.Len() > 0 {
-		r.text.WriteString("\n\n")
-	}
-	r.last = c
-	for _, char := range text {
-		switch {
-		case char == '\ue200' || char == '\ue201':
-			c.inMarker = char == '\ue200'
-		case !c.inMarker && (char < '\ue200' || char > '\ue206'):
-			r.text.WriteRune(char)
-		}
-	}
-}
-
-func (r *reasoning) take() string {
-	piece := r.text.String()[r.taken:]
-	r.taken = r.text.Len()
-	return piece
 }

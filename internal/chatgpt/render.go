@@ -13,6 +13,7 @@ import (
 type rendering struct {
 	text    strings.Builder
 	sources []Source // with byte offsets
+	omitted []string
 	// resolved keeps each marker's first replacement, so that a later change to its reference
 	// cannot alter text that was already output.
 	resolved map[string]replacement
@@ -57,6 +58,8 @@ func (r *renderer) render(p *rendering, text string, whole bool, hits *searchHit
 			if !r.writeMarker(p, span, hits) {
 				return
 			}
+		case spanWriting:
+			r.write(p, withoutMarkerParts(writingHeader(span)))
 		case spanText, spanMarkup:
 			r.write(p, span)
 		case spanDropped, spanWait:
@@ -93,9 +96,15 @@ func (r *renderer) writeMarker(p *rendering, marker string, hits *searchHits) bo
 		if plain.text != "" {
 			p.resolved[marker] = plain
 		}
+	} else if hits != nil {
+		// The text has been output, but sources that came later can still be listed.
+		plain.sources = appendSources(slices.Clone(plain.sources), referenceSources(r.find(r.message, marker))...)
+	}
+	if plain.omitted != "" && !slices.Contains(p.omitted, plain.omitted) {
+		p.omitted = append(p.omitted, plain.omitted)
 	}
 	// Without a space, a citation would look like part of the sentence, or like a link's URL.
-	if written := p.text.String(); strings.HasPrefix(plain.text, "([") && r.wrote && !strings.ContainsAny(written[len(written)-1:], " \n") {
+	if written := p.text.String(); plain.aside && r.wrote && !strings.ContainsAny(written[len(written)-1:], " \n") {
 		r.write(p, " ")
 	}
 	r.write(p, plain.text)
@@ -121,6 +130,37 @@ func (r *renderer) write(p *rendering, text string) {
 func (p *rendering) writeFinal(m *message, passed int, hits *searchHits) {
 	r := renderer{message: m}
 	r.render(p, m.markdown(passed), true, hits)
+}
+
+// writeExtras writes what the site shows for a turn outside its answers.
+func (p *rendering) writeExtras(turn []*message, hits *searchHits) {
+	for _, m := range turn {
+		if text := m.extra(); text != "" {
+			r := renderer{message: m}
+			r.render(p, text, true, hits)
+		}
+	}
+}
+
+// listEndSources adds the pages that only the site's list of sources names, at the end of the text.
+func (p *rendering) listEndSources(answers []*message) {
+	listed := map[string]bool{"": true}
+	for _, source := range p.sources {
+		listed[page(source.URL)] = true
+	}
+	for _, m := range answers {
+		for _, reference := range list(m.meta("content_references")) {
+			if str(reference, "type") != "sources_footnote" {
+				continue
+			}
+			for _, source := range referenceSources(reference) {
+				if !listed[page(source.URL)] {
+					listed[page(source.URL)], source.Start, source.End = true, p.text.Len(), p.text.Len()
+					p.sources = append(p.sources, source)
+				}
+			}
+		}
+	}
 }
 
 // runeSources returns the sources with their offsets in runes.

@@ -13,10 +13,13 @@ const (
 	writingFence = ":::writing"
 	// lookahead limits how far ahead the scanner reads to classify a span.
 	lookahead = 512
+	// maxWritingLine limits the line that opens a writing block.
+	maxWritingLine = 8192
 )
 
 var (
 	oldCitation      = regexp.MustCompile(`^【\d+(:\d+)?†[^】\n]*】`)
+	citationStart    = regexp.MustCompile("^" + markerOpen + "[a-z]*cite(?:" + markerField + `[\w-]*)+`)
 	oldCitationStart = regexp.MustCompile(`^【(\d[\d:]*(†[^】\n]*)?)?$`)
 )
 
@@ -27,6 +30,7 @@ const (
 	spanText                    // passes unchanged
 	spanDropped                 // never shown
 	spanMarker                  // a citation, entity or the like
+	spanWriting                 // the opening of a writing block
 	spanMarkup                  // the first byte of what may be a component
 )
 
@@ -70,7 +74,7 @@ func (s *scanner) next(text string, whole bool) (spanKind, int) {
 			return spanText, 2
 		}
 	case c == ':' && (s.pos == 0 || text[s.pos-1] == '\n'):
-		return s.writingLine(near, decided)
+		return s.writingLine(rest, whole)
 	case c == '<' || c == '{':
 		return markupStart(near, decided), 1
 	case strings.HasPrefix(rest, "【"):
@@ -103,10 +107,10 @@ func (s *scanner) skip(text string, kind spanKind, n int) {
 	span := text[s.pos : s.pos+n]
 	s.pos += n
 	switch c := span[0]; {
+	case kind == spanWriting:
+		s.writing = true
 	case kind == spanDropped:
-		if c == ':' {
-			s.writing = strings.HasPrefix(span, writingFence)
-		}
+		s.writing = s.writing && c != ':'
 	case c == '\n':
 		s.midLine, s.ticks = false, 0
 	case c == '`' || c == '~':
@@ -149,9 +153,15 @@ func (s *scanner) marker(text string, whole bool) (spanKind, int) {
 	}
 	// The marker is never closed. Drop what clearly belongs to it, and keep the text after it.
 	line, _, _ := strings.Cut(text[s.pos:s.searched], "\n")
+	if citation := citationStart.FindString(line); citation != "" {
+		return spanDropped, len(citation)
+	}
 	name, _, hasFields := strings.Cut(line, markerField)
 	if strings.Contains(name, " ") || (!hasFields && s.pos+len(line) < len(text)) {
 		return spanDropped, len(markerOpen)
+	}
+	if hasFields {
+		return spanMarker, len(line)
 	}
 	return spanDropped, len(line)
 }
@@ -170,18 +180,25 @@ func withoutMarkerParts(text string) string {
 	}, text)
 }
 
-func (s *scanner) writingLine(near string, decided bool) (spanKind, int) {
+func (s *scanner) writingLine(rest string, whole bool) (spanKind, int) {
+	near := rest[:min(len(rest), maxWritingLine)]
 	line, _, ended := strings.Cut(near, "\n")
 	trimmed := strings.TrimRight(line, " \r")
 	opens := trimmed == writingFence || strings.HasPrefix(line, writingFence+"{")
 	closes := s.writing && trimmed == ":::"
+	size := min(len(line)+1, len(near))
 	switch {
-	case !ended && !decided && (opens || closes || strings.HasPrefix(writingFence, line)):
+	case !ended && len(near) == maxWritingLine:
+	case !ended && !whole && (opens || closes || strings.HasPrefix(writingFence, line)):
 		return spanWait, 0
-	case (opens || closes) && ended:
-		return spanDropped, len(line) + 1
-	case (opens || closes) && len(near) < lookahead:
-		return spanDropped, len(line)
+	case closes:
+		return spanDropped, size
+	case opens:
+		// The body may start on the same line.
+		if n, ends := markupLength(trimmed[len(writingFence):]); ends && len(writingFence)+n < len(trimmed) {
+			size = len(writingFence) + n
+		}
+		return spanWriting, size
 	}
 	return spanText, 1
 }

@@ -61,6 +61,7 @@ type Answer struct {
 	Title           string
 	Finish          string   // empty until Finished
 	Adjustments     []string // the site's reasons for swapping the model
+	Warning         string   // set if Text has placeholders for things that only the site can show
 	Sources         []Source
 	Files           []FileRef
 	Allowances      []Allowance

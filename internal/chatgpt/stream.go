@@ -49,6 +49,8 @@ func (d *Decoder) decode(s *stream, e event) {
 	switch {
 	case e.name != "delta" && str(fields, "type") != "":
 		d.typedEvent(s, fields)
+	case has(fields, "error_code") && !has(fields, "v") && !has(fields, "message") && reportsError(fields):
+		d.document(s, fields) // it needs no earlier event, so it counts in a broken stream too
 	case s.broken:
 	case e.name == "delta" || has(fields, "v") || has(fields, "o"):
 		doc, err := s.deltas.apply(fields)
@@ -221,6 +223,11 @@ func (d *Decoder) typedEvent(s *stream, e object) {
 		}
 	case "error", "conversation_error":
 		d.end(outcome{failure: failureIn(e, FailTurn)})
+	default:
+		// Other events may report errors that are not the turn's, so only a known code counts.
+		if kindByCode[str(e, "error_code")] == FailPromptTooLong {
+			d.end(outcome{failure: failureIn(e, FailTurn)})
+		}
 	}
 }
 

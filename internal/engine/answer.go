@@ -28,8 +28,11 @@ func newDecoder(options turn.Options, promptID, conversationID string) *chatgpt.
 // detailed adds the answer's effort, sources and files, and any change of model.
 func detailed(answer turn.Answer, t turn.Turn, decoded chatgpt.Answer) turn.Answer {
 	answer.Swap, answer.Files = swapOf(&t, decoded), t.Answer.Files
-	if answer.Text == "" {
-		answer.Text = pictureLinks(answer.Files)
+	if links := pictureLinks(answer.Files); answer.Text == "" {
+		answer.Text = links
+	} else if links != "" && slices.ContainsFunc(decoded.Files, func(ref chatgpt.FileRef) bool { return ref.ID != "" }) {
+		// The site shows these pictures beside the text. It shows only a link to a sandbox file.
+		answer.Text += "\n\n" + links
 	}
 	if decoded.Effort != "" {
 		answer.Effort = string(turn.TierOf(decoded.Model, decoded.Effort))
@@ -71,6 +74,9 @@ func (r *runner) completeAnswer(result outcome) outcome {
 	}
 	r.active.update(func(t *turn.Turn) {
 		setFiles(t, refs, files)
+		if decoded.Warning != "" {
+			t.Warn(decoded.Warning)
+		}
 		if t.Options.Image && len(refs) == 0 {
 			t.Warn("no image was generated: ChatGPT answered in words instead. If it asked you a question, reply in this conversation")
 		}
