@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"chatgpt-web2api/internal/cache"
+	"chatgpt-web2api/internal/chatgpt"
 	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/turn"
 )
@@ -42,7 +43,10 @@ func (s *Service) noteExchange(t *turn.Turn) {
 	}
 	exchange := []Message{
 		{Role: "user", Content: t.Prompt, ID: t.PromptID, CreateTime: stamp(t.Times.Sending)},
-		{Role: "assistant", Content: answer.Text, ID: answer.MessageID, CreateTime: stamp(t.Times.Ended), Model: answer.Model},
+		{
+			Role: "assistant", Content: answer.Text, ID: answer.MessageID, CreateTime: stamp(t.Times.Ended), Model: answer.Model,
+			Warning: chatgpt.PlaceholderWarning(t.Warnings),
+		},
 	}
 	if !t.Continued && answer.Title != "" {
 		s.cache.Put(key, transcript{Title: answer.Title, GizmoID: t.GizmoID(), Messages: exchange})

@@ -23,6 +23,17 @@ func TestMarkersBecomePlainMarkdown(t *testing.T) {
 	equal(t, "the answer with components", r.StreamedAndWhole(sim.TeaChat), "Totals:\n\n- Tea: 3")
 }
 
+func TestWhatOnlyTheSiteCanShowLeavesAPlaceholderAndAWarning(t *testing.T) {
+	r := newRig(t, setup{})
+	r.Reply(sim.Reply{Text: "<box><text>Total</text><title>{x.toFixed(2)}</title></box>", Fallback: "Total"})
+	const text, warning = "Total\n\n[value not shown]", "the text has placeholders in square brackets for what only the ChatGPT page can show: value"
+	a := r.Agent()
+	got := a.Call("chat_completion", obj{"message": "Add it up"})
+	equal(t, "the answer", [2]string{got.Str("content"), got.Str("warnings.0")}, [2]string{text, warning})
+	saved := a.Call("get_conversation", obj{"conversation_id": got.Str("conversation_id")})
+	equal(t, "the saved answer", [2]string{saved.Str("messages.1.content"), saved.Str("messages.1.warning")}, [2]string{text, warning})
+}
+
 func TestAStreamIsLiveAndExact(t *testing.T) {
 	r := newRig(t, setup{config: func(cfg *config.Config) { cfg.Heartbeat = 100 * time.Millisecond }})
 	hold := sim.NewHold()

@@ -78,9 +78,11 @@ func TestSyntheticComponentsKeepTheirContent(t *testing.T) {
 		"a form": {
 			`<form onSubmit={()=>go("a>b")}><select options={[{label:"Hot",value:"h"}]}/><checkbox label="Milk"/><button>Go</button></form>`, "", "- Hot\n\n- Milk\n\nGo",
 		},
-		"a draft":       {`<WritingBlock subject="Hi">Body</WritingBlock>`, "Body", "Subject: Hi\n\nBody"},
-		"an app":        {`<AppBlock title="Game"><script>f()</script></AppBlock>`, "", "[widget not shown: Game]"},
-		"stopped in it": {`<box><text>a</text><text color="sec`, "", "a"},
+		"a draft":                             {`<WritingBlock subject="Hi">Body</WritingBlock>`, "Body", "Subject: Hi\n\nBody"},
+		"an app":                              {`<AppBlock title="Game"><script>f()</script></AppBlock>`, "", "[widget not shown: Game]"},
+		"after a stray marker":                {"\ue200a<box>b</box>c d", "", "a b c d"},
+		"after a stray marker, with no space": {"\ue200a{@body const b = 1}", "", "a"},
+		"stopped in it":                       {`<box><text>a</text><text color="sec`, "", "a"},
 	} {
 		t.Run(name, func(t *testing.T) { checkContent(t, c.raw, dil(c.fallback), c.want) })
 	}

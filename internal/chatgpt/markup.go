@@ -37,31 +37,33 @@ func (m *message) mayBeComponent(text string, at int) bool {
 
 func isJSONAnswer(text string) bool { return jsonOpening.MatchString(text[:min(len(text), 64)]) }
 
-// markdown returns the message's text with its components converted to plain Markdown. passed
-// is the number of bytes already output, which stay unchanged.
-func (m *message) markdown(passed int) string {
-	text := m.rawText()
+// converted returns the plain Markdown that replaces text[cut:], where the components are. passed
+// is the number of bytes already output, and cut is never less.
+func (m *message) converted(text string, passed int) (cut int, tail string) {
 	if isJSONAnswer(text) || !strings.ContainsAny(text[passed:], "<{") {
-		return text
+		return len(text), ""
 	}
 	parsed := m.parseMarkup(text, passed)
 	if parsed.first < 0 {
-		return text
+		return len(text), ""
 	}
-	cut := parsed.first
+	cut = parsed.first
 	if m.hasComponents() {
 		cut = max(passed, len(strings.TrimRight(text[:cut], "\n")))
 	}
-	ours := convert(text[:cut], text[cut:parsed.first], parsed.root.children, len(text))
+	ours := convert(text[:cut], text[cut:parsed.first], parsed.root.children, len(text))[cut:]
 	fallback := m.meta("model_dil_v2", "fallbackMarkdown")
 	if parsed.hasOtherTags || isAmbiguous(fallback) || str(fallback) == "" {
-		return ours
+		return cut, ours
 	}
 	rest, aligned := continuation(text[:cut], str(fallback))
-	if !aligned || !covers(rest, ours[cut:]) || strings.Count(withoutMarkers(rest), "{") > strings.Count(ours[cut:], "{") || m.parseMarkup(rest, 0).first >= 0 {
-		return ours
+	if !aligned || !covers(rest, ours) {
+		return cut, ours
 	}
-	return text[:cut] + rest
+	if hasScript := strings.Count(withoutMarkers(rest), "{") > strings.Count(ours, "{"); hasScript || m.parseMarkup(rest, 0).first >= 0 {
+		return cut, ours
+	}
+	return cut, rest
 }
 
 // continuation returns what follows head in fallback, which repeats head but

@@ -34,11 +34,22 @@ func placeholder(what, detail string) replacement {
 
 func singleLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
+const omissionWarningStart = "the text has placeholders in square brackets for what only the ChatGPT page can show: "
+
+// PlaceholderWarning finds an Answer's Warning among a turn's warnings. It returns "" if there is none.
+func PlaceholderWarning(warnings []string) string {
+	for _, warning := range warnings {
+		if strings.HasPrefix(warning, omissionWarningStart) {
+			return warning
+		}
+	}
+	return ""
+}
+
 func omissionWarning(omitted []string) string {
 	const listed = 10
 	if len(omitted) == 0 {
 		return ""
 	}
-	return "the text has placeholders in square brackets for what only the ChatGPT page can show: " +
-		strings.Join(omitted[:min(len(omitted), listed)], ", ")
+	return omissionWarningStart + strings.Join(omitted[:min(len(omitted), listed)], ", ")
 }

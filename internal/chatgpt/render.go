@@ -47,9 +47,16 @@ func (r *renderer) current() bool {
 // render writes text. hits is nil until the turn is final; until then, render stops at
 // anything that may still change.
 func (r *renderer) render(p *rendering, text string, whole bool, hits *searchHits) {
+	r.renderUntil(p, text, len(text), whole, hits)
+}
+
+func (r *renderer) renderUntil(p *rendering, text string, end int, whole bool, hits *searchHits) {
 	defer func() { r.read = text[:max(r.pos, min(r.searched, len(text)))] }()
-	for {
+	for r.pos < end {
 		kind, n := r.next(text, whole)
+		if kind == spanText {
+			n = min(n, end-r.pos)
+		}
 		if kind == spanWait || (hits == nil && r.mustWait(text, kind, whole)) {
 			return
 		}
@@ -128,8 +135,13 @@ func (r *renderer) write(p *rendering, text string) {
 
 // writeFinal writes a whole message. passed is the number of its bytes that were already output.
 func (p *rendering) writeFinal(m *message, passed int, hits *searchHits) {
-	r := renderer{message: m}
-	r.render(p, m.markdown(passed), true, hits)
+	r, text := renderer{message: m}, m.rawText()
+	cut, tail := m.converted(text, passed)
+	// The start is read in its original surroundings, as it was when it was streamed.
+	r.renderUntil(p, text, cut, true, hits)
+	tail = strings.TrimPrefix(tail, text[cut:r.pos]) // the line break of a dropped line
+	r.pos, r.searched = 0, 0
+	r.render(p, tail, true, hits)
 }
 
 // writeExtras writes what the site shows for a turn outside its answers.
