@@ -40,7 +40,7 @@ func (h *answerHandlers) chatCompletions(c *gin.Context) error {
 		a.InputTokens = ask.InputTokens()
 	}
 	if body.Stream {
-		return h.replyStream(c, a, openai.ChatStream{Answer: &a.Answer, IncludeUsage: body.StreamOptions.IncludeUsage})
+		return h.replyStream(c, a, openai.ChatStream{Answer: &a.Answer, IncludeUsage: body.StreamOptions.IncludeUsage, UserAgent: c.Request.UserAgent()})
 	}
 	return h.replyWhole(c, a, func() any { return openai.NewCompletion(&a.Answer) })
 }

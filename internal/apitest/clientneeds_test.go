@@ -19,6 +19,11 @@ func TestAnOverflowHasTheCodeThatClientsActOn(t *testing.T) {
 			r.Reply(refusal)
 			r.Chat("a").Fails(400, "context_length_exceeded", "no").Want(400, "error.reason", reason, "error.type", "invalid_request_error")
 			r.message(dialogue("b"), nil).Fails(400, reason, "no").Says(`"message":"prompt is too long`)
+			for range 2 {
+				r.message(dialogue("repeated"), nil, "X-Claude-Code-Session-Id", "a").Fails(400, reason, "no")
+			}
+			// The repeat of a prompt for a full conversation would go to a new one.
+			equal(t, "whether the repeat was tried", len(r.Site.Prompts()) == 4, reason == "conversation_full")
 			r.Ended(r.Submit("c")).Want(200, "error.code", reason)
 
 			// After the pace, the refusal comes inside the stream.

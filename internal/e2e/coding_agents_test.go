@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -71,6 +72,7 @@ func (w workplace) claudeCode() (string, error) {
 }
 
 var (
+	onlyAResult    = regexp.MustCompile(`^\[Tool Results]\n.*(\n\n\[For This Reply]\nMake one call at most.)?$`)
 	opencodeRead   = apitest.CallBlock("read", `{"filePath": "in.txt"}`)
 	claudeCodeRead = apitest.CallBlock("Bash", `{"command": "cat in.txt"}`)
 )
@@ -107,7 +109,7 @@ func TestCodingAgents(t *testing.T) {
 			equal(t, "whether the file's text came back", strings.Contains(prompts[1].Text, "marmalade"), true)
 			for _, prompt := range prompts[1:] {
 				equal(t, "the conversation", prompt.ConversationID, prompts[0].ConversationID)
-				equal(t, "whether only a result was typed", strings.HasPrefix(prompt.Text, "[Tool Results]\n") && strings.Count(prompt.Text, "\n") == 1, true)
+				equal(t, "whether only a result was typed", onlyAResult.MatchString(prompt.Text), true)
 			}
 		})
 	}
@@ -143,7 +145,7 @@ func TestCodingAgentsCompactAfterAnOverflow(t *testing.T) {
 			const summary = "The word was read twice."
 			var results atomic.Int32
 			w.site.Script(func(p sim.Prompt) sim.Reply {
-				switch isResult := strings.HasPrefix(p.Text, "[Tool Results]") && strings.Count(p.Text, "\n") == 1; {
+				switch isResult := onlyAResult.MatchString(p.Text); {
 				case strings.Contains(p.Text, summary):
 					return sim.Reply{Text: "Done after all."}
 				case isResult && results.Add(1) > 1:
@@ -153,9 +155,9 @@ func TestCodingAgentsCompactAfterAnOverflow(t *testing.T) {
 				}
 				return sim.Reply{Text: agent.read}
 			})
-			output, err := agent.run(w)
-			t.Logf("there were %d sends", len(w.site.Prompts()))
-			check(t, err)
+			// opencode exits with 1 after any error, even one that it recovered from.
+			output, _ := agent.run(w)
+			equal(t, "results that were typed, with the refused one", results.Load(), 2)
 			equal(t, "whether the agent went on from its summary", strings.Contains(output, "Done after all."), true)
 		})
 	}

@@ -40,7 +40,9 @@ func (r Repeat) IsRetryOf(earlier *Turn) bool {
 	case earlier.Dismissed:
 		return false
 	case earlier.Sent == errcode.SentNo:
-		return earlier.Status == Cancelled && r.MarkedAsRetry && sinceEnd < RetryWindow
+		// A prompt that was too long would only be refused again, one paced send later.
+		final := earlier.Status == Cancelled || errcode.Of(earlier.Error) == errcode.PromptTooLong
+		return final && r.MarkedAsRetry && sinceEnd < RetryWindow
 	case earlier.Status != Completed:
 		return sinceEnd < RetryWindow
 	case !r.Delivered.IsZero():

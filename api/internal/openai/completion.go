@@ -1,6 +1,9 @@
 package openai
 
 import (
+	"encoding/json"
+	"strings"
+
 	"chatgpt-web2api/api/internal/dialogue"
 	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/turn"
@@ -137,6 +140,7 @@ func NewCompletion(a *dialogue.Answer) Completion {
 type ChatStream struct {
 	Answer       *dialogue.Answer
 	IncludeUsage bool
+	UserAgent    string
 }
 
 const chunkObject = "chat.completion.chunk"
@@ -186,6 +190,12 @@ func (s ChatStream) Close() (events []dialogue.Event) {
 }
 
 // Fail gives no finish reason: clients would take the fragment for the answer.
-func (ChatStream) Fail(failure *errcode.Error) []dialogue.Event {
-	return []dialogue.Event{{Data: NewError(Status(failure), failure)}}
+func (s ChatStream) Fail(failure *errcode.Error) []dialogue.Event {
+	body := NewError(Status(failure), failure)
+	// Inside a stream, opencode sees an overflow only in a message that is itself an error event.
+	if dialogue.IsOverflow(failure) && strings.HasPrefix(s.UserAgent, "opencode/") {
+		event, _ := json.Marshal(object{"type": "error", "error": body.Error}) // strings and numbers always encode
+		body.Error.Message = string(event)
+	}
+	return []dialogue.Event{{Data: body}}
 }
