@@ -76,11 +76,12 @@ func (g *guard) serve(w http.ResponseWriter, r *http.Request, next http.Handler)
 	if refused == nil || !isPreflight(r) {
 		rules.HandlerFunc(w, r)
 	}
+	refuse := func(refused *refusal) { refused.writeAs(w, g.bodyOf(refused, r)) }
 	switch {
 	case refused != nil:
-		refused.writeAs(w, g.bodyOf(refused, r))
+		refuse(refused)
 	case !isPreflight(r):
-		reply := &replyWriter{ResponseWriter: w, body: body, allowOrigin: w.Header()[allowOriginHeader]}
+		reply := &replyWriter{ResponseWriter: w, body: body, refuse: refuse, allowOrigin: w.Header()[allowOriginHeader]}
 		r.Body = http.MaxBytesReader(w, body, g.maxBody(r))
 		next.ServeHTTP(reply, r)
 		reply.start()

@@ -14,7 +14,8 @@ func IsText(contentType string) bool {
 // replyWriter applies the guard's rules to every reply, including the replies that libraries write.
 type replyWriter struct {
 	http.ResponseWriter
-	body *timedBody
+	body   *timedBody
+	refuse func(*refusal)
 	// allowOrigin is the Access-Control-Allow-Origin that the guard chose, if any.
 	allowOrigin []string
 	// started is set once the status is decided, and replaced if that status is the guard's.
@@ -36,7 +37,7 @@ func (w *replyWriter) start() bool {
 	if w.replaced = w.body.stalled.Load(); w.replaced {
 		header.Del("Content-Length")
 		header.Set("Connection", "close")
-		bodyTimeout.write(w.ResponseWriter)
+		w.refuse(bodyTimeout)
 		return false
 	}
 	// Without a charset, Windows PowerShell 5.1 reads a reply as Latin-1.

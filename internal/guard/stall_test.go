@@ -72,6 +72,9 @@ func TestAStalledBodyTimesOut(t *testing.T) {
 	send = serve(t, guard.Options{MaxStall: shortStall}, guard.CheckedJSON(http.NotFoundHandler()).ServeHTTP)
 	wantReply(t, send(unfinished), 408, "body_timeout")
 
+	ownForm := func(_ *http.Request, _ int, code, _ string) any { return "own " + code }
+	wantReply(t, serve(t, guard.Options{MaxStall: shortStall, RefusalBody: ownForm}, readAll)(unfinished), 408, "own body_timeout")
+
 	// net/http waits for the body of a refused request too.
 	wantReply(t, serve(t, guard.Options{MaxStall: shortStall, APIKeys: []string{"one"}}, readAll)(unfinished), 401, "invalid_local_key")
 }
