@@ -70,11 +70,16 @@ func (s *Service) storeResults(id string, results <-chan Item, count int) bool {
 
 func byLine(a, b Item) int { return cmp.Compare(a.Line, b.Line) }
 
-// persist repeats a step until it succeeds. It reports false if the daemon stops first;
-// the next start then finds the same work to do.
-func (s *Service) persist(id string, step func() error) bool {
+// persist repeats a step until it succeeds. It reports false if the daemon stops
+// first, or the step panics; the next start then finds the same work to do.
+func (s *Service) persist(id string, step func() error) (done bool) {
+	defer func() {
+		if recovered := recover(); recovered != nil {
+			s.with.Log.Error().Err(errcode.FromPanic(s.with.Log, recovered)).Str("batch_id", id).Msg("a batch cannot go on until the next start")
+		}
+	}()
 	for logged := false; s.ctx.Err() == nil; logged = true {
-		err := s.protect(step)
+		err := step()
 		if err == nil {
 			return true
 		}
@@ -86,16 +91,6 @@ func (s *Service) persist(id string, step func() error) bool {
 		}
 	}
 	return false
-}
-
-// protect turns a panic into an error, so that a bug in one item does not stop the daemon at every start.
-func (s *Service) protect(step func() error) (err error) {
-	defer func() {
-		if recovered := recover(); recovered != nil {
-			err = errcode.FromPanic(s.with.Log, recovered)
-		}
-	}()
-	return step()
 }
 
 // end writes the output and error files, in the order of the input, and stores the batch as ended.

@@ -101,7 +101,7 @@ func (w *waker) submit(state *wakeState) error {
 	// The key alone is the identity: a message that was not sent is retried with the events that came since.
 	key := state.Batch.operationID()
 	_, err = w.core.Engine.Submit(turn.Request{
-		Message: message, ConversationID: w.config.InboxWakeConversation, Key: key, Identity: key, Confirmed: true, Unattended: true,
+		Message: message, ConversationID: w.config.InboxWakeConversation, Key: key, Identity: key, Confirmed: true,
 	})
 	return err
 }

@@ -33,7 +33,8 @@ const (
 
 // Script is how a tab behaves. The zero value sends the prompt and streams AnswerTo(prompt) at once.
 type Script struct {
-	// PrepareError fails Prepare.
+	// Prepare takes PrepareTakes, and returns PrepareError.
+	PrepareTakes time.Duration
 	PrepareError error
 	// BeforeCommit and AfterCommit run inside Send, which returns their error.
 	// They may block or panic. Their context is Send's.
@@ -45,6 +46,8 @@ type Script struct {
 	EditRequest func(request Message)
 	// Refusal is the site's reply in place of taking the prompt.
 	Refusal *chatgpt.Failure
+	// Refuse, when set, decides on the Refusal at the moment that the request leaves.
+	Refuse func() *chatgpt.Failure
 	// Reply replaces the default answer. An empty, non-nil one is never answered.
 	Reply []Message
 	// HeadersTake is the time from the request to its response or refusal, and
@@ -73,12 +76,17 @@ type tab struct {
 
 func (t *tab) ID() string { return t.id }
 
-func (t *tab) Prepare(_ context.Context, draft engine.Draft) error {
+func (t *tab) Prepare(ctx context.Context, draft engine.Draft) error {
 	t.browser.mu.Lock()
 	script := t.browser.script
 	t.browser.mu.Unlock()
 	if t.draft = draft; script != nil {
 		t.script = script(draft)
+	}
+	if t.script.PrepareTakes > 0 {
+		if err := sleep.For(ctx, t.script.PrepareTakes); err != nil {
+			return err
+		}
 	}
 	return t.script.PrepareError
 }
@@ -177,6 +185,9 @@ func (t *tab) reachSite(request Message) (conversationID string, prompt Message,
 func (t *tab) throughGate(sink engine.TrafficSink, request Message) {
 	if sink.Gate(encode(request)) == engine.Block {
 		return
+	}
+	if t.script.Refuse != nil {
+		t.script.Refusal = t.script.Refuse()
 	}
 	if t.script.Refusal != nil {
 		t.respond(func() { sink.Refused(t.script.Refusal) })
