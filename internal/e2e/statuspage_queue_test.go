@@ -41,12 +41,18 @@ func longQueueLeavesRecentTurns(t *testing.T) {
 
 func rowShowsTheUsersMessage(t *testing.T) {
 	r := newPageRig(t)
+	r.answerWith("Because of light.", nil)
 	system := obj{"role": "system", "content": strings.Repeat("You are a careful assistant. ", 40)}
 	for _, question := range []string{"Why is the sky blue?", "Why is grass green?"} {
 		r.Chat("", obj{"messages": []obj{system, {"role": "user", "content": question}}}).Want(200)
 	}
-	r.counts("#recent > li", 2)
-	equal(t, "the rows", r.text("#recent .prompt"), "Why is grass green?\nWhy is the sky blue?")
+	r.Post("/v1/responses", obj{"instructions": system["content"], "input": "Why is snow white?"}).Want(200)
+	r.Chat("", obj{
+		"messages": []obj{system, {"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hi"}, {"role": "user", "content": "Why is coal black?"}},
+		"tools":    []obj{{"type": "function", "function": obj{"name": "look_up"}}},
+	}).Want(200)
+	r.counts("#recent > li", 4)
+	equal(t, "the rows", r.text("#recent .prompt"), "Why is coal black?\nWhy is snow white?\nWhy is grass green?\nWhy is the sky blue?")
 }
 
 func turnSaysUntilWhenItWaits(t *testing.T) {
@@ -85,8 +91,8 @@ func queueIsPausedAndResumed(t *testing.T) {
 
 func batchIsOneRow(t *testing.T) {
 	r := newPageRig(t, func(c *config.Config) { c.BatchSendsPerHour = 3 })
-	row := rowOf(r.startBatch("<b>night.jsonl", 10))
-	r.sees(row, "night.jsonl", "In progress", "3 of 10 answered", "budget until", "ends at about")
+	row := rowOf(r.startBatch("night.jsonl", 10))
+	r.sees(row, "night.jsonl", "In progress", "3 of 10 answered", "batch budget until", "ends at about")
 	r.counts("#queue > li", 0)
 	equal(t, "the progress", r.eval(`document.querySelector("[role=progressbar]").ariaValueNow`), "3")
 	r.look("batch", 1100, "light")
@@ -95,7 +101,7 @@ func batchIsOneRow(t *testing.T) {
 	r.sees("#confirm", "night.jsonl")
 	r.look("confirm", 320, "light")
 	r.activate("#confirm [value=yes]")
-	r.sees(row, "Cancelled", "3 of 10 answered")
+	r.sees(row, "Cancelled", "3 of 10 answered · 7 not sent")
 	r.focuses("#batches-title")
 	equal(t, "prompts sent", len(r.received()), 3)
 }

@@ -106,6 +106,15 @@ func promptIsFollowedAcrossARestart(t *testing.T) {
 	r.activate("#send")
 	r.sees("#asked", enginetest.AnswerTo("meanwhile"))
 	equal(t, "what was sent", fmt.Sprint(r.received()), "[before meanwhile]")
+
+	// This time the answer is being followed, and the site has saved it by the next start.
+	r.core.Browser.Always(enginetest.Script{LoseTab: true, Reply: []enginetest.Message{}})
+	r.ask("during")
+	r.sees("#queue", "during\nRecovering")
+	r.stop()
+	r.core.Site.Add(r.core.Site.Prompts()[2].ConversationID, enginetest.Answer("Found again."))
+	r.start()
+	r.sees("#asked", "Found again.")
 }
 
 func lostReplyDoesNotSendTwice(t *testing.T) {

@@ -18,15 +18,15 @@ export function offerButtons(changed) {
     // If a recheck finds the answer, do not mark it as delivered: its caller has not had it.
     onRowButton(list, (button, id) => act(button, `${turnPath(id)}/${button.dataset.action}?collect=false`));
   }
-  onRowButton("#batches", async (button, id, row) => {
+  onRowButton("#batches", (button, id, row) => {
     const question = `Cancel the batch ${find(".name", row).textContent}? You keep its answers so far, and the rest is not sent.`;
-    if (await confirmed(question)) act(button, `v1/batches/${encodeURIComponent(id)}/cancel`);
+    askFirst(question, () => act(button, `v1/batches/${encodeURIComponent(id)}/cancel`));
   });
   for (const action of ["pause", "resume"]) {
     find(`#${action}`).addEventListener("click", () => act(find(`#${action}`), `v1/queue/${action}`));
   }
-  find("#cancel-all").addEventListener("click", async () => {
-    if (await confirmed("Cancel every turn that has not ended, including the items of batches?")) act(find("#cancel-all"), "v1/turns/cancel");
+  find("#cancel-all").addEventListener("click", () => {
+    askFirst("Cancel every turn that has not ended, including the items of batches?", () => act(find("#cancel-all"), "v1/turns/cancel"));
   });
   find("#breaker").addEventListener("submit", (event) => {
     event.preventDefault();
@@ -60,19 +60,20 @@ function onRowButton(list, pressed) {
 
 /**
  * @param {string} question
- * @returns {Promise<boolean>}
+ * @param {() => void} agreed
  */
-function confirmed(question) {
+function askFirst(question, agreed) {
   /** @type {HTMLDialogElement} */
   const dialog = find("#confirm");
   write({ "#question": question });
-  dialog.returnValue = "";
-  steadily(() => dialog.showModal());
-  return new Promise((resolve) => dialog.addEventListener("close", () => {
+  dialog.onsubmit = ({ submitter }) => {
+    if (submitter?.matches("[value=yes]")) agreed();
+  };
+  dialog.onclose = () => {
     // The button that had the focus may have gone while the dialog was open.
-    if (!document.activeElement?.closest("main")) find("#queue-title").focus({ preventScroll: true });
-    resolve(dialog.returnValue === "yes");
-  }, { once: true }));
+    if (!dialog.open && !document.activeElement?.closest("main")) find("#queue-title").focus({ preventScroll: true });
+  };
+  steadily(() => dialog.showModal());
 }
 
 /**

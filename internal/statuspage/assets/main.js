@@ -46,7 +46,7 @@ function show(overview) {
   showState(overview);
   showPrompts(overview);
   showTurns(overview);
-  showBatches(overview.batches);
+  showBatches(overview);
   showTabs(overview.tabs);
   showTrouble(overview);
 }

@@ -21,6 +21,12 @@ const headlines = {
 };
 
 /**
+ * The daemon's next step for these is meant for a caller. The page has a form for the breaker, and its prompts wait.
+ * @type {Record<string, string>}
+ */
+const ownAdvice = { circuit_open: "", rate_limit_exceeded: "Queued prompts then continue by themselves." };
+
+/**
  * @param {string} tone
  * @param {string} headline
  * @param {string} reason
@@ -55,8 +61,7 @@ export function showState(overview) {
   const [problem, ...further] = problemsOf(overview);
   if (problem) {
     const [tone, headline] = headlines[problem.code] ?? ["bad", "Not ready"];
-    // The page has a form to clear the breaker, so it does not show the command.
-    showHeadline(tone, headline, problem.message, problem.code === "circuit_open" ? "" : problem.next_step);
+    showHeadline(tone, headline, problem.message, ownAdvice[problem.code] ?? problem.next_step);
   } else {
     showHeadline("good", "Ready", user ? `Signed in as ${user}.` : "Signed in.");
   }

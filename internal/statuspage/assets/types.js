@@ -62,7 +62,8 @@
 
 /**
  * @typedef {Wait & {
- *   id: string, status: string, created: string, name: string, total: number, completed: number, failed: number, expected_finish?: string
+ *   id: string, status: string, created: string, name: string, total: number, completed: number, failed: number, not_sent: number,
+ *   expected_finish?: string
  * }} Batch
  */
 

@@ -55,6 +55,7 @@ const waits = {
   storage: "waiting until the daemon can save it",
   cooldown: "waiting out the cooldown",
   budget: "waiting for the send budget",
+  batch_budget: "waiting for the batch budget",
   allowance: "waiting for the model's allowance",
   breaker: "waiting for you to clear the breaker",
   pause: "waiting for you to resume the queue",
