@@ -52,7 +52,7 @@ func (f *batchFollower) run(retryFailed bool) error {
 	f.line.clear()
 	switch {
 	case f.command.Context().Err() != nil:
-		return &exitError{errors.New("interrupted. " + howToPickUp), exitInterrupted}
+		return &exitError{fmt.Errorf("interrupted\n%s", howToPickUp), exitInterrupted}
 	case err != nil:
 		return fmt.Errorf("%w\n%s", err, howToPickUp)
 	}

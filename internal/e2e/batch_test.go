@@ -49,7 +49,7 @@ func TestOfficialClientsRunABatchAcrossALimitAndAKill(t *testing.T) {
 	r.get("/v1/turns/"+urgent).want(200, "queue_position", 1, "waiting_for", "pause")
 	r.post("/v1/queue/resume", nil).want(200)
 	// The second kill comes while every answer is under way.
-	eventually(t, "every item to be sent", func() bool { return r.get("/v1/turns?status=running").count("data") == 5 && len(r.site.Prompts()) >= 6 })
+	eventually(t, "every item to be sent", func() bool { return r.get("/v1/turns?status=running").count("data") == 5 && len(r.site.Prompts()) >= 7 })
 	r.kill()
 	hold.Release()
 	r.start()
@@ -70,7 +70,8 @@ func TestOfficialClientsRunABatchAcrossALimitAndAKill(t *testing.T) {
 		check(t, results.Decode(&result))
 		equal(t, "the answer to "+result.CustomID, result.Response.Body.Choices[0].Message.Content, answer)
 	}
-	r.sent("g1", "urgent", "g2", "g3", "n1", "n2")
+	// The first g2 is the one that the site refused.
+	r.sent("g1", "g2", "urgent", "g2", "g3", "n1", "n2")
 }
 
 func TestTheBatchCommandPicksUpWhereItWas(t *testing.T) {
