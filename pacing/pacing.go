@@ -170,6 +170,11 @@ func (p *Pacer) WaitRead(ctx context.Context) error {
 	if err := p.enter(ctx, Read); err != nil {
 		return err
 	}
+	return p.useReadSlot()
+}
+
+// useReadSlot counts a read, and releases the queue that its caller holds.
+func (p *Pacer) useReadSlot() error {
 	defer p.lanes[Read].queue.Release(1)
 	now := p.lock()
 	p.state.LastRead = now

@@ -110,7 +110,17 @@ func (c *Client) awaitReadSlot(ctx context.Context) error {
 	if err := c.browser.Ready(ctx); err != nil {
 		return err
 	}
+	if ctx.Value(backgroundKey{}) != nil {
+		return c.pacer.WaitSpareRead(ctx)
+	}
 	return c.pacer.WaitRead(ctx)
+}
+
+type backgroundKey struct{}
+
+// InBackground returns a context whose reads give way to all others.
+func InBackground(ctx context.Context) context.Context {
+	return context.WithValue(ctx, backgroundKey{}, true)
 }
 
 // fetch makes a request whose slot has been waited for.
