@@ -31,6 +31,7 @@ var waits = map[errcode.Code]turn.Wait{
 	errcode.AccountWarning:     turn.WaitBrowser,
 	errcode.BrowserUnavailable: turn.WaitBrowser,
 	errcode.SiteUnreachable:    turn.WaitBrowser,
+	errcode.StorageFailed:      turn.WaitStorage,
 }
 
 func canWaitOut(err error) bool { return err != nil && waits[errcode.From(err).Code] != "" }

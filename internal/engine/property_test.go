@@ -133,6 +133,10 @@ func (s *sequence) pageBehaviour() func(engine.Draft) enginetest.Script {
 		{EditRequest: func(request enginetest.Message) { request["conversation_id"] = otherConversation }},
 		{Refusal: &chatgpt.Failure{Kind: chatgpt.FailConversationFull}},
 		{Refusal: &chatgpt.Failure{Kind: chatgpt.FailServer}},
+		{Refusal: &chatgpt.Failure{Kind: chatgpt.FailChallenge}, HeadersTake: time.Second},
+		{Refusal: &chatgpt.Failure{Kind: chatgpt.FailChallenge}, DiscardError: tabLost},
+		{Refusal: &chatgpt.Failure{Kind: chatgpt.FailModelCap, RetryAfter: 2 * time.Second}},
+		{PrepareError: errcode.SignedOut.Errorf("nobody is signed in")},
 		{LoseTab: true},
 		{LoseResponse: true},
 		{UserSends: pressed},
@@ -194,6 +198,7 @@ func (s *sequence) startJob() {
 	if s.random.IntN(2) == 0 {
 		j.request.Key = fmt.Sprint("key-", len(s.jobs))
 	}
+	j.request.Unattended = s.random.IntN(2) == 0
 	switch prompts, pick := s.Site.Prompts(), s.random.IntN(4); {
 	case pick == 0 && len(prompts) > 0:
 		j.request.ConversationID = prompts[s.random.IntN(len(prompts))].ConversationID

@@ -308,3 +308,15 @@ func TestTurnsThatFailInThePageSlowDown(t *testing.T) {
 		expect(t, "turns left", queued, 4)
 	}, paced)
 }
+
+func TestUnattendedTurnsWaitForAFullDisk(t *testing.T) {
+	withRig(t, func(t *testing.T, r *enginetest.Rig) {
+		enqueue(r, "a b c")
+		expect(t, "before", sentAfter(r, time.Second), "a")
+		r.Journal.Fail(enginetest.Always)
+		expect(t, "meanwhile", sentAfter(r, time.Hour), "a")
+		expect(t, "waiting for", turnNow(t, r, "c").Progress.WaitingFor, turn.WaitStorage)
+		r.Journal.Fail(nil)
+		expect(t, "after", sentAfter(r, 20*time.Minute), "a b c")
+	}, paced)
+}

@@ -1,0 +1,130 @@
+BEGIN TRANSACTION;
+CREATE TABLE agents (
+    seq             INTEGER PRIMARY KEY,
+    id              TEXT NOT NULL UNIQUE,
+    closed          INTEGER NOT NULL,
+    conversation_id TEXT NOT NULL DEFAULT '',
+    record          TEXT NOT NULL
+) STRICT;
+INSERT INTO "agents" VALUES(1,'agent-2e7d2c03a9507ae2',0,'ea5fba2a-95f4-4bd0-92ca-b45b4fabfca4','{"id":"agent-2e7d2c03a9507ae2","name":"reviewer","role":"Be strict.","options":{},"created":"2026-12-25T12:00:17.482586444Z"}');
+CREATE TABLE batch_items (
+    batch_id     TEXT NOT NULL REFERENCES batches (id) ON DELETE CASCADE,
+    line         INTEGER NOT NULL,
+    custom_id    TEXT NOT NULL,
+    operation_id TEXT NOT NULL,
+    -- Empty until there is a result; then answered, failed, unsent or expired.
+    outcome      TEXT NOT NULL DEFAULT '',
+    -- Counts the batch's results in the order that they were stored.
+    finished     INTEGER NOT NULL DEFAULT 0,
+    spec         BLOB,
+    -- The request, kept for as long as it may have to be sent.
+    body         BLOB,
+    result       BLOB,
+    PRIMARY KEY (batch_id, line)
+) STRICT;
+INSERT INTO "batch_items" VALUES('batch_9202b2c59a1e4b8b5c6bd0e3e1e9e868',1,'一','item-61325d8ec5dab625339c2bf9796549ca','answered',1,NULL,NULL,X'7B226964223A2262617463685F7265715F3333666230353434353462386665653262393435306137343031346238383961222C22637573746F6D5F6964223A22E4B880222C22726573706F6E7365223A7B227374617475735F636F6465223A3230302C22726571756573745F6964223A226974656D2D3631333235643865633564616236323533333963326266393739363534396361222C22626F6479223A7B226964223A2263686174636D706C2D3333666230353434353462386665653262393435306137343031346238222C226F626A656374223A22636861742E636F6D706C6574696F6E222C2263726561746564223A313739383535323238302C226D6F64656C223A226D6F64656C2D696E7374616E74222C2263686F69636573223A5B7B22696E646578223A302C226D657373616765223A7B22726F6C65223A22617373697374616E74222C22636F6E74656E74223A2253696D756C6174656420616E7377657220746F3A20E4B880222C227265667573616C223A6E756C6C7D2C226C6F6770726F6273223A6E756C6C2C2266696E6973685F726561736F6E223A2273746F70227D5D2C227573616765223A7B2270726F6D70745F746F6B656E73223A352C22636F6D706C6574696F6E5F746F6B656E73223A362C22746F74616C5F746F6B656E73223A31312C22636F6D706C6574696F6E5F746F6B656E735F64657461696C73223A7B22726561736F6E696E675F746F6B656E73223A307D7D2C22636F6E766572736174696F6E5F6964223A2235643730316133322D316335362D343165632D386365632D613261633637313364646361222C226F7065726174696F6E5F6964223A226974656D2D3631333235643865633564616236323533333963326266393739363534396361222C226D6573736167655F6964223A2231616439663831372D386132612D346135372D613533612D376539616239373863353661222C22636F6E74696E756564223A66616C73652C22686973746F72795F7265706C61796564223A66616C73652C2270726F6D70745F6578616374223A747275652C2273656E645F72656365697074223A7B226F7065726174696F6E5F6964223A226974656D2D3631333235643865633564616236323533333963326266393739363534396361222C22737461747573223A22636F6D706C65746564222C2273656E74223A22796573222C227374617465223A22636F6D706C65746564222C2270726F6A6563745F6964223A22222C22636F6E766572736174696F6E5F6964223A2235643730316133322D316335362D343165632D386365632D613261633637313364646361222C226D6573736167655F6964223A2237636639633361622D616666332D343739372D623636382D336266636237356638626130222C22637265617465645F6174223A313739383535323238302E3835313432382C22757064617465645F6174223A313739383535323238302E3835383931312C226572726F725F6B696E64223A22222C226F62736572766174696F6E5F63616E63656C6C6564223A66616C73652C2263616E5F72657472795F73656E64223A66616C73652C226E6578745F616374696F6E223A224765742074686520616E73776572207769746820776169745F7265706C792C206F7220474554202F76312F7475726E732F7B6F7065726174696F6E5F69647D2E227D7D7D2C226572726F72223A6E756C6C7D');
+INSERT INTO "batch_items" VALUES('batch_9202b2c59a1e4b8b5c6bd0e3e1e9e868',2,'two','item-064f8cd4aa7bea0f67948f31f438ef6c','',0,X'7B22636F6E7472616374223A7B7D2C226563686F223A7B226261636B67726F756E64223A66616C73652C2273746F7265223A66616C73652C22696E737472756374696F6E73223A6E756C6C2C2270726576696F75735F726573706F6E73655F6964223A6E756C6C2C226D65746164617461223A6E756C6C2C22746F6F6C73223A6E756C6C2C22746F6F6C5F63686F696365223A6E756C6C2C22706172616C6C656C5F746F6F6C5F63616C6C73223A66616C73652C2274657874223A7B22666F726D6174223A6E756C6C7D7D2C22696E7075745F746F6B656E73223A357D',X'7B226D65737361676573223A5B7B22636F6E74656E74223A2274776F222C22726F6C65223A2275736572227D5D2C226D6F64656C223A226175746F227D',NULL);
+CREATE TABLE batches (
+    seq      INTEGER PRIMARY KEY AUTOINCREMENT,
+    id       TEXT NOT NULL UNIQUE,
+    digest   TEXT NOT NULL,
+    -- Unix milliseconds; NULL until the batch ends.
+    ended_at INTEGER,
+    record   TEXT NOT NULL
+) STRICT;
+INSERT INTO "batches" VALUES(1,'batch_9202b2c59a1e4b8b5c6bd0e3e1e9e868','59466ef51e7887d7e696e1894e833af1',NULL,'{"id":"batch_9202b2c59a1e4b8b5c6bd0e3e1e9e868","digest":"59466ef51e7887d7e696e1894e833af1","input_file_id":"file-980aa5bc480aa6bc95bd16f0cf0eb63e","input_name":"问题.jsonl","endpoint":"/v1/chat/completions","window":86400000000000,"window_text":"24h","created":"2026-12-29T13:51:20.816947319Z","expires":"2026-12-30T13:51:20.817431254Z"}');
+CREATE TABLE dialogues (
+    seq          INTEGER PRIMARY KEY,
+    operation_id TEXT NOT NULL UNIQUE REFERENCES turns (operation_id) ON DELETE CASCADE,
+    thread       TEXT NOT NULL,
+    parent       TEXT NOT NULL,
+    resent       INTEGER NOT NULL,
+    -- 1 until a later turn of the same history has been answered.
+    unfollowed   INTEGER NOT NULL DEFAULT 1,
+    -- The last message with its answer; both are empty until that is delivered.
+    tail         TEXT NOT NULL DEFAULT '',
+    answer       BLOB,
+    -- Eight bytes for each message before the answer.
+    marks        BLOB,
+    -- JSON: what a stored response needs to be read again.
+    terms        BLOB
+) STRICT;
+INSERT INTO "dialogues" VALUES(1,'done','','',0,1,'bbb4815ac01a894374dc0601f383ab31',X'480BEB32040D22CD',X'EEF119CD95BCAED2',NULL);
+INSERT INTO "dialogues" VALUES(2,'limited','','',0,1,'',NULL,X'90264C0FEB9626CC',NULL);
+INSERT INTO "dialogues" VALUES(3,'item-61325d8ec5dab625339c2bf9796549ca','','',0,1,'c454edf0d77b2313f8850b12dd61b9d2',X'21AFCC4A627113EE',X'69165332310BD92D',NULL);
+INSERT INTO "dialogues" VALUES(4,'item-064f8cd4aa7bea0f67948f31f438ef6c','','',0,1,'',NULL,X'DE86B148CE26F8B8',NULL);
+CREATE TABLE events (
+    sequence        INTEGER PRIMARY KEY AUTOINCREMENT,
+    -- The event's own id, if it has one.
+    id              TEXT UNIQUE,
+    -- Unix milliseconds.
+    received_at     INTEGER NOT NULL,
+    acknowledged_at INTEGER,
+    -- The JSON object; emptied when it is acknowledged.
+    body            TEXT NOT NULL
+) STRICT;
+INSERT INTO "events" VALUES(1,'build-1',1798200017609,NULL,'{"id":"build-1","ok":true}');
+CREATE TABLE named_values (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+INSERT INTO "named_values" VALUES('tabs','{"utility":"532371EBD0513A301F22D4EC9612078D","chats":["74A0106B0AA10D2BF6FBDFAEA2B929B4","8F623CD4EBCF7F9D783FF6331964AE11","DAA9D77B0F20CBB0C077FAA9C517B39D","A84E814FD90C32C3EC19BAB3DF77EF05"]}');
+INSERT INTO "named_values" VALUES('pacing','{"last_read":"2026-12-25T12:00:16.811568197Z","last_limit":"2026-12-25T12:00:18.105362345Z","cooldown_until":"2026-12-25T12:05:18.105362345Z"}');
+INSERT INTO "named_values" VALUES('batch_sends','["2026-12-29T13:51:20.855056401Z"]');
+INSERT INTO "named_values" VALUES('queue','{"paused":true,"seen_at":"2026-12-29T13:51:20.881732212Z"}');
+CREATE TABLE prompts (
+    operation_id TEXT PRIMARY KEY REFERENCES turns (operation_id) ON DELETE CASCADE,
+    text         TEXT NOT NULL
+) STRICT;
+INSERT INTO "prompts" VALUES('done','Hello 你好');
+INSERT INTO "prompts" VALUES('task-87c2e2472c71ade9','[System Instructions]
+Be strict.
+
+[User]
+Review');
+INSERT INTO "prompts" VALUES('limited','Refused');
+INSERT INTO "prompts" VALUES('item-61325d8ec5dab625339c2bf9796549ca','一');
+INSERT INTO "prompts" VALUES('item-064f8cd4aa7bea0f67948f31f438ef6c','two');
+CREATE TABLE sends (at INTEGER NOT NULL) STRICT;
+INSERT INTO "sends" VALUES(1798552280854622859);
+CREATE TABLE turns (
+    seq             INTEGER PRIMARY KEY AUTOINCREMENT,
+    operation_id    TEXT NOT NULL UNIQUE,
+    fingerprint     TEXT NOT NULL,
+    session         TEXT NOT NULL,
+    draft_digest    TEXT NOT NULL,
+    status          TEXT NOT NULL DEFAULT '',
+    conversation_id TEXT NOT NULL DEFAULT '',
+    prompt_id       TEXT NOT NULL DEFAULT '',
+    reached         INTEGER NOT NULL DEFAULT 1,
+    -- Unix milliseconds; NULL while the turn runs or holds its conversation.
+    settled_at      INTEGER,
+    record          TEXT NOT NULL DEFAULT '{}'
+) STRICT;
+INSERT INTO "turns" VALUES(1,'done','b9c4b0ab8c1c846f56fef6436f6778ac','','b699c01dfb7fb6b38a4b68ca707c93af','completed','06244eda-7a57-4f04-acae-3661ac96ef58','957ac890-5a03-42eb-a461-f212c8b4e5e8',1,1798200017473,'{"operation_id":"done","status":"completed","sent":"yes","options":{"project":"Notes","model":"auto","mode":"chat"},"sent_model":"gpt-6","digest":"b9c4b0ab8c1c846f56fef6436f6778ac","fingerprint":"b9c4b0ab8c1c846f56fef6436f6778ac","conversation_id":"06244eda-7a57-4f04-acae-3661ac96ef58","project_id":"g-p-00000000000000000000000000000001","tab_id":"8F623CD4EBCF7F9D783FF6331964AE11","prompt_id":"957ac890-5a03-42eb-a461-f212c8b4e5e8","answer":{"text":"Simulated answer to: Hello 你好","message_id":"6537e436-86d0-4bd6-a08f-dd9806d0c2d9","model":"gpt-6","title":"Hello 你好"},"times":{"created":"2026-12-25T12:00:16.799709128Z","started":"2026-12-25T12:00:16.81138966Z","prepared":"2026-12-25T12:00:17.423725204Z","sending":"2026-12-25T12:00:17.423752244Z","ended":"2026-12-25T12:00:17.473561351Z","delivered":"2026-12-25T12:00:17.481412114Z"}}');
+INSERT INTO "turns" VALUES(2,'task-87c2e2472c71ade9','f0db8e9470805f8b62ca36df57ce8136','agent-2e7d2c03a9507ae2','25c930a7d3f5afd342ff3d68367fa6a4','completed','ea5fba2a-95f4-4bd0-92ca-b45b4fabfca4','f05fef1e-daec-417e-b693-9dcdca24ceb3',1,1798200017602,'{"operation_id":"task-87c2e2472c71ade9","status":"completed","sent":"yes","options":{"model":"auto","mode":"chat"},"sent_model":"gpt-6","digest":"f0db8e9470805f8b62ca36df57ce8136","fingerprint":"f0db8e9470805f8b62ca36df57ce8136","system_digest":"133b78833b949f344fd349ec90127e0c","session":"agent-2e7d2c03a9507ae2","conversation_id":"ea5fba2a-95f4-4bd0-92ca-b45b4fabfca4","tab_id":"74A0106B0AA10D2BF6FBDFAEA2B929B4","prompt_id":"f05fef1e-daec-417e-b693-9dcdca24ceb3","answer":{"text":"Simulated answer to: [System Instructions]\nBe strict.\n\n[User]\nReview","message_id":"d18a6317-84b2-4b33-b986-f6a2e0b64915","model":"gpt-6","title":"[System Instructions] Be strict. [User]"},"times":{"created":"2026-12-25T12:00:17.485262774Z","started":"2026-12-25T12:00:17.486720301Z","prepared":"2026-12-25T12:00:17.560587901Z","sending":"2026-12-25T12:00:17.560610895Z","ended":"2026-12-25T12:00:17.602491293Z","delivered":"2026-12-25T12:00:17.606639941Z"}}');
+INSERT INTO "turns" VALUES(3,'limited','3b6c494062594c314d216a253447bdf7','','66b873543aebf01b33f9a69013d6ba12','failed','','dcc63e3d-7514-433b-b346-9690c61e4096',0,1798200018138,'{"operation_id":"limited","status":"failed","sent":"no","options":{"model":"auto","mode":"chat"},"sent_model":"gpt-6","digest":"3b6c494062594c314d216a253447bdf7","fingerprint":"3b6c494062594c314d216a253447bdf7","dialogue":{},"tab_id":"DAA9D77B0F20CBB0C077FAA9C517B39D","prompt_id":"dcc63e3d-7514-433b-b346-9690c61e4096","error":{"code":"rate_limit_exceeded","message":"the site reported rate_limit (status 429): Too many requests","next_step":"Wait for the cooldown to end. Do not loop.","sent":"no","operation_id":"limited","retry_at":"2026-12-25T12:05:18.105362345Z"},"times":{"created":"2026-12-25T12:00:17.612147378Z","started":"2026-12-25T12:00:17.615171229Z","prepared":"2026-12-25T12:00:18.074433719Z","sending":"2026-12-25T12:00:18.074461991Z","ended":"2026-12-25T12:00:18.138840922Z"}}');
+INSERT INTO "turns" VALUES(4,'item-61325d8ec5dab625339c2bf9796549ca','33fb054454b8fee2b9450a74014b889a','batch_9202b2c59a1e4b8b5c6bd0e3e1e9e868','51a75f4634dfa8598a0a1436da0b7764','completed','5d701a32-1c56-41ec-8cec-a2ac6713ddca','7cf9c3ab-aff3-4797-b668-3bfcb75f8ba0',1,1798552280858,'{"operation_id":"item-61325d8ec5dab625339c2bf9796549ca","status":"completed","sent":"yes","options":{"model":"auto","mode":"chat"},"unattended":true,"batch":"batch_9202b2c59a1e4b8b5c6bd0e3e1e9e868","expires":"2026-12-30T13:51:20.817431254Z","sent_model":"model-instant","digest":"33fb054454b8fee2b9450a74014b889a","fingerprint":"33fb054454b8fee2b9450a74014b889a","session":"batch_9202b2c59a1e4b8b5c6bd0e3e1e9e868","conversation_id":"5d701a32-1c56-41ec-8cec-a2ac6713ddca","tab_id":"tab-1","prompt_id":"7cf9c3ab-aff3-4797-b668-3bfcb75f8ba0","answer":{"text":"Simulated answer to: 一","message_id":"1ad9f817-8a2a-4a57-a53a-7e9ab978c56a","model":"model-instant","title":"一"},"times":{"created":"2026-12-29T13:51:20.85142862Z","started":"2026-12-29T13:51:20.854587002Z","prepared":"2026-12-29T13:51:20.854603964Z","sending":"2026-12-29T13:51:20.854622769Z","ended":"2026-12-29T13:51:20.858911336Z","delivered":"2026-12-29T13:51:20.863105096Z"}}');
+INSERT INTO "turns" VALUES(5,'item-064f8cd4aa7bea0f67948f31f438ef6c','5149d6201aecb6fdc304e43ae48dddbe','batch_9202b2c59a1e4b8b5c6bd0e3e1e9e868','3fc4ccfe745870e2c0d99f71f30ff065','queued','','',1,NULL,'{"operation_id":"item-064f8cd4aa7bea0f67948f31f438ef6c","status":"queued","sent":"no","options":{"model":"auto","mode":"chat"},"unattended":true,"batch":"batch_9202b2c59a1e4b8b5c6bd0e3e1e9e868","expires":"2026-12-30T13:51:20.817431254Z","digest":"5149d6201aecb6fdc304e43ae48dddbe","fingerprint":"5149d6201aecb6fdc304e43ae48dddbe","session":"batch_9202b2c59a1e4b8b5c6bd0e3e1e9e868","dialogue":{},"times":{"created":"2026-12-29T13:51:20.851442567Z"}}');
+CREATE INDEX turns_by_fingerprint ON turns (fingerprint);
+CREATE INDEX turns_by_session ON turns (session);
+CREATE INDEX turns_by_draft ON turns (draft_digest);
+CREATE INDEX turns_by_status ON turns (status);
+CREATE INDEX turns_by_conversation ON turns (conversation_id);
+CREATE INDEX turns_by_prompt ON turns (prompt_id);
+CREATE INDEX turns_by_settled ON turns (settled_at);
+CREATE INDEX sends_by_time ON sends (at);
+CREATE INDEX events_by_acknowledged ON events (acknowledged_at);
+CREATE INDEX dialogues_by_tail ON dialogues (tail, thread, unfollowed);
+CREATE INDEX dialogues_by_thread ON dialogues (thread);
+CREATE TRIGGER agent_keeps_conversation AFTER UPDATE OF conversation_id ON turns WHEN NEW.conversation_id != ''
+BEGIN
+    UPDATE agents SET conversation_id = NEW.conversation_id
+    WHERE id = NEW.session AND conversation_id != NEW.conversation_id
+        AND NOT EXISTS (SELECT 1 FROM turns WHERE session = NEW.session AND seq > NEW.seq);
+END;
+CREATE INDEX batch_items_by_outcome ON batch_items (batch_id, outcome);
+CREATE INDEX batch_items_by_finish ON batch_items (batch_id, finished);
+DELETE FROM "sqlite_sequence";
+INSERT INTO "sqlite_sequence" VALUES('turns',5);
+INSERT INTO "sqlite_sequence" VALUES('events',1);
+INSERT INTO "sqlite_sequence" VALUES('batches',1);
+COMMIT;
+PRAGMA user_version = 5;
