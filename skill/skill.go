@@ -1,7 +1,7 @@
 // Package skill embeds the agent skill, so that the binary alone can install it.
 package skill
 
-import _ "embed"
+import "embed"
 
 // Name is the skill's name, and that of its folder.
 const Name = "chatgpt-web"
@@ -10,3 +10,8 @@ const Name = "chatgpt-web"
 //
 //go:embed SKILL.md
 var Text []byte
+
+// Files is the skill's whole folder: SKILL.md, and the references that an agent reads only when it needs them.
+//
+//go:embed SKILL.md references
+var Files embed.FS

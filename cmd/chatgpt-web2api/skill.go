@@ -17,7 +17,7 @@ import (
 func skillCommand() *cobra.Command {
 	var force bool
 	install := &cobra.Command{
-		Use: "install DIR", Args: cobra.ExactArgs(1), Short: "Write the skill to DIR/" + skill.Name + "/SKILL.md",
+		Use: "install DIR", Args: cobra.ExactArgs(1), Short: "Write the skill to DIR/" + skill.Name,
 		Example: "  chatgpt-web2api skill install ~/.claude/skills",
 		RunE: func(command *cobra.Command, args []string) error {
 			path, err := installSkill(args[0], force)
@@ -27,7 +27,7 @@ func skillCommand() *cobra.Command {
 			return err
 		},
 	}
-	install.Flags().BoolVar(&force, "force", false, "replace a SKILL.md that differs")
+	install.Flags().BoolVar(&force, "force", false, "replace files that differ")
 	command := &cobra.Command{Use: "skill", Short: "Install the skill that teaches an agent to work with a ChatGPT conversation"}
 	command.AddCommand(withJSON(install))
 	return command
@@ -45,16 +45,38 @@ func installSkill(dir string, force bool) (string, error) {
 	if filepath.Base(dir) != skill.Name {
 		dir = filepath.Join(dir, skill.Name)
 	}
-	path := filepath.Join(dir, "SKILL.md")
-	switch installed, err := os.ReadFile(path); {
+	contents := map[string][]byte{}
+	err = fs.WalkDir(skill.Files, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		path := filepath.Join(dir, filepath.FromSlash(name))
+		if contents[path], err = skill.Files.ReadFile(name); err != nil || force {
+			return err
+		}
+		return checkUnedited(path, contents[path])
+	})
+	if err != nil {
+		return "", err
+	}
+	for path, content := range contents {
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return "", err
+		}
+		if err := os.WriteFile(path, content, 0o644); err != nil {
+			return "", err
+		}
+	}
+	return filepath.Join(dir, "SKILL.md"), nil
+}
+
+func checkUnedited(path string, ours []byte) error {
+	installed, err := os.ReadFile(path)
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
-	case err != nil:
-		return "", err
-	case !force && !bytes.Equal(installed, skill.Text):
-		return "", fmt.Errorf("%s is a different version, or has been edited; to replace it, add --force", path)
+		return nil
+	case err == nil && !bytes.Equal(installed, ours):
+		return fmt.Errorf("%s is a different version, or has been edited; to replace it, add --force", path)
 	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return "", err
-	}
-	return path, os.WriteFile(path, skill.Text, 0o644)
+	return err
 }

@@ -142,13 +142,12 @@ func checkNamesInDocuments(t *testing.T, tools []obj) {
 	for _, code := range errcode.All() {
 		known[string(code)] = true
 	}
-	skill := filepath.Join(repoRoot, "skill", "SKILL.md")
-	for _, pattern := range []string{"skill/*.md", "*.md", "docs/*.md", "examples/*.md"} {
+	for _, pattern := range []string{"skill/*.md", "skill/references/*.md", "*.md", "docs/*.md", "examples/*.md"} {
 		for _, path := range must(filepath.Glob(filepath.Join(repoRoot, pattern))) {
-			text := string(must(os.ReadFile(path)))
+			text, inSkill := string(must(os.ReadFile(path))), strings.HasPrefix(pattern, "skill/")
 			for _, call := range writtenCall.FindAllStringSubmatch(text, -1) {
 				has, isTool := arguments[call[1]]
-				if !isTool && (path == skill || toolLike.MatchString(call[1])) {
+				if !isTool && (inSkill || toolLike.MatchString(call[1])) {
 					t.Errorf("%s calls %s, which is not a tool", path, call[1])
 				}
 				for _, param := range writtenParam.FindAllStringSubmatch(call[2], -1) {
@@ -158,7 +157,7 @@ func checkNamesInDocuments(t *testing.T, tools []obj) {
 				}
 			}
 			for _, word := range quotedWord.FindAllStringSubmatch(text, -1) {
-				if !known[word[1]] && !namePattern.MatchString(word[1]) && (path == skill || toolLike.MatchString(word[1])) {
+				if !known[word[1]] && !namePattern.MatchString(word[1]) && (inSkill || toolLike.MatchString(word[1])) {
 					t.Errorf("%s names %s, which no tool has", path, word[1])
 				}
 			}

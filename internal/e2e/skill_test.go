@@ -75,6 +75,10 @@ func TestInstallingTheSkill(t *testing.T) {
 	install(0, dir, "--force")
 	text := string(must(os.ReadFile(path)))
 	equal(t, "the installed skill", text, string(must(os.ReadFile(filepath.Join(repoRoot, "skill", "SKILL.md")))))
+	reference := filepath.Join(dir, "chatgpt-web", "references", "errors.md")
+	reply{t: t, text: string(must(os.ReadFile(reference)))}.says("rate_limit_exceeded")
+	check(t, os.WriteFile(reference, []byte("my edits"), 0o600))
+	install(1, dir)
 
 	var head struct{ Name, Description string }
 	check(t, yaml.Unmarshal([]byte(strings.Split(text, "---\n")[1]), &head))

@@ -19,7 +19,7 @@ var (
 )
 
 func TestRelativeLinksAndAnchorsResolve(t *testing.T) {
-	for _, pattern := range []string{"*.md", "docs/*.md", "examples/*.md", "skill/*.md"} {
+	for _, pattern := range []string{"*.md", "docs/*.md", "examples/*.md", "skill/*.md", "skill/references/*.md"} {
 		for _, page := range pages(t, pattern) {
 			for _, match := range link.FindAllStringSubmatch(prose(t, page), -1) {
 				if strings.Contains(match[1], "://") {

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"chatgpt-web2api/api/internal/contract"
-	"chatgpt-web2api/api/internal/tokens"
+	"chatgpt-web2api/internal/tokens"
 	"chatgpt-web2api/internal/turn"
 	"chatgpt-web2api/internal/view"
 )

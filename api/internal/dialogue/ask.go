@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"chatgpt-web2api/api/internal/contract"
-	"chatgpt-web2api/api/internal/tokens"
 	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/tokens"
 	"chatgpt-web2api/internal/turn"
 )
 
