@@ -43,6 +43,15 @@ func TestAnOverflowHasTheCodeThatClientsActOn(t *testing.T) {
 	}
 }
 
+func TestAnOverflowAfterTheSendIsStillA400(t *testing.T) {
+	r := newRig(t, setup{})
+	r.Reply(sim.Reply{Text: "unsaid", Failure: &sim.Failure{Form: sim.FailSlot, Code: "input_too_large", Message: "Too long"}})
+	for range 2 {
+		r.Chat("a").Fails(400, "context_length_exceeded", "yes").Want(400, "error.reason", "prompt_too_long")
+	}
+	r.Sent("a")
+}
+
 func TestAliasPatternsAndTheLocalModel(t *testing.T) {
 	r := newRig(t, setup{config: func(cfg *config.Config) {
 		cfg.LocalHousekeeping = false

@@ -44,6 +44,7 @@ func TestNoOldPartEndsAChat(t *testing.T) {
 		{"messages", obj{"role": "assistant", "function_call": obj{"name": "w", "arguments": "{}"}}, `{"name":"w","arguments":{}}`, ""},
 		{"messages", saying("model", []obj{{"type": "thinking", "thinking": "Hm"}, {"type": "text", "text": "Hi"}}), "[Assistant]\nHi\n", ""},
 		{"input", obj{"type": "compaction", "encrypted_content": "gAAA"}, "", "compaction"},
+		{"input", obj{"type": "configuration_update", "reasoning": obj{"effort": "utmost"}}, "", "utmost"},
 		{"input", obj{"type": "item_reference", "id": "msg_gone"}, "", "msg_gone"},
 		{"input", obj{"type": "future", "name": obj{}}, "", "wrong type"},
 		{"input", obj{"type": "additional_tools", "tools": []obj{{"type": "local_shell"}}}, "", "local_shell"},

@@ -34,11 +34,10 @@ func newWorkplace(t *testing.T, env ...string) workplace {
 	return w
 }
 
-func (w workplace) write(name, text string) string {
+func (w workplace) write(name, text string) {
 	path := filepath.Join(w.folder, name)
 	check(w.t, os.MkdirAll(filepath.Dir(path), 0o700))
 	check(w.t, os.WriteFile(path, []byte(text), 0o600))
-	return path
 }
 
 func (w workplace) run(program string, args ...string) (string, error) {

@@ -10,6 +10,7 @@ import (
 	"chatgpt-web2api/api/internal/contract"
 	"chatgpt-web2api/api/internal/dialogue"
 	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/turn"
 )
 
 // inputItem is one item of a request's input.
@@ -86,7 +87,11 @@ func (in *input) message(param string, item *inputItem) (none dialogue.Message, 
 		in.tools = append(in.tools, tools...)
 		return none, nil
 	case kind == "configuration_update":
-		in.ask.Base.Options.Effort = cmp.Or(item.Reasoning.Effort, in.ask.Base.Options.Effort)
+		if effort := item.Reasoning.Effort; turn.TierNamed(effort) != "" {
+			in.ask.Base.Options.Effort = effort
+		} else if effort != "" {
+			return skipped(errcode.Invalid(param, "%s names the effort %.40q, which the site does not have", param, effort)), nil
+		}
 		return none, nil
 	case kind == "reasoning" || kind == "web_search_call" || kind == "tool_search_call":
 		return none, nil
