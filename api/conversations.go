@@ -29,6 +29,11 @@ func (h *accountHandlers) exportConversation(ctx context.Context, c *gin.Context
 	return export.File, export.Freshness, err
 }
 
+func (h *accountHandlers) conversationFile(ctx context.Context, c *gin.Context, _ bool) (site.File, cache.Freshness, error) {
+	file, err := h.account.ConversationFile(ctx, c.Param("id"), c.Param("file"))
+	return file, cache.Freshness{}, err
+}
+
 func (h *accountHandlers) listConversations(ctx context.Context, q *query, window paging.Window) (chatListing, error) {
 	archived := q.boolean("archived")
 	if q.err != nil {

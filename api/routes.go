@@ -74,6 +74,7 @@ func (s *server) daemonOperations() []operation {
 		{route: "GET /v1/conversations/find", handler: r.accountRoute(accounts.findConversation), summary: "Find one conversation's id", query: reads + " query", reply: anyJSON},
 		{route: "GET /v1/conversations/{id}", handler: r.accountRoute(accounts.getConversation), summary: "Read a conversation", query: paged + " tail:integer cursor max_inline_bytes:integer", reply: account.ConversationPage{}},
 		{route: "GET /v1/conversations/{id}/export", handler: r.documentRoute(accounts.exportConversation), summary: "Download a conversation", query: reads + " format", reply: binary},
+		{route: "GET /v1/conversations/{id}/files/{file}", handler: r.documentRoute(accounts.conversationFile), summary: "Download a conversation's picture or attachment", query: waits, reply: binary},
 		{route: "PATCH /v1/conversations/{id}", handler: bodyRoute(r, accounts.changeConversation), summary: "Rename or archive a conversation", query: waits, body: conversationChange{}, reply: changed},
 		{route: "DELETE /v1/conversations/{id}", handler: r.deleteRoute(core.Account.DeleteConversation), summary: "Delete a conversation", query: waits, reply: changed},
 		{route: "GET /v1/projects", handler: listRoute(r, plainList(core.Account.Projects)), summary: "List projects", query: paged, reply: page[account.Project]{}},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -34,13 +35,13 @@ func exportCommand() *cobra.Command {
 			"so you can run it again to resume after an interruption, or to update the folder.",
 		Example: `  chatgpt-web2api export "Trip plan" --out trip.md
   chatgpt-web2api export --project Notes --out notes
-  chatgpt-web2api export --all --format json`,
+  chatgpt-web2api export --all --format notes`,
 		Args: e.checkArguments, ValidArgsFunction: cobra.NoFileCompletions,
 	}, e.run))
 	flags := command.Flags()
 	flags.StringVar(&e.project, "project", "", "export this project's chats: a name, id or URL")
 	flags.BoolVar(&e.all, "all", false, "export every chat, archived ones and those in projects included")
-	flags.StringVar(&e.format, "format", account.FormatMarkdown, "markdown or json")
+	flags.StringVar(&e.format, "format", account.FormatMarkdown, "markdown, json, or notes: Markdown with front matter and pictures, in a folder for each project")
 	e.out.addFlag(command, "the file for one chat, or the folder for --project or --all (default \""+defaultExportFolder+"\")")
 	return command
 }
@@ -56,7 +57,7 @@ func (e *exporter) checkArguments(_ *cobra.Command, args []string) error {
 	case chosen != 1:
 		return errors.New("give one conversation (in quotes if it has spaces), or --project, or --all")
 	case export.Extensions[e.format] == "":
-		return fmt.Errorf("--format must be markdown or json, not %q", e.format)
+		return fmt.Errorf("--format must be markdown, notes or json, not %q", e.format)
 	}
 	return nil
 }
@@ -94,7 +95,11 @@ func (e *exporter) oneChat(chats export.Exporter, name string) error {
 		chats.Format = account.FormatJSON
 	}
 	ctx := e.command.Context()
-	document, err := chats.Chat(ctx, func() (string, error) { return findConversation(ctx, chats.Daemon, name) })
+	pictureFolder := ""
+	if e.out.isSet() && chats.Format == export.FormatNotes {
+		pictureFolder = filepath.Dir(string(e.out.path))
+	}
+	document, err := chats.Chat(ctx, pictureFolder, func() (string, error) { return findConversation(ctx, chats.Daemon, name) })
 	if err != nil {
 		return err
 	}

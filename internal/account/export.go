@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"chatgpt-web2api/internal/cache"
+	"chatgpt-web2api/internal/chatgpt"
 	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/site"
 )
@@ -22,6 +23,24 @@ type Export struct {
 	site.File
 	Messages int
 	cache.Freshness
+}
+
+// Document is a whole conversation in the JSON format.
+type Document struct {
+	ID         string    `json:"id"`
+	Title      string    `json:"title"`
+	GizmoID    *string   `json:"gizmo_id"`
+	CreateTime string    `json:"create_time,omitempty"`
+	UpdateTime string    `json:"update_time,omitempty"`
+	Messages   []Message `json:"messages"`
+	Pictures   []Picture `json:"pictures,omitempty"`
+}
+
+// Picture is an attached or generated picture, which ConversationFile can fetch.
+type Picture struct {
+	ID        string `json:"id"`
+	Name      string `json:"name,omitempty"`
+	MessageID string `json:"message_id"`
 }
 
 // Export returns all of the conversation that q names, or an error: never a part.
@@ -47,28 +66,29 @@ func (s *Service) Export(ctx context.Context, q ConversationQuery, format string
 		export.File = site.File{Name: id + ".md", MimeType: "text/markdown; charset=utf-8", Data: Markdown(t.Messages)}
 		return export, nil
 	}
-	var document bytes.Buffer
-	encoder := json.NewEncoder(&document)
+	document := Document{
+		ID: id, Title: t.Title, GizmoID: orNull(t.GizmoID), CreateTime: stamp(t.Created), UpdateTime: stamp(t.Updated), Messages: t.Messages,
+	}
+	for _, m := range t.Messages {
+		document.Pictures = append(document.Pictures, m.pictures...)
+	}
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	err = encoder.Encode(struct {
-		ID       string    `json:"id"`
-		Title    string    `json:"title"`
-		GizmoID  *string   `json:"gizmo_id"`
-		Messages []Message `json:"messages"`
-	}{id, t.Title, orNull(t.GizmoID), t.Messages})
-	export.File = site.File{Name: id + ".json", MimeType: "application/json", Data: document.Bytes()}
+	err = encoder.Encode(document)
+	export.File = site.File{Name: id + ".json", MimeType: "application/json", Data: encoded.Bytes()}
 	return export, err
 }
 
-// Markdown puts each message under a heading that names its role.
-func Markdown(messages []Message) []byte {
-	var document bytes.Buffer
-	for _, m := range messages {
-		fmt.Fprintf(&document, "## %s\n\n%s\n\n", m.Role, m.Content)
-		for _, name := range m.Files {
-			fmt.Fprintf(&document, "[file: %s]\n\n", name)
-		}
+// ConversationFile returns a picture or an attachment of a conversation, by the file's id.
+func (s *Service) ConversationFile(ctx context.Context, conversation, fileID string) (site.File, error) {
+	id, err := conversationID(conversation)
+	if err != nil {
+		return site.File{}, err
 	}
-	return document.Bytes()
+	if !site.IsID(fileID) {
+		return site.File{}, errcode.Invalid("file", "file must be an id from the pictures of a JSON export; got %.80q", fileID)
+	}
+	return s.site.Download(ctx, site.FileLocation{FileRef: chatgpt.FileRef{ID: fileID}, ConversationID: id})
 }

@@ -49,14 +49,14 @@ func (s *Service) noteExchange(t *turn.Turn) {
 		},
 	}
 	if !t.Continued && answer.Title != "" {
-		s.cache.Put(key, transcript{Title: answer.Title, GizmoID: t.GizmoID(), Messages: exchange})
+		s.cache.Put(key, transcript{Title: answer.Title, GizmoID: t.GizmoID(), Created: t.Times.Sending, Updated: t.Times.Ended, Messages: exchange})
 		return
 	}
 	cache.Revise(s.cache, key, len(t.Prompt)+len(answer.Text)+cache.EntryBytes, func(known transcript) (transcript, bool) {
 		if !known.endsWithAnswerTo(t.PreviousPromptID) {
 			return known, false
 		}
-		known.Messages = slices.Concat(known.Messages, exchange)
+		known.Messages, known.Updated = slices.Concat(known.Messages, exchange), t.Times.Ended
 		return known, true
 	})
 }

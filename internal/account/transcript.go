@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
+	"time"
 
 	"chatgpt-web2api/internal/cache"
 	"chatgpt-web2api/internal/chatgpt"
@@ -21,6 +23,8 @@ type Message struct {
 	Files      []string `json:"files,omitempty" jsonschema:"Names of attached or generated files"`
 	Warning    string   `json:"warning,omitempty" jsonschema:"Set when content has placeholders for things that only the site can show"`
 	Part       *Part    `json:"part,omitempty" jsonschema:"Set when content is only these bytes of a longer message"`
+
+	pictures []Picture
 }
 
 // Part is a range of a message's bytes.
@@ -32,9 +36,10 @@ type Part struct {
 
 // transcript is a conversation from its end, as far back as it has been read.
 type transcript struct {
-	Title, GizmoID string
-	Archived       bool
-	Messages       []Message
+	Title, GizmoID   string
+	Archived         bool
+	Created, Updated time.Time
+	Messages         []Message
 	// older asks the site for the messages before these.
 	older string
 }
@@ -45,14 +50,33 @@ func showMessage(m chatgpt.Message) Message {
 	shown := Message{Role: m.Role, Content: m.Text, ID: m.ID, CreateTime: stamp(m.Created), Model: m.Model, Unfinished: !m.Finished, Warning: m.Warning}
 	for _, file := range m.Attachments {
 		shown.Files = append(shown.Files, cmp.Or(file.Name, file.ID))
+		// Only a picture can be attached without a name.
+		if file.Name == "" || strings.HasPrefix(file.MimeType, "image/") {
+			shown.pictures = append(shown.pictures, Picture{file.ID, file.Name, m.ID})
+		}
 	}
 	for _, file := range m.Files {
 		shown.Files = append(shown.Files, cmp.Or(file.Name, file.ID))
+		if file.SandboxPath == "" {
+			shown.pictures = append(shown.pictures, Picture{file.ID, file.Name, m.ID})
+		}
 	}
 	return shown
 }
 
 func (m Message) identity() string { return m.ID }
+
+// longestAnswer is how long an answer, such as deep research, is taken to run at most.
+const longestAnswer = 2 * time.Hour
+
+// AwaitsAnswer reports whether a chat's last answer may still have been running when it was read.
+func AwaitsAnswer(messages []Message, updated, readAt time.Time) bool {
+	if len(messages) == 0 || readAt.Sub(updated) > longestAnswer {
+		return false
+	}
+	last := messages[len(messages)-1]
+	return last.Role == "user" || last.Unfinished
+}
 
 func (s *Service) transcriptSource(id string) cache.Source[transcript] {
 	return cache.Source[transcript]{Key: transcriptsKey + id, TTL: cache.ShortTTL, Next: func(ctx context.Context, have transcript) (transcript, bool, error) {
@@ -62,7 +86,7 @@ func (s *Service) transcriptSource(id string) cache.Source[transcript] {
 				return have, false, err
 			}
 			return transcript{
-				Title: latest.Title, GizmoID: latest.GizmoID, Archived: latest.Archived,
+				Title: latest.Title, GizmoID: latest.GizmoID, Archived: latest.Archived, Created: latest.Created, Updated: latest.Updated,
 				Messages: mapped(latest.Messages(), showMessage), older: latest.OlderCursor,
 			}, latest.OlderCursor != "", nil
 		}

@@ -256,12 +256,12 @@ func TestListingsAndAnExportThatResumes(t *testing.T) {
 	for _, entry := range must(os.ReadDir(folder)) {
 		names = append(names, entry.Name())
 	}
-	equal(t, "the files", strings.Join(names, " "), "CON-a-b-c-31m"+strings.Repeat("茶", 29)+"_"+odd+".md Green-tea_"+sim.TeaChat+
+	equal(t, "the files", strings.Join(names, " "), ".chatgpt-web2api-export CON-a-b-c-31m"+strings.Repeat("茶", 29)+"_"+odd+".md Green-tea_"+sim.TeaChat+
 		".md Meeting-outline_"+sim.NotesChat+".md Old-shopping-list_"+sim.ArchivedChat+".md Trip-plan_"+sim.TripChat+".md")
 
 	must(r.site.AddMessages(sim.TeaChat, "", sim.Message{Role: "user", Text: "And for black tea?"}))
 	r.shell("export", "--all", "--out", folder).want(0).says("1 chat written", "4 already up to date")
-	reply{t: t, text: string(must(os.ReadFile(filepath.Join(folder, names[1]))))}.says("About 80 °C.", "And for black tea?")
+	reply{t: t, text: string(must(os.ReadFile(filepath.Join(folder, names[2]))))}.says("About 80 °C.", "And for black tea?")
 
 	r.intercept("/conversation/"+sim.NotesChat, always(500, `{"detail":"broken"}`))
 	r.shell("export", "--project", "Notes", "--format", "json", "--out", folder, "--json").want(1, "failed.0.id", sim.NotesChat)

@@ -4,11 +4,14 @@ package export
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"os"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,8 +29,11 @@ const (
 	barColumns  = 20
 )
 
+// FormatNotes is Markdown with front matter and pictures, in a folder for each project.
+const FormatNotes = "notes"
+
 // Extensions has the file extension of each format.
-var Extensions = map[string]string{account.FormatMarkdown: ".md", account.FormatJSON: ".json"}
+var Extensions = map[string]string{account.FormatMarkdown: ".md", FormatNotes: ".md", account.FormatJSON: ".json"}
 
 // Progress shows the user how an export is going.
 type Progress interface {
@@ -43,10 +49,14 @@ type Exporter struct {
 	Daemon   *client.Client
 	Format   string
 	Progress Progress
+
+	// projects has the projects' names by id, once they have been listed.
+	projects map[string]string
 }
 
 // Chat returns one whole chat. find gives its id, and is repeated after a rate limit.
-func (e *Exporter) Chat(ctx context.Context, find func() (id string, err error)) ([]byte, error) {
+// Pictures are saved in pictureFolder, unless that is "".
+func (e *Exporter) Chat(ctx context.Context, pictureFolder string, find func() (id string, err error)) ([]byte, error) {
 	var id string
 	err := e.retryAfterCooldown("Finding the conversation", func(bool) (err error) {
 		id, err = find()
@@ -55,19 +65,31 @@ func (e *Exporter) Chat(ctx context.Context, find func() (id string, err error))
 	if err != nil {
 		return nil, err
 	}
-	document, _, err := e.read(ctx, "Reading the conversation", id)
-	return document, err
+	chat, err := e.read(ctx, "Reading the conversation", account.ConversationSummary{ID: id})
+	if err != nil {
+		return nil, err
+	}
+	if pictureFolder == "" {
+		return e.render(ctx, chat, nil, "")
+	}
+	root, err := os.OpenRoot(pictureFolder)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	return e.render(ctx, chat, root, ".")
 }
 
 // ToFolder writes a project's chats, or with no project every chat, and skips
 // those that the folder has unchanged. Unless the folder cannot be opened, it
 // returns a result even with an error.
-func (e *Exporter) ToFolder(ctx context.Context, path, project string) (*Result, error) {
-	target, err := openFolder(path, Extensions[e.Format])
+func (e *Exporter) ToFolder(ctx context.Context, folderPath, project string) (*Result, error) {
+	target, err := openFolder(folderPath, e.Format)
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Folder: path, Written: []string{}, Failed: []Failure{}}
+	defer target.close()
+	result := &Result{Folder: folderPath, Written: []string{}, Failed: []Failure{}}
 	chats, err := e.chats(ctx, project)
 	if err != nil {
 		return result, err
@@ -97,7 +119,7 @@ type Failure struct {
 func (e *Exporter) chats(ctx context.Context, project string) (chats []account.ConversationSummary, err error) {
 	lists := []url.Values{{"project_id": {project}}}
 	if project == "" {
-		projects, err := readWhole[account.Project](ctx, e, "projects", url.Values{})
+		projects, err := e.listProjects(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -119,6 +141,18 @@ func (e *Exporter) chats(ctx context.Context, project string) (chats []account.C
 		}
 	}
 	return chats, nil
+}
+
+func (e *Exporter) listProjects(ctx context.Context) ([]account.Project, error) {
+	projects, err := readWhole[account.Project](ctx, e, "projects", url.Values{})
+	if err != nil {
+		return nil, err
+	}
+	e.projects = map[string]string{}
+	for _, project := range projects {
+		e.projects[project.ID] = project.Name
+	}
+	return projects, nil
 }
 
 func readWhole[T any](ctx context.Context, e *Exporter, what string, query url.Values) (items []T, err error) {
@@ -149,7 +183,7 @@ func (e *Exporter) save(ctx context.Context, chats []account.ConversationSummary
 		done := result.UpToDate + i
 		filled := barColumns * done / len(chats)
 		bar := fmt.Sprintf("[%s%s] %d/%d", strings.Repeat("#", filled), strings.Repeat("-", barColumns-filled), done, len(chats))
-		document, readAt, err := e.read(ctx, bar+" "+chat.Title, chat.ID)
+		name, err := e.saveOne(ctx, bar+" "+chat.Title, chat, target)
 		if failure, ok := errors.AsType[*errcode.Error](err); ok && concernsOneChat(failure) {
 			result.Failed = append(result.Failed, Failure{chat.ID, failure})
 			e.Progress.Warn(fmt.Sprintf("%s (%s): %s", chat.Title, chat.ID, failure.Message))
@@ -158,28 +192,74 @@ func (e *Exporter) save(ctx context.Context, chats []account.ConversationSummary
 		if err != nil {
 			return err
 		}
-		name, err := target.write(chat, document, readAt)
-		if err != nil {
-			return err
-		}
 		result.Written = append(result.Written, name)
 	}
 	return nil
+}
+
+func (e *Exporter) saveOne(ctx context.Context, doing string, listed account.ConversationSummary, target *folder) (name string, err error) {
+	chat, err := e.read(ctx, doing, listed)
+	if err != nil {
+		return "", err
+	}
+	project, err := e.projectOf(ctx, chat)
+	if err != nil {
+		return "", err
+	}
+	if name, err = target.place(listed, project); err != nil {
+		return "", err
+	}
+	document, err := e.render(ctx, chat, target.root, path.Dir(name))
+	if err != nil {
+		return "", err
+	}
+	kept, err := target.write(name, listed, chat, document)
+	if kept != "" {
+		e.Progress.Warn(fmt.Sprintf("%s may have had your edits, so it was kept as %s", name, kept))
+	}
+	return name, err
+}
+
+// render returns a chat's file. Its pictures go to a folder inside root, unless root is nil.
+func (e *Exporter) render(ctx context.Context, chat *savedChat, root *os.Root, folder string) ([]byte, error) {
+	switch e.Format {
+	case account.FormatJSON:
+		return chat.encoded, nil
+	case account.FormatMarkdown:
+		return account.Markdown(chat.Messages), nil
+	}
+	project, err := e.projectOf(ctx, chat)
+	if err != nil {
+		return nil, err
+	}
+	pictures, err := e.savePictures(ctx, chat, root, folder)
+	if err != nil {
+		return nil, err
+	}
+	return note(chat.Document, project, pictures)
 }
 
 func concernsOneChat(failure *errcode.Error) bool {
 	return slices.Contains([]errcode.Class{errcode.ClassNotFound, errcode.ClassBadRequest, errcode.ClassSite}, failure.Code.Class())
 }
 
-// read returns a whole chat, and the time when it was read from the site.
-func (e *Exporter) read(ctx context.Context, doing, id string) (document []byte, readAt time.Time, err error) {
-	if err := turn.CheckConversationID(id); err != nil {
-		return nil, readAt, err
+// savedChat is a whole chat, as it was on the site at readAt.
+type savedChat struct {
+	account.Document
+	encoded      []byte
+	readAt       time.Time
+	lacksPicture bool
+}
+
+func (e *Exporter) read(ctx context.Context, doing string, listed account.ConversationSummary) (*savedChat, error) {
+	if err := turn.CheckConversationID(listed.ID); err != nil {
+		return nil, err
 	}
-	err = e.retryAfterCooldown(doing, func(again bool) error {
+	chat := &savedChat{}
+	err := e.retryAfterCooldown(doing, func(again bool) error {
 		// On a retry, the daemon keeps the pages that it has already read.
-		query := url.Values{"format": {e.Format}, "wait": {waitSeconds}, "fresh": {strconv.FormatBool(!again)}}
-		response, err := e.Daemon.Open(ctx, http.MethodGet, "/v1/conversations/"+id+"/export?"+query.Encode(), nil)
+		query := url.Values{"format": {account.FormatJSON}, "wait": {waitSeconds}, "fresh": {strconv.FormatBool(!again)}}
+		response, err := e.Daemon.Open(ctx, http.MethodGet, "/v1/conversations/"+listed.ID+"/export?"+query.Encode(), nil)
 		if err != nil {
 			return err
 		}
@@ -188,11 +268,14 @@ func (e *Exporter) read(ctx context.Context, doing, id string) (document []byte,
 		if err != nil {
 			return fmt.Errorf("the daemon's reply has no valid Age header: %w", err)
 		}
-		readAt = time.Now().Add(-time.Duration(age) * time.Second)
-		document, err = io.ReadAll(response.Body)
+		chat.readAt = time.Now().Add(-time.Duration(age) * time.Second)
+		chat.encoded, err = io.ReadAll(response.Body)
 		return err
 	})
-	return document, readAt, err
+	if err != nil {
+		return nil, err
+	}
+	return chat, json.Unmarshal(chat.encoded, &chat.Document)
 }
 
 // retryAfterCooldown repeats a read once a rate limit's cooldown has ended. It cannot
