@@ -192,10 +192,11 @@ func picturesAndFilesAreShown(t *testing.T) {
 	equal(t, "whether the page shows Markdown", strings.Contains(v.text("main"), "!["), false)
 
 	page, folder := "<script>alert(1)</script>", t.TempDir()
-	r.reply(sim.Reply{Text: "[page](sandbox:/mnt/data/a.html)", Files: []sim.File{{Name: "a.html", MIME: "text/html", Data: []byte(page)}}})
+	r.reply(sim.Reply{Text: "[page](sandbox:/mnt/data/a.html)", Title: page, Files: []sim.File{{Name: "a.html", MIME: "text/html", Data: []byte(page)}}})
 	id := r.submit("write")
 	check(t, v.chrome.try("", proto.BrowserSetDownloadBehavior{Behavior: proto.BrowserSetDownloadBehaviorBehaviorAllow, DownloadPath: folder}, nil))
 	v.sees(rowOf(id), "Completed")
+	v.sees("#tabs", page)
 	v.activate(rowOf(id) + " summary")
 	v.activate(rowOf(id) + " .save")
 	eventually(t, "the file is saved", func() bool {

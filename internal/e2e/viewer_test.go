@@ -134,14 +134,20 @@ func (v *viewer) press(key string, code int, text string, modifiers int) {
 
 func (v *viewer) enter() { v.press("Enter", 13, "\r", 0) }
 
+// tabTo presses Tab or Shift+Tab. It never goes past the page's end, where the focus would leave the page.
 func (v *viewer) tabTo(selector string) {
 	v.t.Helper()
 	eventually(v.t, "Tab reaches "+selector, func() bool {
-		if v.eval("document.activeElement.matches(%q)", selector) == "true" {
-			return true
+		const shift = 8
+		place := v.eval(`((target) => {
+			if (!target?.checkVisibility()) return "absent";
+			if (target === document.activeElement) return "here";
+			return document.activeElement.compareDocumentPosition(target) & Node.DOCUMENT_POSITION_PRECEDING ? "before" : "after";
+		})(document.querySelector(%q))`, selector)
+		if modifiers, shown := map[string]int{"before": shift, "after": 0}[place]; shown {
+			v.press("Tab", 9, "", modifiers)
 		}
-		v.press("Tab", 9, "", 0)
-		return false
+		return place == "here"
 	})
 }
 
