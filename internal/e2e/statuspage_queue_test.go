@@ -27,11 +27,16 @@ func longQueueLeavesRecentTurns(t *testing.T) {
 	r.sees("#recent", "earlier\nCompleted")
 	r.sees("#queue > li:last-child", "prompt-23", "#24", "sign in")
 	r.look("long-queue", 1100, "light")
+	// The turn that ended last comes first, however long it waited.
+	for _, id := range []string{"prompt-23", "prompt-0"} {
+		r.Post("/v1/turns/"+id+"/cancel", nil).Want(200)
+		r.sees("#recent > li:first-child", id)
+	}
 
 	r.activate("#cancel-all")
 	r.activate("#confirm [value=no]")
 	r.focuses("#cancel-all")
-	r.Get("/health").Want(200, "queued", 24)
+	r.Get("/health").Want(200, "queued", 22)
 	r.enter()
 	r.activate("#confirm [value=yes]")
 	r.counts("#queue > li", 0)

@@ -11,11 +11,17 @@ const stages = ["queue", "prepare", "pace", "site"];
 /** @type {Record<string, string>} */
 const tones = { completed: "good", failed: "bad", unknown: "warn", cancelled: "idle", queued: "idle" };
 
+/** @param {Turn} turn */
+const secondsOf = (turn) => stages.reduce((sum, stage) => sum + turn.seconds[stage], 0);
+
+/** @param {Turn} turn */
+const endOf = (turn) => Date.parse(turn.created) + 1000 * secondsOf(turn);
+
 /** @param {Overview} overview */
 export function showTurns(overview) {
   const { turns, health, batches } = overview;
   const [queue, recent] = [find("#queue"), find("#recent")];
-  const ended = turns.filter(hasEnded);
+  const ended = turns.filter(hasEnded).sort((a, b) => endOf(b) - endOf(a));
   const unfinished = turns.filter((turn) => !hasEnded(turn)).reverse().sort((a, b) => (a.queue_position ?? 0) - (b.queue_position ?? 0));
   // A row moves with its turn, so that an open one stays open.
   const endedIDs = new Set(ended.map((turn) => turn.operation_id));
@@ -41,7 +47,7 @@ export function showTurns(overview) {
  * @param {Overview} overview
  */
 function fillTurn(row, turn, overview) {
-  const total = stages.reduce((sum, stage) => sum + turn.seconds[stage], 0);
+  const total = secondsOf(turn);
   row.dataset.tone = tone(turn);
   write({
     ".prompt": turn.prompt_start,
@@ -93,5 +99,5 @@ function tone(turn) {
 function note(turn) {
   if (!hasEnded(turn)) return turn.answer_start && !turn.blocked_by ? "answering" : waiting(turn);
   const outcome = turn.error ? { no: "not sent", yes: "sent", unknown: "may have been sent" }[turn.sent] : turn.model;
-  return listed(moment(turn.created), turn.status === "failed" && turn.error?.code.replaceAll("_", " "), outcome);
+  return listed(moment(endOf(turn)), turn.status === "failed" && turn.error?.code.replaceAll("_", " "), outcome);
 }

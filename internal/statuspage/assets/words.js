@@ -13,7 +13,7 @@ export function duration(seconds) {
 /** @param {number} seconds */
 export const countdown = (seconds) => duration(Math.ceil(seconds));
 
-/** @param {string} stamp */
+/** @param {string | number} stamp */
 export function moment(stamp) {
   const date = new Date(stamp);
   const today = date.toDateString() === new Date().toDateString();
