@@ -54,7 +54,8 @@ func (r *rig) batchIs(id, status string) (batch Reply) {
 // linesOf reads an output or error file.
 func (r *rig) linesOf(fileID string) (lines []Reply) {
 	client := r.goClient()
-	response := must(client.Files.Content(bounded(r.T), fileID))
+	response, err := client.Files.Content(bounded(r.T), fileID)
+	check(r.T, err)
 	defer response.Body.Close()
 	for line := range bytes.Lines(must(io.ReadAll(response.Body))) {
 		result := Reply{T: r.T, Status: 200, Text: string(line)}

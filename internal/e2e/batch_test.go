@@ -59,7 +59,8 @@ func TestOfficialClientsRunABatchAcrossALimitAndAKill(t *testing.T) {
 		batch = must(goClient().Batches.Get(bounded(t), batch.ID))
 		return batch.Status == openai.BatchStatusCompleted
 	})
-	output := must(goClient().Files.Content(bounded(t), batch.OutputFileID))
+	output, err := goClient().Files.Content(bounded(t), batch.OutputFileID)
+	check(t, err)
 	defer output.Body.Close()
 	results := json.NewDecoder(output.Body)
 	for _, answer := range []string{echo("g1"), "About g2.", "About g3."} {

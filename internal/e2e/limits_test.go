@@ -118,14 +118,16 @@ func TestEachInterruptionHasItsOwnCode(t *testing.T) {
 	refuse(429, `{"detail":{"code":"model_cap_exceeded","message":"Used up","clears_in":900}}`)
 	retryAfter(t, r.chat("e").fails(429, "model_allowance_exceeded", "no"), 800, 900)
 	r.site.Script(nil)
-	r.chat("f").want(200)
+	retryAfter(t, r.chat("the same model").fails(429, "model_allowance_exceeded", "no"), 800, 900)
+	another := obj{"model": "gpt-5.6-thinking"}
+	r.chat("f", another).want(200)
 	r.get("/health").want(200, "pacing.cooldown_remaining_seconds", 0)
 
 	r.site.Set(func(f *sim.Faults) { f.ConversationFull = true })
 	r.chat("g", obj{"conversation_id": sim.TeaChat}).fails(400, "context_length_exceeded", "no").want(400, "error.reason", "conversation_full")
 
 	refuse(403, `{"detail":"Unusual activity has been detected from your device."}`)
-	r.chat("h").fails(503, "account_warning", "no")
+	r.chat("h", another).fails(503, "account_warning", "no")
 	r.chat("i").fails(503, "circuit_open", "no")
 	r.sent("a", "b", "broken", "c", "e", "f", "h")
 	equal(t, "buttons pressed", len(r.site.Presses()), 0)

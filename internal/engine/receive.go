@@ -131,7 +131,7 @@ func (r *receiver) checkFinished(s captureState) (outcome, bool) {
 // turnFailure also remembers a model that the site says is used up.
 func (r *receiver) turnFailure(failure *chatgpt.Failure) error {
 	err := r.site.RecordRefusal(pacing.Send, failure)
-	if model := r.capture.state().model; failure.Kind == chatgpt.FailModelCap && model != "" {
+	if model := r.capture.state().model; failure.Kind == chatgpt.FailModelCap && model != "" && model != turn.AutoModel {
 		r.models.RecordRefusal(model, errcode.From(err).RetryAt)
 	}
 	return err
