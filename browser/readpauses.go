@@ -63,5 +63,5 @@ func (p *readPauses) warnings() (warnings []string) {
 }
 
 func describePause(kind string, until time.Time) string {
-	return fmt.Sprintf("the site answered its own page's request for %s with 429, so reads of that kind are paused until %s", kind, until.Format(time.TimeOnly))
+	return fmt.Sprintf("the site answered its own page's request for %s with 429, so reads of that kind are paused until %s", kind, until.Format(time.RFC3339))
 }

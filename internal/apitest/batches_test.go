@@ -188,6 +188,7 @@ func TestACancelledBatchKeepsItsAnswersAndRetriesOnlyTheRest(t *testing.T) {
 	hold.Release()
 	batch := r.batchIs(id, "cancelled").Want(200, "request_counts.completed", 1, "request_counts.failed", 2)
 	r.linesOf(batch.Str("error_file_id"))[0].Want(200, "custom_id", "b", "response", nil, "error.code", "batch_cancelled")
+	r.Get("/v1/status").Want(200, "batches.0.failed", 2, "turns.0.prompt_start", "c", "turns.1", nil)
 	r.Get("/v1/batches/"+id+"/results?limit=2").Want(200, "after", 2, "has_more", true)
 
 	r.restart()

@@ -43,7 +43,7 @@ func (s *Service) Overview() (view.Overview, error) {
 }
 
 // overviewTurns returns, newest first, the turns that are unresolved and those that ended last.
-// A batch's queued items are left to its own row.
+// A batch's items are left to its own row, unless they are being answered or their outcome is unknown.
 func (s *Service) overviewTurns() ([]turn.Turn, error) {
 	unfinished := s.turns.Unfinished(func(t *turn.Turn) bool { return t.Batch == "" || t.Status != turn.Queued })
 	slices.Reverse(unfinished)
@@ -51,7 +51,7 @@ func (s *Service) overviewTurns() ([]turn.Turn, error) {
 	if err != nil {
 		return nil, err
 	}
-	ended, err := s.turns.List(turn.Query{Resolved: true, Limit: overviewTurns})
+	ended, err := s.turns.List(turn.Query{Resolved: true, NoBatches: true, Limit: overviewTurns})
 	// A turn that ends meanwhile is found twice. The later reading is kept.
 	seen := map[string]bool{}
 	turns := slices.DeleteFunc(slices.Concat(ended, unknown, unfinished), func(t turn.Turn) bool {

@@ -99,6 +99,9 @@ func TestUnattendedTurnsWaitOutACooldownInOrder(t *testing.T) {
 			expect(t, "how long it waited", time.Since(asked), 0)
 			r.Restart()
 			expect(t, "after the cooldown", sentAfter(r, time.Hour), "a b c d e f")
+			for _, id := range []string{"c", "d"} {
+				expect(t, "the cooldown counts as time in the queue", r.Stored(id).Times.Started.Before(until), false)
+			}
 		}, func(cfg *config.Config) { cfg.PaceSend = pace })
 	}
 }

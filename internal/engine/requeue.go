@@ -21,7 +21,7 @@ func (r *runner) requeue(result outcome) bool {
 	err := r.turns.commitEventually(r.active, func(t *turn.Turn) error {
 		t.Status, t.Sent, t.FoundFull = turn.Queued, errcode.SentNo, t.FoundFull || full
 		t.HeldSince, t.Progress = time.Time{}, turn.Progress{WaitingFor: turn.WaitQueue}
-		t.PromptID, t.PreviousPromptID, t.Times.Sending = "", "", time.Time{}
+		t.PromptID, t.PreviousPromptID, t.Times = "", "", turn.Times{Created: t.Times.Created}
 		return nil
 	})
 	switch {

@@ -75,9 +75,11 @@ func (s *sender) sendWhenReady(ctx context.Context) error {
 		case s.tab != nil || ctx.Err() != nil:
 			return err
 		case canWaitOut(err) && s.active.snapshot().Unattended:
+			s.forgetPreparation()
 			s.queue.waitOut(s.active.place, err, false)
 			continue
 		case errors.Is(err, errGiveWay):
+			s.forgetPreparation()
 		case !lostPage || errors.As(err, new(notReadyError)):
 			return err
 		default:
@@ -87,6 +89,11 @@ func (s *sender) sendWhenReady(ctx context.Context) error {
 		}
 		s.queue.move(s.active.place, inLine)
 	}
+}
+
+// forgetPreparation makes the coming wait count as time in the queue.
+func (s *sender) forgetPreparation() {
+	s.active.update(func(t *turn.Turn) { t.Times = turn.Times{Created: t.Times.Created} })
 }
 
 // attempt prepares a tab, waits for the pace and presses Send.

@@ -131,6 +131,9 @@ func (s *Store) Turns(query turn.Query) ([]turn.Turn, error) {
 	if query.Resolved {
 		conditions, order = append(conditions, "settled_at IS NOT NULL"), "settled_at DESC, seq DESC"
 	}
+	if query.NoBatches {
+		conditions = append(conditions, "session NOT IN (SELECT id FROM batches)")
+	}
 	if query.MaybeSent {
 		conditions = append(conditions, "reached")
 	}

@@ -14,6 +14,8 @@ type Query struct {
 	Unresolved bool
 	// Resolved selects the other turns, and orders them by their end instead of their start.
 	Resolved bool
+	// NoBatches leaves out the turns of batches.
+	NoBatches bool
 	// MaybeSent leaves out turns that ended without being sent.
 	MaybeSent bool
 	Status    Status
