@@ -23,7 +23,7 @@ var layers = [][]string{
 }
 
 func forbiddenImports() map[string][]string {
-	adapters := []string{module + "api", module + "mcp", module + "browser", module + "internal/store", module + "cmd"}
+	adapters := []string{module + "api", module + "mcp", module + "browser", module + "internal/store", module + "internal/mirror/mirrordb", module + "cmd"}
 	// net/http is allowed for the names of the site's own methods and statuses.
 	transports := []string{"github.com/gin-gonic", "github.com/mark3labs", "github.com/go-rod", "database/sql"}
 	forbidden := map[string][]string{

@@ -21,7 +21,7 @@ const (
 type Conversation struct {
 	ID, Title, GizmoID, CurrentNode string
 	Created, Updated                time.Time
-	Archived                        bool
+	Archived, Temporary             bool
 	// OlderCursor is the cursor of the previous page. It is empty when there is none.
 	OlderCursor string
 
@@ -63,6 +63,7 @@ func ParseConversation(body []byte) (*Conversation, error) {
 		Created:     timestamp(reply, "create_time"),
 		Updated:     timestamp(reply, "update_time"),
 		Archived:    flag(reply, "is_archived"),
+		Temporary:   flag(reply, "is_temporary_chat"),
 		nodes:       map[string]*node{},
 		asyncStatus: integer(reply, "async_status"),
 	}

@@ -12,11 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"modernc.org/sqlite"
-	codes "modernc.org/sqlite/lib"
-
 	"chatgpt-web2api/internal/agents"
 	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/sqlitefile"
 	"chatgpt-web2api/internal/turn"
 )
 
@@ -31,7 +29,7 @@ func Check(dir string) (unreadableRows []string, err error) {
 	if _, err := os.Stat(s.path); err != nil {
 		return nil, err
 	}
-	if s.reader, err = connect(s.path, "query_only(ON)"); err != nil {
+	if s.reader, err = sqlitefile.Connect(s.path, "query_only(ON)"); err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, s.reader.Close()) }()
@@ -81,10 +79,8 @@ func (s *Store) wrap(step string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
-		if code := failure.Code() & 0xff; code == codes.SQLITE_CORRUPT || code == codes.SQLITE_NOTADB {
-			return s.damaged(err)
-		}
+	if sqlitefile.IsDamaged(err) {
+		return s.damaged(err)
 	}
 	return fmt.Errorf("%s: %w", step, err)
 }

@@ -8,13 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
-	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 
-	_ "modernc.org/sqlite" // the database/sql driver
+	"chatgpt-web2api/internal/sqlitefile"
 )
 
 // FileName is the database's name in the state directory.
@@ -50,15 +47,15 @@ func Open(dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := createPrivate(path); err != nil {
+	if err := sqlitefile.CreatePrivate(path); err != nil {
 		return nil, err
 	}
 	s := &Store{path: path}
 	// The write before a send must survive a power cut, so synchronous is FULL.
-	if s.db, err = connect(path, "synchronous(FULL)", "foreign_keys(ON)", "secure_delete(ON)"); err != nil {
+	if s.db, err = sqlitefile.Connect(path, "synchronous(FULL)", "foreign_keys(ON)", "secure_delete(ON)"); err != nil {
 		return nil, s.wrap("open "+path, err)
 	}
-	if s.reader, err = connect(path, "query_only(ON)"); err != nil {
+	if s.reader, err = sqlitefile.Connect(path, "query_only(ON)"); err != nil {
 		return nil, errors.Join(s.wrap("open "+path, err), s.db.Close())
 	}
 	// With one connection, writers queue in Go rather than sleep in SQLite's busy handler.
@@ -68,28 +65,6 @@ func Open(dir string) (*Store, error) {
 		return nil, errors.Join(s.wrap("open "+path, err), s.Close())
 	}
 	return s, nil
-}
-
-func connect(path string, pragmas ...string) (*sql.DB, error) {
-	location := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: url.Values{
-		"_txlock": {"immediate"},
-		"_pragma": append([]string{"busy_timeout(10000)"}, pragmas...),
-	}.Encode()}
-	return sql.Open("sqlite", location.String())
-}
-
-// createPrivate creates the database file with mode 0600, which SQLite copies to its other
-// files. It never opens an existing file, because closing it would release this process's
-// locks on it.
-func createPrivate(path string) error {
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	if errors.Is(err, fs.ErrExist) {
-		return os.Chmod(path, 0o600)
-	}
-	if err != nil {
-		return err
-	}
-	return file.Close()
 }
 
 func (s *Store) migrate() error {
@@ -102,7 +77,7 @@ func (s *Store) migrate() error {
 	if err != nil {
 		return err
 	}
-	if err := s.useWAL(); err != nil || version == len(files) {
+	if err := sqlitefile.UseWAL(s.db); err != nil || version == len(files) {
 		return err
 	}
 	return s.transact(func(tx *sql.Tx) error {
