@@ -3,12 +3,14 @@ package api
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/gin-gonic/gin"
 
 	"chatgpt-web2api/api/internal/contract"
 	"chatgpt-web2api/api/internal/dialogue"
+	"chatgpt-web2api/internal/bundle"
 	"chatgpt-web2api/internal/engine"
 	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/files"
@@ -61,7 +63,7 @@ func (h *answerHandlers) begin(c *gin.Context, ask *dialogue.Ask, spec []byte) (
 		c.Header("X-Answered-Locally", "true")
 		return &answering{Answer: *local}, nil
 	}
-	request, err := ask.Request(c.Request.Header, h.files)
+	request, err := h.requestOf(ask, c.Request.Header)
 	if err != nil {
 		return nil, err
 	}
@@ -79,6 +81,15 @@ func (h *answerHandlers) begin(c *gin.Context, ask *dialogue.Ask, spec []byte) (
 		a.Warnings = ask.Warnings
 	}
 	return a, err
+}
+
+func (h *answerHandlers) requestOf(ask *dialogue.Ask, header http.Header) (_ turn.Request, err error) {
+	if ask.BundleID != "" {
+		if ask.Base.Bundle, err = bundle.Ref(h.files, ask.BundleID, ask.ResendFiles); err != nil {
+			return turn.Request{}, err
+		}
+	}
+	return ask.Request(header, h.files)
 }
 
 // answerLocally returns nil for a request that is for the site.

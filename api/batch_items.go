@@ -110,7 +110,7 @@ func (f batchFormat) Request(endpoint string, item *batches.Item) (turn.Request,
 	if err != nil {
 		return turn.Request{}, err
 	}
-	request, err := ask.Request(http.Header{}, f.answers.files)
+	request, err := f.answers.requestOf(ask, http.Header{})
 	if err != nil {
 		return request, err
 	}

@@ -60,7 +60,7 @@ func (s *server) daemonOperations() []operation {
 		{route: "GET /v1/models", handler: r.accountRoute(models.listModels), summary: "List your account's models", query: reads, reply: modelList{}},
 		{route: "GET /v1/models/{id}", handler: r.accountRoute(models.getModel), summary: "Describe a model", query: waits, reply: model{}},
 
-		{route: "GET /v1/turns", handler: r.route(turns.listTurns), summary: "List turns, newest first", query: "limit:integer status conversation_id after", reply: list[view.Turn]{}},
+		{route: "GET /v1/turns", handler: r.route(turns.listTurns), summary: "List turns, newest first", query: "limit:integer status conversation_id prefix after", reply: list[view.ListedTurn]{}},
 		{route: "GET /v1/turns/{operation_id}", handler: r.turnRoute(0, turns.collect), summary: "Read a turn, or wait for it", query: waits, reply: turn},
 		{route: "GET /v1/turns/{operation_id}/events", handler: turns.turnEvents, summary: "Stream a turn from its start", events: turnEvent{}},
 		{route: "POST /v1/turns/{operation_id}/send", handler: r.turnRoute(0, turns.sendHeld), summary: "Send a held prompt", query: waits, reply: turn},

@@ -94,11 +94,15 @@ func (h *turnHandlers) listTurns(c *gin.Context) (any, error) {
 		return nil, q.err
 	}
 	turns, err := h.turns.List(turn.Query{
-		Status: status, ConversationID: c.Query("conversation_id"), Before: c.Query("after"), Limit: limit + 1,
+		Status: status, IDPrefix: c.Query("prefix"), ConversationID: c.Query("conversation_id"), Before: c.Query("after"), Limit: limit + 1,
 	})
-	reply := list[view.Turn]{Object: "list", Data: []view.Turn{}, HasMore: len(turns) > limit}
+	reply := list[view.ListedTurn]{Object: "list", Data: []view.ListedTurn{}, HasMore: len(turns) > limit}
 	for _, t := range turns[:min(limit, len(turns))] {
-		reply.Data = append(reply.Data, view.TurnOf(&t))
+		message, err := h.turns.Message(&t)
+		if err != nil {
+			return nil, err
+		}
+		reply.Data = append(reply.Data, view.ListedTurnOf(&t, message))
 	}
 	return reply, err
 }

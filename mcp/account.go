@@ -103,7 +103,7 @@ func (s *Server) addAccountTools() {
 	})
 	add(s, tool[struct{}, view.Runtime]{
 		name: "runtime_info", title: "See which build is running", effect: looks,
-		description: "Show the daemon's version and permissions, and whether it needs a restart because its program file was replaced.",
+		description: "Show the daemon's version and permissions, and whether it needs a restart because its program file was replaced. For whether it is ready, use get_status.",
 		handle:      func(*call, struct{}) (view.Runtime, error) { return s.core.Diag.Runtime(), nil },
 	})
 }

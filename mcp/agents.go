@@ -3,6 +3,7 @@ package mcp
 import (
 	"chatgpt-web2api/internal/agents"
 	"chatgpt-web2api/internal/paging"
+	"chatgpt-web2api/internal/turn"
 	"chatgpt-web2api/internal/view"
 )
 
@@ -13,8 +14,8 @@ type agentArguments struct {
 
 type taskArguments struct {
 	agentArguments
-	Message string   `json:"message" jsonschema:"The whole task. The agent sees nothing of your own context"`
-	Files   []string `json:"files,omitempty" jsonschema:"Files to attach: absolute paths on the daemon's machine, or file ids"`
+	Message string `json:"message" jsonschema:"The whole task. The agent sees nothing of your own context"`
+	choosingFiles
 }
 
 type taskWaitArguments struct {
@@ -42,17 +43,11 @@ func (s *Server) addAgentTools() {
 			"Returns an agentId that works in any session and after a restart. Sends nothing.",
 		handle: func(_ *call, in agents.Spec) (view.Agent, error) { return s.core.Agents.Create(in) },
 	})
-	add(s, tool[taskArguments, view.Task]{
+	add(s, tool[taskArguments, sentTask]{
 		name: "web_agent_send", title: "Give a web agent a task", effect: adds, hidden: s.config.ReadOnly,
 		description: "Send a web agent its next message, and return an operation_id at once. An agent takes one task at a time. " +
 			"Continue your own work, then call web_agent_wait. Never resend.",
-		handle: func(c *call, in taskArguments) (view.Task, error) {
-			files, err := c.addFiles(in.Files)
-			if err != nil {
-				return view.Task{}, err
-			}
-			return s.core.Agents.Send(agents.Task{AgentID: in.AgentID, Message: in.Message, Files: files, RequestKey: in.RequestKey})
-		},
+		handle: (*call).sendTask,
 	})
 	add(s, tool[agentStatusArguments, view.AgentsStatus]{
 		name: "web_agent_status", title: "See the web agents", effect: looks,
@@ -78,10 +73,27 @@ func (s *Server) addAgentTools() {
 	s.addTaskTools()
 }
 
+type sentTask struct {
+	view.Task
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+func (c *call) sendTask(in taskArguments) (sentTask, error) {
+	request := turn.Request{Message: in.Message}
+	warnings, err := c.addFiles(&request, in.choosingFiles, "")
+	if err != nil {
+		return sentTask{}, err
+	}
+	task, err := c.server.core.Agents.Send(agents.Task{
+		AgentID: in.AgentID, Message: in.Message, Files: request.Options.Files, Bundle: request.Bundle, RequestKey: in.RequestKey,
+	})
+	return sentTask{task, warnings}, err
+}
+
 func (s *Server) addTaskTools() {
 	add(s, tool[taskWaitArguments, view.TaskWait]{
 		name: "web_agent_wait", title: "Wait for web agents' tasks", effect: looks,
-		description: "Wait until one of the tasks has ended, or all of them. It shows no answers: read each with web_agent_result. " +
+		description: "Wait until one of the tasks has ended, or all of them. It shows no answers: read each with web_agent_result. For any other turn, use wait_reply. " +
 			"If done is false, call again. A task that has ended ends the wait at once, so leave out those that you have read.",
 		bounds: map[string][2]float64{"timeout_seconds": {0, agents.LongestTaskWait.Seconds()}},
 		handle: func(c *call, in taskWaitArguments) (view.TaskWait, error) {
@@ -110,13 +122,13 @@ func (s *Server) addTaskTools() {
 	})
 	add(s, tool[cancelArguments, view.Task]{
 		name: "web_agent_cancel", title: "Cancel a task", effect: sets,
-		description: "Stop a task. The result's cancel field is withdrawn (never sent), stopped, or may_still_be_running. " +
+		description: "Stop a task; for any other turn, use cancel_turn. The result's cancel field is withdrawn (never sent), stopped, or may_still_be_running. " +
 			"If that field is missing, the task had already ended or is still stopping: see status.",
 		handle: func(c *call, in cancelArguments) (view.Task, error) {
 			ctx, cancel := c.within(0)
 			defer cancel()
-			turn, err := s.core.Engine.Cancel(ctx, in.OperationID)
-			return view.TaskOf(&turn), err
+			ended, err := s.core.Engine.Cancel(ctx, in.OperationID)
+			return view.TaskOf(&ended), err
 		},
 	})
 }

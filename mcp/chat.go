@@ -3,7 +3,6 @@ package mcp
 import (
 	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/turn"
-	"chatgpt-web2api/internal/view"
 )
 
 // waiting are the arguments of every tool that sends.
@@ -33,8 +32,10 @@ type chatArguments struct {
 	DeepResearch bool     `json:"deep_research,omitempty" jsonschema:"The answer is the report, which takes minutes"`
 	Image        bool     `json:"image,omitempty" jsonschema:"Make a picture"`
 	Apps         []string `json:"apps,omitempty" jsonschema:"Connected apps to use, by name"`
-	Files        []string `json:"files,omitempty" jsonschema:"Files to attach: absolute paths on the daemon's machine, or file ids"`
 	Hold         bool     `json:"hold,omitempty" jsonschema:"Type the prompt but do not send it, so that the user can check it. Then call send_held or cancel_turn"`
+	DryRun       bool     `json:"dry_run,omitempty" jsonschema:"Send nothing. List the files with their tokens, and say whether they fit. out_file gets the exact prompt"`
+	choosingFiles
+	placing
 	waiting
 }
 
@@ -48,7 +49,8 @@ const statusHeld turn.Status = "held"
 
 func (s *Server) addChatTools() {
 	add(s, tool[chatArguments, chatResult]{
-		name: "chat_completion", title: "Send a message to ChatGPT", effect: adds, hidden: s.config.ReadOnly, bounds: waitBounds, optional: true,
+		name: "chat_completion", title: "Send a message to ChatGPT", effect: adds, hidden: s.config.ReadOnly, optional: true,
+		bounds: map[string][2]float64{"timeout_seconds": waitBounds["timeout_seconds"], "max_inline_bytes": inlineBounds},
 		description: "Send one message to ChatGPT on the web and return its answer. " +
 			"If status is running, do not resend: call wait_reply with the operation_id.",
 		handle: (*call).chat, text: chatResult.text,
@@ -72,20 +74,34 @@ func (c *call) chat(in chatArguments) (chatResult, error) {
 	if in.NewConversation && in.ConversationID != "" {
 		return chatResult{}, errcode.Invalid("new_conversation", "give new_conversation or conversation_id, not both")
 	}
-	files, err := c.addFiles(in.Files)
-	if err != nil {
-		return chatResult{}, err
-	}
-	return c.send(turn.Request{
+	request := turn.Request{
 		Message: in.Message, System: in.SystemPrompt, ConversationID: in.ConversationID,
 		ContinueSession: in.ConversationID == "" && !in.NewConversation,
 		Options: turn.Options{
 			Project: in.ProjectID, IfLastMessageID: in.IfLastMessageID,
 			Model: in.Model, Effort: in.Effort, RequireModel: in.RequireModel,
 			Mode: in.Mode, Temporary: in.Temporary, WebSearch: in.WebSearch, DeepResearch: in.DeepResearch, Image: in.Image, Apps: in.Apps,
-			Files: files, Hold: in.Hold,
+			Hold: in.Hold,
 		},
-	}, in.waiting)
+	}
+	if in.DryRun {
+		return c.dryRun(request, &in)
+	}
+	if err := c.checkOutFile(in.OutFile, in.OperationID); err != nil {
+		return chatResult{}, err
+	}
+	warnings, err := c.addFiles(&request, in.choosingFiles, in.OutFile)
+	if err != nil {
+		return chatResult{}, err
+	}
+	result, err := c.send(request, in.waiting)
+	if err != nil {
+		return result, err
+	}
+	result.Warnings = append(warnings, result.Warnings...)
+	c.place(&result.shownTurn, in.placing)
+	result.alignReceipt()
+	return result, nil
 }
 
 // awaitHold returns a turn once its prompt is in the composer.
@@ -112,7 +128,10 @@ func (c *call) send(request turn.Request, how waiting) (chatResult, error) {
 	}
 	if request.Unattended {
 		shown := viewOf(&t)
-		shown.Content, shown.PartialContent, shown.Title = "", "", ""
+		shown.Content, shown.PartialContent, shown.Title, shown.Thinking, shown.Sources = "", "", "", "", nil
+		if t.Status == turn.Completed {
+			shown.NextStep = "Get the answer with wait_reply."
+		}
 		return c.server.chatResultOf(shown, &t), nil
 	}
 	await := c.await
@@ -121,28 +140,4 @@ func (c *call) send(request turn.Request, how waiting) (chatResult, error) {
 	}
 	t, err = await(t.OperationID, how.TimeoutSeconds)
 	return c.server.chatResultOf(viewOf(&t), &t), err
-}
-
-// viewOf reports every unfinished turn as running, so that a model has only one status to handle.
-func viewOf(t *turn.Turn) view.Turn {
-	shown := view.TurnOf(t)
-	if t.AwaitsApproval() {
-		shown.Status = statusHeld
-	} else if !t.Status.Ended() {
-		shown.Status = turn.Running
-	}
-	return shown
-}
-
-// answerText is the answer as a block of its own, then the ids and the state.
-func answerText(shown view.Turn) []string {
-	facts := asJSON(struct {
-		view.Turn
-		Content string    `json:"content,omitempty"`
-		Times   *struct{} `json:"times,omitempty"`
-	}{Turn: shown})
-	if shown.Content == "" {
-		return []string{facts}
-	}
-	return []string{shown.Content, facts}
 }

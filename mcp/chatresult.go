@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"errors"
 
 	"chatgpt-web2api/internal/errcode"
@@ -9,11 +10,12 @@ import (
 )
 
 // chatResult is the result of every tool that sends: a turn, or else the
-// confirmation that is wanted first. The fields after Turn are the Python tool's.
+// confirmation that is wanted first. The fields after DryRun are the Python tool's.
 type chatResult struct {
-	view.Turn
-	SendReceipt            *view.Receipt `json:"send_receipt,omitempty"`
-	DeliveryReceipt        *delivery     `json:"delivery_receipt,omitempty"`
+	shownTurn
+	DryRun                 *dryRun       `json:"dry_run,omitempty"`
+	SendReceipt            *view.Receipt `json:"send_receipt,omitempty" jsonschema:"Older: use status, sent and next_step"`
+	DeliveryReceipt        *delivery     `json:"delivery_receipt,omitempty" jsonschema:"Older: use status and sent"`
 	ReplyPersisted         *bool         `json:"reply_persisted" jsonschema:"Always null, because answers come from the site's stream and are not read again"`
 	ModelSelectionVerified bool          `json:"model_selection_verified" jsonschema:"True if you asked for a model, the page's request named it, and the site did not report using another"`
 	*errcode.Binding
@@ -26,9 +28,18 @@ type delivery struct {
 
 func (s *Server) chatResultOf(shown view.Turn, t *turn.Turn) chatResult {
 	receipt := view.ReceiptOf(t)
-	return chatResult{
-		Turn: shown, SendReceipt: &receipt, DeliveryReceipt: &delivery{receipt.OperationID, receipt.State},
+	result := chatResult{
+		shownTurn: shownTurn{Turn: shown}, SendReceipt: &receipt, DeliveryReceipt: &delivery{receipt.OperationID, receipt.State},
 		ModelSelectionVerified: s.core.Engine.ModelVerified(t),
+	}
+	result.alignReceipt()
+	return result
+}
+
+// alignReceipt makes the receipt say what the result around it says.
+func (r *chatResult) alignReceipt() {
+	if r.SendReceipt != nil {
+		r.SendReceipt.Status, r.SendReceipt.NextAction = r.Status, cmp.Or(r.NextStep, "None.")
 	}
 }
 
@@ -38,14 +49,23 @@ func unsubmitted(err error) (chatResult, error) {
 	if !ok || refusal.Binding == nil {
 		return chatResult{}, err
 	}
-	return chatResult{Binding: refusal.Binding, Turn: view.Turn{
+	return chatResult{Binding: refusal.Binding, shownTurn: shownTurn{Turn: view.Turn{
 		Status: turn.Status(refusal.Code), Sent: refusal.Sent, ConversationID: refusal.ConversationID, NextStep: refusal.Next,
-	}}, nil
+	}}}, nil
 }
 
 func (r chatResult) text() []string {
 	if r.Binding != nil {
 		return []string{asJSON(r)}
 	}
-	return answerText(r.Turn)
+	if r.DryRun != nil {
+		return []string{asJSON(struct {
+			Status turn.Status  `json:"status"`
+			Sent   errcode.Sent `json:"sent"`
+			*dryRun
+			savedFile
+			Warnings []string `json:"warnings,omitempty"`
+		}{r.Status, r.Sent, r.DryRun, r.savedFile, r.Warnings})}
+	}
+	return answerText(r.shownTurn)
 }

@@ -4,13 +4,11 @@ import (
 	"encoding/base64"
 	"io"
 	"path/filepath"
-	"strings"
 	"unicode/utf8"
 
 	protocol "github.com/mark3labs/mcp-go/mcp"
 
 	"chatgpt-web2api/internal/errcode"
-	"chatgpt-web2api/internal/files"
 	"chatgpt-web2api/internal/turn"
 	"chatgpt-web2api/internal/view"
 )
@@ -34,7 +32,13 @@ type withFiles interface{ inlineFiles() []turn.File }
 
 func (r chatResult) inlineFiles() []turn.File { return picturesOf(r.Turn) }
 
-func (r waitResult) inlineFiles() []turn.File { return picturesOf(append(r.Turns, r.Turn)...) }
+func (r waitResult) inlineFiles() []turn.File {
+	var views []view.Turn
+	for _, shown := range r.Turns {
+		views = append(views, shown.Turn)
+	}
+	return picturesOf(append(views, r.Turn)...)
+}
 
 func (r fileResult) inlineFiles() []turn.File {
 	if r.Path != "" {
@@ -115,40 +119,4 @@ func (s *Server) fileContents(result any) (contents []protocol.Content) {
 		}
 	}
 	return contents
-}
-
-// addFiles copies a call's local files to the daemon, so that a queued turn
-// sends them as they are now. Every path is checked before any is copied.
-func (c *call) addFiles(names []string) (ids []string, err error) {
-	sources := map[string]files.LocalFile{}
-	for _, name := range names {
-		switch {
-		case strings.Contains(name, "://"):
-			return nil, errcode.Invalid("files", "%.200q is a URL, and the daemon does not download URLs: save the file and give its path", name)
-		case !files.IsID(name):
-			if sources[name], err = c.server.core.LocalFiles.Source(c.local, "files", name); err != nil {
-				return nil, err
-			}
-		}
-	}
-	for _, name := range names {
-		id := name
-		if source, local := sources[name]; local {
-			if id, err = c.server.addFile(filepath.Base(name), source); err != nil {
-				return nil, err
-			}
-		}
-		ids = append(ids, id)
-	}
-	return ids, nil
-}
-
-func (s *Server) addFile(name string, source files.LocalFile) (string, error) {
-	content, err := source.Open()
-	if err != nil {
-		return "", err
-	}
-	defer content.Close()
-	file, err := s.core.Files.Add(name, "", content)
-	return file.ID, err
 }

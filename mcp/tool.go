@@ -83,7 +83,7 @@ func add[In, Out any](s *Server, t tool[In, Out]) {
 		}
 		out, err := t.handle(c, in)
 		if err != nil {
-			return s.failure(err), nil
+			return s.failure(c.withHint(err, request)), nil
 		}
 		result = t.result(out)
 		result.Content = append(result.Content, s.fileContents(out)...)
@@ -108,29 +108,6 @@ func must[T any](value T, err error) T {
 		panic(err)
 	}
 	return value
-}
-
-// decodeArguments refuses an argument that the tool does not have: a misspelt
-// conversation_id would send the prompt to the wrong place.
-func decodeArguments[In any](request protocol.CallToolRequest, checker *jsonschema.Resolved) (in In, err error) {
-	arguments := map[string]any{}
-	for name, value := range request.GetArguments() {
-		// Models write null for an argument that they mean to leave out.
-		if value != nil {
-			arguments[name] = value
-		}
-	}
-	if err := checker.Validate(arguments); err != nil {
-		return in, errcode.Invalid("", "the arguments are not valid for this tool: %.400s", strings.TrimPrefix(err.Error(), "validating root: "))
-	}
-	encoded, err := json.Marshal(arguments)
-	if err == nil {
-		err = json.Unmarshal(encoded, &in)
-	}
-	if err != nil {
-		return in, errcode.Invalid("", "the arguments are not valid for this tool: %v", err)
-	}
-	return in, nil
 }
 
 // result gives everything twice: some clients show only the text, and others

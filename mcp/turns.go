@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"chatgpt-web2api/internal/engine"
@@ -19,11 +20,12 @@ type waitArguments struct {
 	TimeoutSeconds   float64  `json:"timeout_seconds,omitempty" jsonschema:"How long to wait. The default is 45. Call again if the answer is not there yet"`
 	PollSeconds      float64  `json:"poll_seconds,omitempty" jsonschema:"With conversation_id: how often to check the site. The default is 15, and it is never faster than the read pace"`
 	DeadAfterSeconds *float64 `json:"dead_after_seconds,omitempty" jsonschema:"With conversation_id: return status dead if no answer is being written for this long. The default is 120, and 0 means never"`
+	placing
 }
 
 type waitResult struct {
-	view.Turn
-	Turns []view.Turn `json:"turns,omitempty" jsonschema:"With operation_ids, each turn in the order that you gave"`
+	shownTurn
+	Turns []shownTurn `json:"turns,omitempty" jsonschema:"With operation_ids, each turn in the order that you gave"`
 
 	Total      *int    `json:"total,omitempty"`
 	LastRole   string  `json:"last_role,omitempty"`
@@ -50,21 +52,14 @@ func (s *Server) addTurnTools() {
 		description: "Wait for an answer and return it. Sends nothing, so it is safe to repeat, from any session and after a restart. " +
 			"Give one of operation_id, operation_ids (status is then completed or running) " +
 			"or conversation_id (status is then replied, timeout, dead or read_throttled).",
-		bounds:   map[string][2]float64{"timeout_seconds": {0, 7200}, "poll_seconds": {0, 120}, "dead_after_seconds": {0, 1800}},
+		bounds:   map[string][2]float64{"timeout_seconds": {0, 7200}, "poll_seconds": {0, 120}, "dead_after_seconds": {0, 1800}, "max_inline_bytes": inlineBounds},
 		optional: true,
 		handle:   (*call).waitReply,
-		text: func(out waitResult) []string {
-			if out.Content == "" {
-				return []string{asJSON(out)}
-			}
-			answer := out.Content
-			out.Content = ""
-			return []string{answer, asJSON(out)}
-		},
+		text:     waitResult.text,
 	})
 	add(s, tool[statusArguments, view.SendStatus]{
 		name: "get_send_status", title: "See whether a prompt was sent", effect: reads,
-		description: "Say whether a prompt was sent and how far its turn is, with no preview of the answer. " +
+		description: "Say whether a prompt was sent and how far its turn is. To wait, or for the answer, use wait_reply. " +
 			"After a timeout or a lost connection, call this instead of sending again.",
 		bounds: map[string][2]float64{"limit": {1, 20}}, optional: true,
 		handle: func(c *call, in statusArguments) (view.SendStatus, error) {
@@ -88,7 +83,12 @@ func (s *Server) addTurnTools() {
 
 func (c *call) waitReply(in waitArguments) (out waitResult, err error) {
 	began := time.Now()
+	if err := c.checkOutFile(in.OutFile, in.OperationID); err != nil {
+		return out, err
+	}
 	switch {
+	case in.OutFile != "" && len(in.OperationIDs) > 0:
+		err = errcode.Invalid("out_file", "out_file holds one answer; give operation_id in place of operation_ids")
 	case in.OperationID != "" && len(in.OperationIDs) > 0 || len(in.OperationIDs) > maxWaitedTurns:
 		err = errcode.Invalid("operation_ids", "give operation_id, or up to %d operation_ids", maxWaitedTurns)
 	case in.OperationID != "":
@@ -102,8 +102,40 @@ func (c *call) waitReply(in waitArguments) (out waitResult, err error) {
 	default:
 		err = errcode.Invalid("operation_id", "give one of operation_id, operation_ids or conversation_id")
 	}
+	if err != nil {
+		return out, err
+	}
+	c.place(&out.shownTurn, in.placing)
+	for i := range out.Turns {
+		c.place(&out.Turns[i], in.placing)
+	}
 	out.WaitedS = time.Since(began).Round(time.Millisecond).Seconds()
-	return out, err
+	return out, nil
+}
+
+func (r waitResult) text() []string {
+	switch {
+	case len(r.Turns) > 0:
+		var turns []any
+		for _, shown := range r.Turns {
+			if shown.Status == turn.Running {
+				shown.NextStep = ""
+				turns = append(turns, progressOf(&shown.Turn))
+			} else {
+				turns = append(turns, facts{shownTurn: shown, Content: shown.Content, Error: shown.Error})
+			}
+		}
+		return []string{asJSON(map[string]any{"status": r.Status, "turns": turns})}
+	case r.Status == turn.Running:
+		return []string{asJSON(progressOf(&r.Turn))}
+	case r.Status == turn.Status(engine.ReplyTimeout) && r.OperationID != "" && r.Times.Ended.IsZero():
+		return []string{asJSON(progressOf(&r.Turn))}
+	}
+	return withAnswer(r.Content, struct {
+		waitResult
+		Content string    `json:"content,omitempty"`
+		Times   *struct{} `json:"times,omitempty"`
+	}{waitResult: r})
 }
 
 func (c *call) waitForTurns(in waitArguments) (out waitResult, err error) {
@@ -119,9 +151,9 @@ func (c *call) waitForTurns(in waitArguments) (out waitResult, err error) {
 			ended++
 		}
 		c.carry(&t)
-		out.Turns = append(out.Turns, viewOf(&t))
+		out.Turns = append(out.Turns, shownTurn{Turn: viewOf(&t)})
 	}
-	out.Status = turn.Running
+	out.Status, out.PromptExact = turn.Running, !slices.ContainsFunc(turns, func(t turn.Turn) bool { return t.PromptAltered })
 	if ended == len(turns) || ended > 0 && !in.All {
 		out.Status = turn.Completed
 	}
@@ -138,8 +170,8 @@ func (c *call) waitForConversation(in waitArguments) (out waitResult, err error)
 	if err != nil {
 		return out, err
 	}
-	if reply.Turn != nil {
-		out.Turn = view.TurnOf(reply.Turn)
+	if out.PromptExact = true; reply.Turn != nil {
+		out.Turn = viewOf(reply.Turn)
 		c.carry(reply.Turn)
 	}
 	out.Status, out.ConversationID = turn.Status(reply.Status), in.ConversationID
@@ -147,6 +179,7 @@ func (c *call) waitForConversation(in waitArguments) (out waitResult, err error)
 	out.RetryAfter = (&errcode.Error{RetryAt: reply.RetryAt}).RetryAfter()
 	if reply.Status == engine.Replied {
 		out.Content, out.MessageID, out.Model = reply.Last.Text, reply.Last.ID, reply.Last.Model
+		out.AnswerMessageID = reply.Last.ID
 		if reply.Turn == nil && reply.Last.Warning != "" {
 			out.Warnings = []string{reply.Last.Warning}
 		}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,12 +9,14 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/google/uuid"
 	"github.com/spf13/cobra"
 
+	"chatgpt-web2api/internal/bundle"
 	"chatgpt-web2api/internal/client"
 	"chatgpt-web2api/internal/config"
 	"chatgpt-web2api/internal/errcode"
@@ -22,15 +25,22 @@ import (
 	"chatgpt-web2api/internal/view"
 )
 
-// askPrefix starts the ids of this command's turns, so that --continue can tell them from other callers' turns.
-const askPrefix = "ask-"
+const (
+	// askPrefix starts the id of a turn that was given no name.
+	askPrefix = "ask-"
+	// askOrigin marks this command's turns, so that --continue can tell them from other callers' turns.
+	askOrigin = "ask"
+)
 
 type askOptions struct {
-	model, effort, project, conversation string
-	files                                []string
-	continueLast                         bool
-	promptFile                           pathFlag
-	out                                  outFile
+	model, effort, project, conversation, system, name, mode, gpt string
+	apps                                                          []string
+	temporary, webSearch, deepResearch, image, requireModel       bool
+	continueLast, detach, isDryRun, resendFiles                   bool
+	files                                                         fileFlag
+	promptFile                                                    pathFlag
+	out                                                           outFile
+	saveFiles                                                     saveFolder
 }
 
 func askCommand() *cobra.Command {
@@ -45,43 +55,81 @@ func askCommand() *cobra.Command {
 		Example: `  chatgpt-web2api ask "Why is the sky blue?"
   git diff | chatgpt-web2api ask "Review this change:" -
   chatgpt-web2api ask --file report.pdf "Summarise this"
+  chatgpt-web2api ask "Review this" --file src --file '!*_test.go' --dry-run
+  chatgpt-web2api ask "Review this" --file 'src/**/*.go' --detach --name review
   chatgpt-web2api ask --prompt-file question.txt --out answer.md
   chatgpt-web2api ask --continue "Shorter, please"`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}, o.run))
 	flags := command.Flags()
-	flags.StringArrayVarP(&o.files, "file", "f", nil, "attach the file at this `path`; may be repeated")
+	flags.BoolVar(&o.resendFiles, "resend-files", false, "send all the files, even those that the chat has already")
+	flags.BoolVar(&o.isDryRun, "dry-run", false, "send nothing, and list the files and their tokens; --out gets the exact prompt")
 	flags.Var(&o.promptFile, "prompt-file", "read the prompt from this file: UTF-8, or UTF-16 with a byte order mark")
 	o.out.addFlag(command, outUsage)
 	flags.StringVarP(&o.model, "model", "m", "", "the model (default: default_model, or the one that you chose on the site)")
 	flags.StringVar(&o.effort, "effort", "", "the reasoning effort")
 	flags.StringVar(&o.project, "project", "", "start the chat in this project: a name, id or URL")
-	flags.StringVar(&o.conversation, "conversation", "", "continue this chat: a title, id or URL")
+	flags.StringVar(&o.conversation, "conversation", "", "continue this chat: a title, id or URL, or a turn in it")
 	flags.BoolVar(&o.continueLast, "continue", false, "continue the chat that your last ask used")
+	flags.StringVar(&o.system, "system", "", "instructions to type above the prompt")
+	flags.BoolVar(&o.temporary, "temporary", false, "use a chat that the site does not save")
+	flags.BoolVar(&o.webSearch, "web-search", false, "search the web")
+	flags.BoolVar(&o.deepResearch, "deep-research", false, "get a deep research report, which takes minutes")
+	flags.BoolVar(&o.image, "image", false, "make a picture")
+	flags.StringArrayVar(&o.apps, "app", nil, "use the connected app with this `name`; may be repeated")
+	flags.StringVar(&o.mode, "mode", "", "chat or work, for a new chat")
+	flags.StringVar(&o.gpt, "gpt", "", "start the chat with the custom GPT that has this `id`")
+	flags.BoolVar(&o.requireModel, "require-model", false, "fail if the site answers with another model")
+	flags.BoolVar(&o.detach, "detach", false, "print the turn's id and return; the turn waits out any limit")
+	flags.StringVar(&o.name, "name", "", "the turn's id; repeating the command with it never sends twice")
+	o.saveFiles.addFlag(command)
+	o.files.addFlag(command)
 	command.MarkFlagsMutuallyExclusive("continue", "conversation")
+	command.MarkFlagsMutuallyExclusive("web-search", "deep-research", "image")
 	return command
 }
 
 func (o *askOptions) run(command *cobra.Command, args []string, cfg config.Config) error {
+	if err := o.check(command); err != nil {
+		return err
+	}
 	daemon, err := client.Connect(command.Context(), cfg)
+	if err != nil && (!o.isDryRun || !client.Unreachable(err)) {
+		return err
+	}
+	patterns, words := o.files.split(command, args)
+	prompt, err := readPrompt(command, words, string(o.promptFile))
 	if err != nil {
 		return err
 	}
-	prompt, err := readPrompt(command, args, string(o.promptFile))
-	if err == nil {
-		err = o.out.check()
-	}
+	selection, err := o.selectFiles(command.Context(), cfg, patterns)
 	if err != nil {
 		return err
 	}
-	p := newTurnPrinter(command, cfg, o.out, askPrefix+strings.ReplaceAll(uuid.NewString(), "-", "")[:16])
-	p.request, err = o.request(command.Context(), daemon, p.line, prompt)
-	p.line.clear()
-	if err != nil {
+	if o.isDryRun {
+		return o.dryRun(command, daemon, selection, prompt)
+	}
+	if err := o.saveFiles.prepare(); err != nil {
 		return err
 	}
-	p.request["operation_id"], p.ours = p.operationID, true
+	p := newTurnPrinter(command, cfg, o.out, cmp.Or(o.name, askPrefix+strings.ReplaceAll(uuid.NewString(), "-", "")[:16]))
+	if p.request, err = o.request(command, daemon, selection, prompt); err != nil {
+		return err
+	}
+	p.request["operation_id"], p.ours, p.detach, p.folder = p.operationID, true, o.detach, o.saveFiles
 	return p.run(daemon)
+}
+
+func (o *askOptions) check(command *cobra.Command) error {
+	switch {
+	case o.detach && !o.isDryRun && (o.out.isSet() || o.saveFiles.path != ""):
+		return usageError(command, errors.New("with --detach there is no answer to save yet; give --out or --save-files to turns show"))
+	case o.name == lastTurn:
+		return usageError(command, errors.New("--name cannot be last, which means the newest turn"))
+	case !utf8.ValidString(o.system):
+		return usageError(command, errors.New("--system is not UTF-8 text"))
+	}
+	return o.out.check()
 }
 
 // readPrompt reads standard input only when asked to: a script's own input is
@@ -151,41 +199,42 @@ func readText(input io.Reader) (string, error) {
 }
 
 // request finds the conversation and uploads the files, and returns the chat completion to submit.
-func (o *askOptions) request(ctx context.Context, daemon *client.Client, line *statusLine, prompt string) (_ map[string]any, err error) {
-	conversationID := ""
-	if o.continueLast {
-		conversationID, err = lastAsked(ctx, daemon)
-	} else if o.conversation != "" {
-		line.show("Finding the conversation")
-		conversationID, err = findConversation(ctx, daemon, o.conversation)
+func (o *askOptions) request(command *cobra.Command, daemon *client.Client, selection *bundle.Selection, prompt string) (object, error) {
+	conversationID, err := o.findConversation(command, daemon)
+	bundleID := ""
+	if err == nil && len(selection.Files) > 0 {
+		bundleID, err = o.upload(command, daemon, selection, prompt)
 	}
 	if err != nil {
 		return nil, err
 	}
-	parts := []any{map[string]string{"type": "text", "text": prompt}}
-	for _, path := range o.files {
-		line.show("Reading %s", path)
-		path, err := config.ExpandHome(path)
-		if err != nil {
-			return nil, errcode.Invalid("file", "--file: %v", err)
-		}
-		id, err := daemon.Upload(ctx, path)
-		if err != nil {
-			return nil, err
-		}
-		parts = append(parts, map[string]any{"type": "file", "file": map[string]string{"file_id": id}})
+	messages := []object{{"role": "user", "content": prompt}}
+	if o.system != "" {
+		messages = slices.Insert(messages, 0, object{"role": "system", "content": o.system})
 	}
 	// The user has named the conversation, which is all that require_confirm asks.
-	// The user is waiting too, and so hears of a limit at once.
-	request := map[string]any{
-		"messages": []any{map[string]any{"role": "user", "content": parts}}, "wait": false, "unattended": false, "confirm": true,
+	// A user who is waiting hears of a limit at once.
+	return object{
+		"messages": messages, "wait": false, "unattended": o.detach, "confirm": true, "origin": askOrigin,
+		"model": o.model, "reasoning_effort": o.effort, "require_model": o.requireModel,
+		"conversation_id": conversationID, "project_id": o.project, "gpt_id": o.gpt, "mode": o.mode, "temporary": o.temporary,
+		"web_search": o.webSearch, "deep_research": o.deepResearch, "image": o.image, "apps": o.apps,
+		"bundle": bundleID, "resend_files": o.resendFiles,
+	}, nil
+}
+
+// findConversation returns "" for a new chat.
+func (o *askOptions) findConversation(command *cobra.Command, daemon *client.Client) (string, error) {
+	switch {
+	case o.continueLast:
+		return lastAsked(command.Context(), daemon)
+	case o.conversation == "":
+		return "", nil
 	}
-	for name, value := range map[string]string{"model": o.model, "reasoning_effort": o.effort, "project_id": o.project, "conversation_id": conversationID} {
-		if value != "" {
-			request[name] = value
-		}
-	}
-	return request, nil
+	line := newStatusLine(command.ErrOrStderr())
+	line.show("Finding the conversation")
+	defer line.clear()
+	return conversationNamed(command.Context(), daemon, o.conversation)
 }
 
 func findConversation(ctx context.Context, daemon *client.Client, name string) (string, error) {
@@ -197,14 +246,14 @@ func findConversation(ctx context.Context, daemon *client.Client, name string) (
 // lastAsked skips prompts that were not sent. It fails if the last sent prompt has no known chat.
 func lastAsked(ctx context.Context, daemon *client.Client) (conversationID string, err error) {
 	for query := (url.Values{"limit": {"50"}}); ; {
-		var turns listing[view.Turn]
+		var turns listing[view.ListedTurn]
 		if err := daemon.Call(ctx, http.MethodGet, "/v1/turns?"+query.Encode(), nil, &turns); err != nil {
 			return "", err
 		}
 		for _, t := range turns.Data {
 			query.Set("after", t.OperationID)
 			switch {
-			case !strings.HasPrefix(t.OperationID, askPrefix), t.Status.Ended() && t.Sent == errcode.SentNo:
+			case t.Origin != askOrigin && !strings.HasPrefix(t.OperationID, askPrefix), t.Status.Ended() && t.Sent == errcode.SentNo:
 			case t.ConversationID == "":
 				return "", errcode.Invalid("continue", "your last ask, %s, is %s and has no conversation; wait for it, or give --conversation", t.OperationID, t.Status)
 			default:

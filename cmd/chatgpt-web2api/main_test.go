@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/spf13/cobra"
 )
 
 func TestJSONIsASCIIAndKeepsItsText(t *testing.T) {
@@ -87,6 +89,28 @@ func TestClaudeDesktopFromTheStoreHasItsOwnFile(t *testing.T) {
 		}
 		if err := os.MkdirAll(store, 0o700); err != nil {
 			t.Fatal(err)
+		}
+	}
+}
+
+func TestArgumentsThatDirectlyFollowAFileAreFiles(t *testing.T) {
+	for line, want := range map[string]string{
+		"Review -f ask.go main.go wait.go":        "[ask.go main.go wait.go] [Review]",
+		"-f ask.go main.go Compare with wait.go":  "[ask.go main.go] [Compare with wait.go]",
+		"main.go --file=ask.go -m pro wait.go":    "[ask.go] [main.go wait.go]",
+		"-f ask.go --json main.go -f wait.go .":   "[ask.go wait.go .] [main.go]",
+		"-f ask.go -- main.go":                    "[ask.go] [main.go]",
+		"-f . *.md !*_test.go 2*3 -f ask.go - Hi": "[. *.md !*_test.go ask.go] [2*3 - Hi]",
+	} {
+		var files fileFlag
+		command := withJSON(&cobra.Command{})
+		command.Flags().StringP("model", "m", "", "")
+		files.addFlag(command)
+		if err := command.ParseFlags(strings.Fields(line)); err != nil {
+			t.Fatal(err)
+		}
+		if got := fmt.Sprint(files.split(command, command.Flags().Args())); got != want {
+			t.Errorf("%s: got %s, want %s", line, got, want)
 		}
 	}
 }

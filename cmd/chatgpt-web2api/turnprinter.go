@@ -34,6 +34,12 @@ type turnPrinter struct {
 	operationID string
 	line        *statusLine
 	out         outFile
+	folder      saveFolder
+	// detach ends the command once the turn exists.
+	detach bool
+	// showThinking prints each summary of the model's thinking, and thought is the last one printed.
+	showThinking bool
+	thought      string
 
 	// ours is set when this command made the turn.
 	ours bool
@@ -60,8 +66,10 @@ func (p *turnPrinter) run(daemon *client.Client) error {
 	ctx := p.command.Context()
 	for {
 		t, err := p.follow(ctx, daemon)
-		if err == nil {
-			return p.finish(t)
+		if err == nil && p.detach {
+			return p.announce(t)
+		} else if err == nil {
+			return p.finish(daemon, t)
 		}
 		refusal, refused := errors.AsType[*errcode.Error](err)
 		if p.outputErr == nil && ctx.Err() == nil && (!refused || refusal.Code == errcode.ShuttingDown) {
@@ -90,8 +98,23 @@ func (p *turnPrinter) follow(ctx context.Context, daemon *client.Client) (view.T
 		}
 		p.request = nil
 	}
+	if p.detach {
+		return findTurn(ctx, daemon, p.operationID)
+	}
 	p.received = 0
 	return daemon.Follow(ctx, p.operationID, p)
+}
+
+// announce prints only the id on standard output, for a script to keep.
+func (p *turnPrinter) announce(t view.Turn) error {
+	if t.Status.Ended() && t.Status != turn.Completed {
+		return turnFailure(t)
+	}
+	if !wantsJSON(p.command) {
+		p.sayObstacle(t)
+		p.say("%s", howToCollect(t.OperationID))
+	}
+	return printResult(p.command, t, t.OperationID+"\n")
 }
 
 func (p *turnPrinter) reconnect(ctx context.Context) (*client.Client, error) {
@@ -123,11 +146,19 @@ var waitLabels = map[turn.Wait]string{
 	turn.WaitBreaker: "Waiting for you to clear the breaker", turn.WaitPause: "The queue is paused",
 }
 
-// Progress implements client.Watcher.
-func (p *turnPrinter) Progress(t view.Turn) {
+func (p *turnPrinter) sayObstacle(t view.Turn) {
 	if blocked := t.BlockedBy; blocked != nil && blocked.Code != p.obstacle {
 		p.obstacle = blocked.Code
 		p.say("Waiting: %s. %s", blocked.Message, blocked.Next)
+	}
+}
+
+// Progress implements client.Watcher.
+func (p *turnPrinter) Progress(t view.Turn) {
+	p.sayObstacle(t)
+	if p.showThinking && t.Thinking != p.thought && t.Thinking != "" && p.printed.Len() == 0 {
+		p.thought = t.Thinking
+		p.say("thinking: %s", t.Thinking)
 	}
 	if p.midLine {
 		return
@@ -187,7 +218,7 @@ func (p *turnPrinter) say(format string, args ...any) {
 	p.command.PrintErrln(stripControls(fmt.Sprintf(format, args...)))
 }
 
-func (p *turnPrinter) finish(t view.Turn) error {
+func (p *turnPrinter) finish(daemon *client.Client, t view.Turn) error {
 	p.line.clear()
 	var err error
 	switch {
@@ -198,11 +229,19 @@ func (p *turnPrinter) finish(t view.Turn) error {
 	default:
 		err = p.printRest(cmp.Or(t.Content, t.PartialContent))
 	}
+	if err == nil && p.folder.path != "" {
+		err = p.saveFiles(daemon, t.Files)
+	}
 	if err != nil || wantsJSON(p.command) {
 		return cmp.Or(err, turnFailure(t))
 	}
 	for _, file := range t.Files {
-		p.say("file: %s: %s", file.Name, cmp.Or(file.Error, file.URL))
+		if p.folder.path == "" {
+			p.say("file: %s: %s", file.Name, cmp.Or(file.Error, file.URL))
+		}
+	}
+	if sent := t.PromptFiles; sent != nil && sent.Unchanged+len(sent.Removed) > 0 {
+		p.say("files: %d sent, %d unchanged, %d removed", sent.Sent, sent.Unchanged, len(sent.Removed))
 	}
 	for _, warning := range append(t.Warnings, t.ModelSwap) {
 		if warning != "" {

@@ -22,7 +22,7 @@ func turnsCommand() *cobra.Command {
 	command := withJSON(connected(&cobra.Command{Use: "turns", Short: "List recent turns; show, cancel, recheck or dismiss one", Args: cobra.NoArgs},
 		func(command *cobra.Command, _ []string, daemon *client.Client) error {
 			path := "/v1/turns?" + url.Values{"limit": {strconv.Itoa(limit)}, "status": {status}}.Encode()
-			return printListing(command, daemon, path, "turns", []string{"TURN", "CREATED", "STATUS", "SENT", "TOOK", "RESULT"}, turnRow)
+			return printListing(command, daemon, path, "turns", []string{"TURN", "CREATED", "STATUS", "SENT", "TOOK", "MODEL", "PROMPT", "RESULT"}, turnRow)
 		}))
 	command.Flags().IntVarP(&limit, "limit", "n", 20, "how many to list, newest first")
 	command.Flags().StringVar(&status, "status", "", "only turns with this status")
@@ -39,20 +39,23 @@ func turnSubcommand(name, short string) *cobra.Command {
 	return &cobra.Command{Use: name + " ID", Short: short, Args: cobra.ExactArgs(1), ValidArgsFunction: completeTurns}
 }
 
-func turnRow(t view.Turn) []string {
-	const resultColumns = 40
+func turnRow(t view.ListedTurn) []string {
+	const promptColumns, resultColumns = 30, 30
 	result := cmp.Or(t.Title, t.Content, waitLabels[t.WaitingFor])
 	if t.Error != nil {
 		result = string(t.Error.Code)
 	}
 	result, _ = fit(oneLine(result), resultColumns)
+	prompt, _ := fit(oneLine(t.PromptStart), promptColumns)
 	took := cmp.Or(t.Times.Ended, time.Now()).Sub(t.Times.Created)
-	return []string{t.OperationID, localTime(t.Times.Created), string(t.Status), string(t.Sent), formatDuration(took), result}
+	return []string{t.OperationID, localTime(t.Times.Created), string(t.Status), string(t.Sent), formatDuration(took), cmp.Or(t.Model, t.RequestedModel), prompt, result}
 }
 
 func showTurnCommand() *cobra.Command {
 	var out outFile
-	command := asClient(turnSubcommand("show", "Print a turn's answer, waiting for it if necessary"), func(command *cobra.Command, args []string, cfg config.Config) error {
+	var folder saveFolder
+	var follow bool
+	command := asClient(turnSubcommand("show", "Print a turn's answer, streaming it if it is still running"), func(command *cobra.Command, args []string, cfg config.Config) error {
 		if err := out.check(); err != nil {
 			return err
 		}
@@ -60,8 +63,19 @@ func showTurnCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return newTurnPrinter(command, cfg, out, args[0]).run(daemon)
+		t, err := findTurn(command.Context(), daemon, args[0])
+		if err == nil {
+			err = folder.prepare()
+		}
+		if err != nil {
+			return err
+		}
+		p := newTurnPrinter(command, cfg, out, t.OperationID)
+		p.folder, p.showThinking = folder, follow
+		return p.run(daemon)
 	})
+	command.Flags().BoolVar(&follow, "follow", false, "stream a running turn's thinking summaries too, on standard error")
+	folder.addFlag(command)
 	out.addFlag(command, outUsage)
 	return command
 }
@@ -73,7 +87,11 @@ func turnAction(action, short string) *cobra.Command {
 }
 
 func actOnTurn(command *cobra.Command, daemon *client.Client, id, action string) error {
-	var t view.Turn
+	t, err := findTurn(command.Context(), daemon, id)
+	if err != nil {
+		return err
+	}
+	id, t = t.OperationID, view.Turn{}
 	if err := daemon.Call(command.Context(), http.MethodPost, client.TurnPath(id)+"/"+action+"?collect=false", nil, &t); err != nil {
 		return err
 	}

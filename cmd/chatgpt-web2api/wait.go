@@ -50,6 +50,17 @@ func (o *waitOptions) run(command *cobra.Command, ids []string, cfg config.Confi
 	if valid := o.timeoutSeconds >= 0; !valid {
 		return usageError(command, errors.New("--timeout must be 0 or more seconds"))
 	}
+	daemon, err := client.Connect(command.Context(), cfg)
+	if err != nil {
+		return err
+	}
+	for i, name := range ids {
+		t, err := findTurn(command.Context(), daemon, name)
+		if err != nil {
+			return err
+		}
+		ids[i] = t.OperationID
+	}
 	result, err := o.await(command, ids, cfg)
 	if err != nil {
 		return err

@@ -37,7 +37,7 @@ func (s *Service) noteExchange(t *turn.Turn) {
 	key := transcriptsKey + t.ConversationID
 	answer := t.Answer
 	// Otherwise only the site knows exactly what it saved.
-	if t.PromptAltered || t.PromptID == "" || answer.MessageID == "" || len(t.Options.Files) > 0 || len(answer.Files) > 0 {
+	if t.PromptAltered || t.PromptID == "" || answer.MessageID == "" || len(t.Uploads) > 0 || len(answer.Files) > 0 {
 		s.cache.Invalidate(key)
 		return
 	}

@@ -194,7 +194,8 @@ func (s *Service) agent(id string) (Agent, error) {
 type Task struct {
 	AgentID, Message, RequestKey string
 	// Files are ids from files.Store.Add.
-	Files []string
+	Files  []string
+	Bundle *turn.Bundle
 }
 
 // Send submits an agent's next turn, or returns the one that the key repeats.
@@ -203,13 +204,17 @@ func (s *Service) Send(task Task) (view.Task, error) {
 		return view.Task{}, err
 	}
 	// Not the request itself, which changes once the agent has a conversation.
-	identity, err := json.Marshal([]any{task.AgentID, task.Message, append([]string{}, task.Files...)})
+	given := []any{task.AgentID, task.Message, append([]string{}, task.Files...)}
+	if task.Bundle != nil {
+		given = append(given, task.Bundle)
+	}
+	identity, err := json.Marshal(given)
 	if err != nil {
 		return view.Task{}, err
 	}
 	request := turn.Request{
 		Message: task.Message, Key: "task-" + keyedID(task.RequestKey, task.AgentID), Identity: string(identity),
-		Session: task.AgentID, Confirmed: true,
+		Session: task.AgentID, Confirmed: true, Bundle: task.Bundle,
 	}
 
 	s.agentsMu.Lock()

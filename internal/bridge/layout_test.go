@@ -14,7 +14,7 @@ var layers = [][]string{
 	{"errcode"},
 	{"turn", "cache"},
 	{"paging", "site", "files", "history"},
-	{"account", "models"},
+	{"account", "models", "bundle"},
 	{"engine"},
 	{"view"},
 	{"batches"},

@@ -10,8 +10,6 @@ import (
 	"mime/multipart"
 	"net/http"
 	"net/url"
-	"os"
-	"path/filepath"
 
 	"github.com/tmaxmax/go-sse"
 
@@ -64,19 +62,6 @@ func (c *Client) Follow(ctx context.Context, operationID string, watcher Watcher
 		}
 	}
 	return view.Turn{}, fmt.Errorf(lostConnection, io.EOF)
-}
-
-// Upload gives the daemon a file to attach to a prompt, and returns its id.
-func (c *Client) Upload(ctx context.Context, path string) (id string, err error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", errcode.Invalid("file", "%v", err)
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.IsDir() {
-		return "", errcode.Invalid("file", "%s is a folder; attach the files in it instead", path)
-	}
-	return c.UploadContent(ctx, filepath.Base(path), "user_data", file)
 }
 
 // UploadContent gives the daemon a file under a name, and returns its id.

@@ -29,7 +29,7 @@ func (s *Service) Overview() (view.Overview, error) {
 		if turn.IgnoreNotFound(err) != nil {
 			return view.Overview{}, err
 		}
-		overview.Turns[i] = view.SummaryOf(&turns[i], prompt[min(turns[i].MessageStart, len(prompt)):])
+		overview.Turns[i] = view.SummaryOf(&turns[i], turns[i].MessageIn(prompt))
 	}
 	overview.Tabs = make([]view.OverviewTab, len(browser.Tabs))
 	for i, tab := range browser.Tabs {

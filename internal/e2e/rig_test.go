@@ -27,6 +27,8 @@ type rig struct {
 	stateDir string
 	// env holds the daemon's variables; a later entry wins, from the next start.
 	env []string
+	// dir is the commands' working folder, if set.
+	dir string
 	// key is presented to the daemon, if set.
 	key string
 	// Address has the running daemon's REST and MCP URLs.
@@ -93,7 +95,7 @@ func (r *rig) command(name string, args ...string) *exec.Cmd {
 			command.Env = append(command.Env, variable)
 		}
 	}
-	command.Env = append(command.Env, r.env...)
+	command.Env, command.Dir = append(command.Env, r.env...), r.dir
 	return command
 }
 

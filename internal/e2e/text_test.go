@@ -80,7 +80,7 @@ func TestChineseTextInFilesAndInJSON(t *testing.T) {
 	}
 	for name, want := range map[string]string{"utf8.txt": "text/plain; charset=utf-8", "gbk.txt": "application/octet-stream"} {
 		daemon := must(client.Connect(bounded(t), config.Config{StateDir: r.stateDir}))
-		got := r.get("/v1/files/" + must(daemon.Upload(bounded(t), filepath.Join(home, name))) + "/content").want(200)
+		got := r.get("/v1/files/" + must(daemon.UploadContent(bounded(t), name, "user_data", strings.NewReader(read(name)))) + "/content").want(200)
 		equal(t, "the type of "+name, got.header.Get("Content-Type"), want)
 		equal(t, "the bytes of "+name, got.text, read(name))
 	}

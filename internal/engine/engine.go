@@ -160,7 +160,7 @@ func (e *Engine) resume() error {
 
 // launch starts the goroutine of a turn that the registry has.
 func (e *Engine) launch(a *activeTurn) {
-	releaseFiles := e.files.Reserve(a.snapshot().Options.Files)
+	releaseFiles := e.files.Reserve(new(a.snapshot()).FileIDs())
 	r := &runner{shared: e.shared, active: a, releaseFiles: releaseFiles}
 	e.workers.Go(r.run)
 }

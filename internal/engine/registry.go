@@ -127,6 +127,12 @@ func (r *Registry) Get(operationID string) (turn.Turn, error) {
 	return subscription.Turn(), nil
 }
 
+// Message returns the caller's own words in a turn's prompt.
+func (r *Registry) Message(t *turn.Turn) (string, error) {
+	prompt, err := r.journal.Prompt(t.OperationID)
+	return t.MessageIn(prompt), turn.IgnoreNotFound(err)
+}
+
 // List returns the turns that match, newest first. It skips damaged ones.
 func (r *Registry) List(query turn.Query) (listed []turn.Turn, _ error) {
 	for {

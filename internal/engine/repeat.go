@@ -41,6 +41,9 @@ func (e *Engine) findRepeat(t *turn.Turn, request *turn.Request) (turn.Turn, boo
 		if earlier.Digest != t.Digest && !earlier.Damaged {
 			conflict := errcode.KeyConflict.Errorf("operation_id %q was used for a request with other content", request.Key)
 			conflict.OperationID = request.Key
+			if earlier.Bundle.ID != "" && !earlier.KeyIsFree() {
+				conflict.Next = "A file may have changed since. If this is a retry, do not send it again: wait for that operation_id. For a new prompt, use a new one."
+			}
 			return turn.Turn{}, false, conflict
 		}
 		// A turn that certainly sent nothing may be tried again with the same key.

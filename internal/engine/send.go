@@ -102,6 +102,9 @@ func (s *sender) attempt(ctx context.Context, hasWaited bool) error {
 		return err
 	}
 	s.active.update(func(t *turn.Turn) { t.Times.Started = cmp.Or(t.Times.Started, time.Now()) })
+	if err := s.addBundle(); err != nil {
+		return err
+	}
 	destination, draft, err := s.plan(ctx)
 	if err != nil {
 		return err

@@ -98,7 +98,7 @@ func (e *Engine) newTurn(request *turn.Request) (turn.Turn, error) {
 		OperationID: cmp.Or(request.Key, "op-"+uuid.NewString()),
 		Status:      turn.Queued, Sent: errcode.SentNo,
 		Digest: requestDigest, Session: request.Session, ConversationID: request.ConversationID,
-		Unattended: request.Unattended, Batch: request.Batch, Expires: request.Expires,
+		Origin: request.Origin, Unattended: request.Unattended, Batch: request.Batch, Expires: request.Expires,
 		Times: turn.Times{Created: time.Now()},
 	}, err
 }
@@ -106,12 +106,15 @@ func (e *Engine) newTurn(request *turn.Request) (turn.Turn, error) {
 // complete gives a new turn its prompt and its options. Its files are kept until releaseFiles, which is never nil.
 func (e *Engine) complete(t *turn.Turn, request *turn.Request, previous turn.Turn) (releaseFiles func(), err error) {
 	previous, err = e.history.Resolve(t, request, previous)
-	releaseFiles = e.files.Reserve(request.Options.Files)
+	releaseFiles = e.files.Reserve(request.FileIDs())
 	if err != nil {
 		return releaseFiles, err
 	}
 	t.MessageStart = max(0, strings.LastIndex(t.Prompt, turn.LineBreaks.Replace(request.Message)))
 	if err := e.takeOptions(t, request, &previous); err != nil {
+		return releaseFiles, err
+	}
+	if err := e.takeBundle(t, request.Bundle); err != nil {
 		return releaseFiles, err
 	}
 	warnOfMemory(t, request.Message)

@@ -37,23 +37,9 @@ type LocalFile struct {
 	overwrite   bool
 }
 
-// Source checks a file that a caller wants read. local says that the
-// caller is on this machine, and param names the argument in errors.
-func (l *Local) Source(local bool, param, path string) (LocalFile, error) {
-	file, err := l.allowPath(local, param, path)
-	if err != nil {
-		return file, err
-	}
-	info, err := os.Stat(file.Path)
-	if err == nil && !info.Mode().IsRegular() {
-		return file, errcode.Invalid(param, "%.300q is not an ordinary file", path)
-	}
-	return file, file.failure("read", err)
-}
-
 // Target checks a file that a caller wants written. Nothing is created until Write.
 func (l *Local) Target(local bool, param, path string, overwrite bool) (LocalFile, error) {
-	file, err := l.allowPath(local, param, path)
+	file, err := l.Allow(local, param, path)
 	if err != nil {
 		return file, err
 	}
@@ -113,7 +99,9 @@ func (f LocalFile) failure(verb string, err error) error {
 	return errcode.Invalid(f.param, "could not %s %.300q: %v", verb, f.Path, err)
 }
 
-func (l *Local) allowPath(local bool, param, path string) (LocalFile, error) {
+// Allow checks that a caller may use a path, which may be a folder or missing. local
+// says that the caller is on this machine, and param names the argument in errors.
+func (l *Local) Allow(local bool, param, path string) (LocalFile, error) {
 	refuse := func(format string, args ...any) (LocalFile, error) {
 		err := errcode.PermissionDenied.Errorf(format, args...)
 		err.Param, err.Next = param, "Use a path inside file_roots, from the daemon's own machine."
@@ -139,7 +127,7 @@ func (l *Local) allowPath(local bool, param, path string) (LocalFile, error) {
 	for _, root := range l.Roots {
 		file.root = resolveLinks(root)
 		below, inside := pathBelow(file.root, file.Path)
-		hidden := slices.ContainsFunc(strings.Split(below, string(filepath.Separator)), func(name string) bool { return strings.HasPrefix(name, ".") })
+		hidden := slices.ContainsFunc(strings.Split(below, string(filepath.Separator)), func(name string) bool { return name != "." && strings.HasPrefix(name, ".") })
 		if inside && !hidden && !l.isProtected(file) {
 			file.below = below
 			return file, nil

@@ -41,13 +41,19 @@ func TestLocalPaths(t *testing.T) {
 		in("away/secret"): {denied, denied}, in("away/new"): {denied, denied}, in("missing/../away/new"): {denied, denied},
 		in("../elsewhere"): {denied, denied}, in("state/turns"): {denied, denied}, in("profile/Cookies"): {denied, denied},
 	} {
-		_, readErr := b.Source(true, "path", path)
+		allowed, readErr := b.Allow(true, "path", path)
+		if readErr == nil {
+			var opened *os.File
+			if opened, readErr = allowed.Open(); readErr == nil {
+				opened.Close()
+			}
+		}
 		_, writeErr := b.Target(true, "path", path, false)
 		if got := [2]errcode.Code{codeOfError(readErr), codeOfError(writeErr)}; got != want {
 			t.Errorf("%s: reading and writing give %q, want %q", path, got, want)
 		}
 	}
-	if _, err := b.Source(false, "path", in("notes.txt")); !errcode.PermissionDenied.Is(err) {
+	if _, err := b.Allow(false, "path", in("notes.txt")); !errcode.PermissionDenied.Is(err) {
 		t.Errorf("a remote caller got %v", err)
 	}
 
@@ -99,7 +105,7 @@ func TestSettingsFoldersAreProtectedUnlessARootIsInsideThem(t *testing.T) {
 	} {
 		// With no temp, the temporary folder is the home folder itself.
 		local := &Local{Roots: []string{home, in(tc.root)}, Protected: SettingsFolders(tc.goos), Temp: in(tc.temp)}
-		_, readErr := local.Source(true, "path", in(tc.path))
+		_, readErr := local.Allow(true, "path", in(tc.path))
 		_, writeErr := local.Target(true, "path", in(tc.path), false)
 		if errcode.PermissionDenied.Is(readErr) == tc.allowed || (writeErr == nil) != tc.allowed {
 			t.Errorf("%+v: reading gives %v, and writing %v", tc, readErr, writeErr)

@@ -78,15 +78,45 @@ func (s *Store) Add(name, mediaType string, content io.Reader) (turn.File, error
 		return turn.File{}, errcode.PermissionDenied.Errorf("uploads are off because W2A_READ_ONLY is set")
 	}
 	buffered := bufio.NewReader(content)
-	head, err := buffered.Peek(sniffLength)
+	file, err := describeUpload(name, mediaType, buffered)
+	if err != nil {
+		return turn.File{}, err
+	}
+	return s.keep(file, buffered, uploadLimit(file))
+}
+
+// Describe checks a file as Add does, and returns the same id, but keeps nothing.
+func Describe(name string, content io.Reader) (turn.File, error) {
+	buffered := bufio.NewReader(content)
+	file, err := describeUpload(name, "", buffered)
+	if err != nil {
+		return turn.File{}, err
+	}
+	return identify(file, buffered, io.Discard, uploadLimit(file))
+}
+
+func describeUpload(name, mediaType string, content *bufio.Reader) (turn.File, error) {
+	head, err := content.Peek(sniffLength)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return turn.File{}, unreadableFile(name, err)
 	}
 	file := describeFile(name, mediaType, head)
-	if err := checkUploadType(file, head); err != nil {
-		return turn.File{}, err
+	return file, checkUploadType(file, head)
+}
+
+// identify copies the content, and returns the file with its id and size.
+func identify(file turn.File, content io.Reader, to io.Writer, limit int64) (_ turn.File, err error) {
+	hash := sha256.New()
+	hash.Write([]byte(file.Name + "\x00"))
+	file.Size, err = io.Copy(io.MultiWriter(to, hash), io.LimitReader(content, limit+1))
+	if _, onDisk := errors.AsType[*fs.PathError](err); err != nil && !onDisk {
+		return file, unreadableFile(file.Name, err)
 	}
-	return s.keep(file, buffered, uploadLimit(file))
+	if file.Size > limit {
+		return file, errcode.Invalid("files", "the file %q is over the limit of %d MB for its type", file.Name, limit>>20)
+	}
+	file.ID, file.Created = "file-"+hex.EncodeToString(hash.Sum(nil)[:16]), time.Now()
+	return file, err
 }
 
 // AddDownload keeps a file that an answer made. Any type is accepted.
@@ -108,19 +138,10 @@ func (s *Store) keep(file turn.File, content io.Reader, limit int64) (turn.File,
 		return turn.File{}, err
 	}
 	defer s.removeFiles(draft.Name())
-	hash := sha256.New()
-	hash.Write([]byte(file.Name + "\x00"))
-	file.Size, err = io.Copy(io.MultiWriter(draft, hash), io.LimitReader(content, limit+1))
-	if _, onDisk := errors.AsType[*fs.PathError](err); err != nil && !onDisk {
-		err = unreadableFile(file.Name, err)
-	}
+	file, err = identify(file, content, draft, limit)
 	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
 		return turn.File{}, err
 	}
-	if file.Size > limit {
-		return turn.File{}, errcode.Invalid("files", "the file %q is over the limit of %d MB for its type", file.Name, limit>>20)
-	}
-	file.ID, file.Created = "file-"+hex.EncodeToString(hash.Sum(nil)[:16]), time.Now()
 
 	s.filesMu.Lock()
 	defer s.filesMu.Unlock()

@@ -285,7 +285,7 @@ func (m *Matcher) replayUpTo(t *turn.Turn, last turn.Turn) (string, error) {
 			prompt = labelled(userLabel, prompt)
 		}
 		parts = append(parts, prompt, labelled(assistantLabel, earlier.Answer.Text))
-		if len(earlier.Options.Files) > 0 {
+		if len(earlier.Uploads) > 0 {
 			t.Warn(warnFilesLost)
 		}
 	}

@@ -29,13 +29,14 @@ const (
 
 // Info is a value for a request's model.
 type Info struct {
-	ID       string       `json:"id"`
-	Title    string       `json:"title"`
-	Status   Availability `json:"status" jsonschema:"available, locked or used_up, as far as the site has shown"`
-	Efforts  []turn.Tier  `json:"reasoning_efforts,omitempty"`
-	Mode     string       `json:"mode,omitempty" jsonschema:"work for a model that needs mode: work"`
-	Notice   string       `json:"notice,omitempty" jsonschema:"The site's words on when it resets"`
-	ResetsAt time.Time    `json:"resets_at,omitzero"`
+	ID        string       `json:"id"`
+	Title     string       `json:"title"`
+	Status    Availability `json:"status" jsonschema:"available, locked or used_up, as far as the site has shown"`
+	Efforts   []turn.Tier  `json:"reasoning_efforts,omitempty"`
+	Mode      string       `json:"mode,omitempty" jsonschema:"work for a model that needs mode: work"`
+	Notice    string       `json:"notice,omitempty" jsonschema:"The site's words on when it resets"`
+	ResetsAt  time.Time    `json:"resets_at,omitzero"`
+	MaxTokens int          `json:"max_tokens,omitempty" jsonschema:"How many tokens it takes, as the site lists it. For auto, the most of any model"`
 }
 
 // Restriction is what the picker shows against one level. The zero value is nothing.
@@ -113,12 +114,15 @@ func (s *Service) describeAll(c *catalogue) []Info {
 		if model.Slug != turn.AutoModel {
 			offers = append(offers, s.describe(c, model)...)
 		}
+		if !model.WorkMode {
+			offers[0].MaxTokens = max(offers[0].MaxTokens, model.MaxTokens)
+		}
 	}
 	return offers
 }
 
 func (s *Service) describe(c *catalogue, model chatgpt.Model) []Info {
-	whole := Info{ID: model.Slug, Title: model.Title, Status: Available}
+	whole := Info{ID: model.Slug, Title: model.Title, Status: Available, MaxTokens: model.MaxTokens}
 	if model.WorkMode {
 		whole.Mode = turn.ModeWork
 	}
@@ -135,7 +139,7 @@ func (s *Service) describe(c *catalogue, model chatgpt.Model) []Info {
 		}
 		whole.Efforts = append(whole.Efforts, level.Tier)
 		levels = append(levels, Info{
-			ID: level.id(), Title: model.Title + " " + cmp.Or(level.Title, string(level.Tier)), Mode: whole.Mode,
+			ID: level.id(), Title: model.Title + " " + cmp.Or(level.Title, string(level.Tier)), Mode: whole.Mode, MaxTokens: model.MaxTokens,
 			Status: restriction.Status, Notice: restriction.Notice, Efforts: []turn.Tier{level.Tier},
 		})
 	}

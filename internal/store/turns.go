@@ -112,6 +112,7 @@ func (s *Store) Turns(query turn.Query) ([]turn.Turn, error) {
 	conditions, args := []string{"1"}, []any{}
 	for _, filter := range []struct{ condition, value string }{
 		{"operation_id = ?", query.OperationID},
+		{"instr(operation_id, ?) = 1", query.IDPrefix},
 		{"fingerprint = ?", query.Fingerprint},
 		{"session = ?", query.Session},
 		{"conversation_id = ?", query.ConversationID},

@@ -27,11 +27,7 @@ func Count(text string) int {
 		return 0
 	}
 	if len(text) > sampleSize*sampleCount {
-		sum := 0
-		for i := range sampleCount {
-			sum += Count(text[i*(len(text)/sampleCount):][:sampleSize])
-		}
-		return int(float64(sum) * float64(len(text)) / (sampleSize * sampleCount))
+		return fromSamples(text, sampleCount, sampleSize)
 	}
 	total, start, blanks := 0, 0, 0
 	for i, r := range text {
@@ -43,6 +39,26 @@ func Count(text string) int {
 		}
 	}
 	return total + countPart(text[start:])
+}
+
+// Estimate is Count, but reads only about budget bytes, for a caller with many texts to count.
+func Estimate(text string, budget int) (count int, exact bool) {
+	// Each cut splits a token, so shorter samples would count too many.
+	const shortestSample = 256
+	if budget = max(budget, shortestSample); budget >= min(len(text), sampleSize*sampleCount) {
+		return Count(text), len(text) <= sampleSize*sampleCount
+	}
+	samples := min(sampleCount, budget/shortestSample)
+	return fromSamples(text, samples, budget/samples), false
+}
+
+// fromSamples counts the middle of each of several equal parts.
+func fromSamples(text string, count, size int) int {
+	sum, part := 0, len(text)/count
+	for i := range count {
+		sum += Count(text[i*part+(part-size)/2:][:size])
+	}
+	return int(float64(sum) * float64(len(text)) / float64(size*count))
 }
 
 // countPart may count one token too many for each line that holds only spaces, because the library splits there.

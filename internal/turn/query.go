@@ -8,6 +8,8 @@ var ErrNotFound = errors.New("no such turn")
 // Query selects turns by every field that is set.
 type Query struct {
 	OperationID, Fingerprint, Session, ConversationID, PromptID string
+	// IDPrefix selects turns whose operation id starts with it.
+	IDPrefix string
 	// DraftDigest selects turns whose prompt has this DraftDigest.
 	DraftDigest string
 	// Unresolved selects turns that have not ended or that block a conversation.

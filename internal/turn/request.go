@@ -25,9 +25,12 @@ type Request struct {
 
 	ConversationID string  `json:"conversation_id,omitempty"`
 	Options        Options `json:"options,omitzero"`
+	Bundle         *Bundle `json:"bundle,omitempty"`
 
 	// Key is the caller's own operation id.
 	Key string `json:"-"`
+	// Origin is the caller's own name for the program that asks.
+	Origin string `json:"-"`
 	// Retry is set when the caller says that this repeats its last attempt.
 	Retry bool `json:"-"`
 	// Unattended is set when nobody waits for the answer. Such a turn waits out limits instead of failing.
@@ -73,6 +76,8 @@ func (r *Request) Validate() error {
 		return errcode.Invalid("message", "the message is empty")
 	case r.Key != "" && !keyPattern.MatchString(r.Key):
 		return errcode.Invalid("operation_id", "operation_id must be 1 to 128 letters, digits or ._:- and start with a letter or digit")
+	case r.Origin != "" && !keyPattern.MatchString(r.Origin):
+		return errcode.Invalid("origin", "origin must be 1 to 128 letters, digits or ._:- and start with a letter or digit")
 	case options.IfLastMessageID != "" && r.ConversationID == "":
 		return errcode.Invalid("if_last_message_id", "if_last_message_id needs a conversation_id")
 	case r.ConversationID != "":

@@ -60,8 +60,13 @@ type Turn struct {
 	Batch   string    `json:"batch,omitempty"`
 	Expires time.Time `json:"expires,omitzero"`
 
-	// Uploads describes Options.Files, each once.
-	Uploads []File `json:"uploads,omitempty"`
+	// Origin is the caller's own name for the program that asked.
+	Origin string `json:"origin,omitempty"`
+
+	// Uploads describes Options.Files and what Bundle attaches, each once.
+	Uploads []File       `json:"uploads,omitempty"`
+	Bundle  StoredBundle `json:"bundle,omitzero"`
+	Carried Carried      `json:"carried,omitzero"`
 	// FileRefs has an entry for each of Answer.Files.
 	FileRefs []SiteRef `json:"file_refs,omitempty"`
 	// Inherited is the model that a follow-up without one takes over from its conversation.
@@ -186,6 +191,12 @@ type Progress struct {
 	// is when the limits allow that, or zero while the turn waits for the user or for an answer.
 	Position      int
 	ExpectedStart time.Time
+}
+
+// MessageIn returns the caller's latest message in the turn's stored prompt.
+func (t *Turn) MessageIn(prompt string) string {
+	prompt = prompt[:max(0, len(prompt)-t.Bundle.Typed)]
+	return prompt[min(t.MessageStart, len(prompt)):]
 }
 
 // BlocksConversation reports whether the turn keeps others out of its conversation.

@@ -33,6 +33,9 @@ type Extensions struct {
 	Image           bool     `json:"image"`
 	Apps            []string `json:"apps"`
 	Files           []string `json:"files"`
+	Bundle          string   `json:"bundle"`
+	ResendFiles     bool     `json:"resend_files"`
+	Origin          string   `json:"origin"`
 	Hold            bool     `json:"hold"`
 	Unattended      *bool    `json:"unattended"`
 }
@@ -45,6 +48,9 @@ type Ask struct {
 	// Base has what the body says directly: the options, the conversation and the key.
 	Base     turn.Request
 	Messages []Message
+	// BundleID names the kept file that Base.Bundle is to be made from.
+	BundleID    string
+	ResendFiles bool
 	// After is the operation id behind previous_response_id.
 	After string
 	// Attempt is an id that a client keeps for as long as it retries.
@@ -58,8 +64,9 @@ type Ask struct {
 // NewAsk starts an Ask. detached says that the reply will not wait for the answer.
 func (e *Extensions) NewAsk(param, model, effort string, metadata map[string]any, detached bool) *Ask {
 	project, _ := metadata["project_id"].(string)
-	return &Ask{param: param, Base: turn.Request{
-		Key: e.OperationID, ConversationID: e.ConversationID, Confirmed: e.Confirm, Unattended: *cmp.Or(e.Unattended, &detached),
+	return &Ask{param: param, BundleID: e.Bundle, ResendFiles: e.ResendFiles, Base: turn.Request{
+		Origin: e.Origin,
+		Key:    e.OperationID, ConversationID: e.ConversationID, Confirmed: e.Confirm, Unattended: *cmp.Or(e.Unattended, &detached),
 		Options: turn.Options{
 			Project: cmp.Or(e.ProjectID, e.GizmoID, project), GPTID: e.GPTID, IfLastMessageID: e.IfLastMessageID,
 			Model: model, Effort: effort, RequireModel: e.RequireModel, Mode: e.Mode, Temporary: e.Temporary,
