@@ -128,7 +128,7 @@ func (c *call) place(shown *shownTurn, how placing) {
 
 // progress is all that the text says of an unfinished turn.
 type progress struct {
-	OperationID   string       `json:"operation_id"`
+	OperationID   string       `json:"operation_id,omitempty"`
 	Status        turn.Status  `json:"status"`
 	Sent          errcode.Sent `json:"sent"`
 	WaitingFor    turn.Wait    `json:"waiting_for,omitempty"`
@@ -148,6 +148,7 @@ func progressOf(t *view.Turn) progress {
 	}
 	if t.BlockedBy != nil && t.BlockedBy.RetryAt.IsZero() {
 		p.BlockedBy = t.BlockedBy
+		return p
 	}
 	tooLong := func() bool { return tokens.Count(asJSON(p)) > progressTokens }
 	if p.Thinking != "" && tooLong() {
@@ -163,7 +164,7 @@ func progressOf(t *view.Turn) progress {
 		p.Thinking = string(thought) + "…"
 	}
 	if tooLong() {
-		// Only the caller's own long operation_id can cause this.
+		// The caller has just given it.
 		p.OperationID = ""
 	}
 	return p

@@ -120,7 +120,9 @@ func (r waitResult) text() []string {
 		for _, shown := range r.Turns {
 			if shown.Status == turn.Running {
 				shown.NextStep = ""
-				turns = append(turns, progressOf(&shown.Turn))
+				brief := progressOf(&shown.Turn)
+				brief.OperationID = shown.OperationID
+				turns = append(turns, brief)
 			} else {
 				turns = append(turns, facts{shownTurn: shown, Content: shown.Content, Error: shown.Error})
 			}

@@ -39,8 +39,11 @@ func (v markedValue) Set(value string) error {
 // addFlag must come after the command's other flags.
 func (f *fileFlag) addFlag(command *cobra.Command) {
 	command.Flags().StringArrayVarP(&f.values, "file", "f", nil, "send this file, folder or glob; a `path` that starts with ! excludes; may be repeated")
-	command.Flags().Lookup("file").DefValue = ""
 	mark := func(flag *pflag.Flag) {
+		if _, isList := flag.Value.(pflag.SliceValue); isList {
+			// The help would otherwise show [] as a default.
+			flag.DefValue = ""
+		}
 		flag.Value = markedValue{flag.Value, func(value string) {
 			mark := flagMark{arguments: command.Flags().NArg()}
 			if flag.Name == "file" {

@@ -86,6 +86,9 @@ func readContent(query *Query, c *candidate, alone bool, room int) (got content,
 
 // decode removes a byte order mark, and converts UTF-16 that has one.
 func decode(data []byte) string {
+	if utf8.Valid(data) {
+		return strings.TrimPrefix(string(data), "\ufeff")
+	}
 	text, _ := io.ReadAll(plaintext.NewReader(bytes.NewReader(data))) // neither reader fails
 	return string(text)
 }

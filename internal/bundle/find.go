@@ -58,6 +58,7 @@ type finder struct {
 	base       string
 	exclusions []*exclusion
 	entries    int
+	namedBytes int64
 
 	found   []*candidate
 	byPath  map[string]*candidate
@@ -175,6 +176,7 @@ func (f *finder) addNamed(p pattern, info fs.FileInfo) error {
 	if folder := filepath.Dir(p.root); f.folders[filepath.ToSlash(folder)] == nil && info.Mode().IsRegular() {
 		_, _ = f.list(folder, MaxFiles) // without the list, files that are gone from there are only not named
 	}
+	f.namedBytes += info.Size()
 	return f.add(p.root, true)
 }
 

@@ -107,6 +107,11 @@ func pack(texts []File) string {
 	}
 	tag := unusedTag(texts)
 	var packed strings.Builder
+	size := 0
+	for _, file := range texts {
+		size += len(file.Text) + len(file.Path) + 4*len(tag)
+	}
+	packed.Grow(size)
 	fmt.Fprintf(&packed, "Each file is between its own pair of %s tags.\n", tag)
 	for _, file := range texts {
 		fmt.Fprintf(&packed, "\n<%s path=%q>\n%s\n</%[1]s>\n", tag, file.Path, file.Text)

@@ -70,7 +70,7 @@ func Select(ctx context.Context, query Query) (*Selection, error) {
 		return nil, err
 	}
 	s := &Selection{Bundle: Bundle{Base: filepath.ToSlash(f.base), Folders: f.folders}, attachments: map[string]attachment{}}
-	alone := attachedAlone(f.found)
+	alone := attachedAlone(f.found, f.namedBytes)
 	for _, c := range f.found {
 		reason, err := s.read(f, c, alone[c])
 		if err = cmp.Or(err, ctx.Err()); err != nil {
@@ -91,7 +91,13 @@ func Select(ctx context.Context, query Query) (*Selection, error) {
 }
 
 // attachedAlone returns the named files that are attached even if they are text: all, unless they are too many or share a name.
-func attachedAlone(found []*candidate) map[*candidate]bool {
+func attachedAlone(found []*candidate, namedBytes int64) map[*candidate]bool {
+	// Some reports have the site take only 10 files. More are risked only if they might not fit in a bundle.
+	const safeUploads, packableBytes = 10, 300_000
+	limit := safeUploads
+	if namedBytes > packableBytes {
+		limit = turn.MaxFilesPerPrompt
+	}
 	uploads, packs, names := 0, 0, map[string]int{}
 	for _, c := range found {
 		if c.named || c.id != "" || isDocument(c.path) {
@@ -103,7 +109,7 @@ func attachedAlone(found []*candidate) map[*candidate]bool {
 	}
 	alone := map[*candidate]bool{}
 	for _, c := range found {
-		alone[c] = c.named && uploads+packs <= turn.MaxFilesPerPrompt && names[uploadName(c.path)] == 1
+		alone[c] = c.named && uploads+packs <= limit && names[uploadName(c.path)] == 1
 	}
 	return alone
 }

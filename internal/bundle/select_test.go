@@ -163,10 +163,15 @@ func numbered(count int, format, content string) (contents tree, names []string)
 func TestTooManyNamedFilesArePacked(t *testing.T) {
 	contents, names := numbered(21, "%d.go", "x")
 	root := write(t, t.TempDir(), contents)
-	same(t, "attachments of 20", len(choose(t, root, names[:20]...).Message(nil).Attached), 20)
+	attached := func(count int) int { return len(choose(t, root, names[:count]...).Message(nil).Attached) }
+	same(t, "attachments of 10", attached(10), 10)
+	same(t, "attachments of 11", attached(11), 0)
 	message := choose(t, root, names...).Message(nil)
 	same(t, "attachments of 21", len(message.Attached), 0)
 	same(t, "typed files", len(unpack(t, message.Typed)), 21)
+	write(t, root, tree{names[0]: strings.Repeat("x", 400_000)})
+	same(t, "attachments of 20 that are large", attached(20), 20)
+	same(t, "attachments of 21 that are large", attached(21), 0)
 
 	contents, _ = numbered(21, "icons/%d.png", png)
 	err := choose(t, write(t, root, contents), "icons").Check(Prompt{Limit: unknownLimit})
