@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"chatgpt-web2api/internal/chatgpt"
@@ -58,7 +59,7 @@ func conversationNamed(ctx context.Context, daemon *client.Client, name string) 
 		switch {
 		case err == nil && turnErr == nil && id != t.ConversationID:
 			return "", errcode.Invalid("conversation", "%q matches both the chat %s and the turn %s; give one of those ids", name, id, t.OperationID)
-		case !errcode.NotFound.Is(err) || errcode.NotFound.Is(turnErr):
+		case !errcode.InvalidRequest.Is(err) || errcode.NotFound.Is(turnErr) || mayBeATitle(ctx, daemon, name):
 			return id, err
 		}
 	}
@@ -66,4 +67,13 @@ func conversationNamed(ctx context.Context, daemon *client.Client, name string) 
 		return "", errcode.Invalid("conversation", "the turn %s is %s and has no conversation; wait for it, or name another", t.OperationID, t.Status)
 	}
 	return t.ConversationID, turnErr
+}
+
+// mayBeATitle is false only if a search shows that no chat's title has the name in it.
+func mayBeATitle(ctx context.Context, daemon *client.Client, name string) bool {
+	var found listing[struct{ Title string }]
+	err := daemon.Call(ctx, http.MethodGet, "/v1/conversations/search?query="+url.QueryEscape(name), nil, &found)
+	return err != nil || slices.ContainsFunc(found.Data, func(chat struct{ Title string }) bool {
+		return strings.Contains(strings.ToLower(chat.Title), strings.ToLower(name))
+	})
 }

@@ -58,11 +58,12 @@ func TestASecondOpinionOnAPackage(t *testing.T) {
 	}
 	edit("// *An* edit: <b>&amp; `x`  \n")
 	r.shell("ask", "--continue", "--dry-run", "--out", "prompt.txt", "Again", "-f", "chatgpt/*.go").want(0).says("unchanged", "It fits")
-	r.shell("ask", "--conversation", "review-1", "--name", "review-2", "Again", "-f", "chatgpt/*.go").want(0).says("files: 1 sent")
+	r.shell("ask", "--conversation", "review-", "--name", "review-2", "Again", "-f", "chatgpt/*.go").want(0).says("files: 1 sent")
 	r.carries(base, edited)
 	equal(t, "the dry run's prompt", string(must(os.ReadFile(filepath.Join(base, "prompt.txt")))), r.lastPrompt().Text)
 	r.shell("turns").want(0).says("Review this", "MODEL")
 	r.shell("turns", "show", "review").want(4).says("review-1", "review-2")
+	r.shell("ask", "--dry-run", "--conversation", "review-", "x").want(4).says("review-1", "review-2")
 	r.shell("models").want(0).says("gpt-5-6-thinking", "137000")
 
 	a, arguments := r.agent(), obj{"files": []string{"chatgpt/*.go"}, "base_dir": base}
