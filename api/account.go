@@ -47,7 +47,7 @@ func (h *accountHandlers) createMemory(ctx context.Context, c *gin.Context, body
 // withinWait runs a handler that may take up to ?wait= seconds.
 func withinWait[T any](c *gin.Context, handle func(context.Context, *query) (T, error)) (result T, err error) {
 	q := &query{c: c}
-	ctx, cancel := context.WithTimeout(c.Request.Context(), q.seconds("wait", accountWait, maxWait))
+	ctx, cancel := context.WithTimeout(c.Request.Context(), q.wait(accountWait, maxWait))
 	defer cancel()
 	if q.err != nil {
 		return result, q.err

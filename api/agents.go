@@ -73,7 +73,7 @@ func exactRoute[Body any](r *replier, handle func(agentID string, body Body) (an
 
 func (h *agentHandlers) waitForTasks(c *gin.Context) (any, error) {
 	q := query{c: c}
-	wait, all := q.seconds("wait", 0, agents.LongestTaskWait), q.boolean("all")
+	wait, all := q.wait(0, agents.LongestTaskWait), q.boolean("all")
 	if q.err != nil {
 		return nil, q.err
 	}

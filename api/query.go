@@ -32,7 +32,9 @@ func (q *query) integer(name string, fallback, lowest, highest int) int {
 	return value
 }
 
-func (q *query) seconds(name string, fallback, highest time.Duration) time.Duration {
+// wait reads ?wait=, which is in seconds.
+func (q *query) wait(fallback, highest time.Duration) time.Duration {
+	const name = "wait"
 	if q.c.Query(name) == "" {
 		return fallback
 	}

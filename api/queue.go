@@ -43,7 +43,7 @@ func (h *queueHandlers) setPaused(paused bool) func(*gin.Context) (any, error) {
 
 func (h *queueHandlers) cancelAll(c *gin.Context) (any, error) {
 	q := query{c: c}
-	ctx, cancel := context.WithTimeout(c.Request.Context(), q.seconds("wait", actionWait, maxWait))
+	ctx, cancel := context.WithTimeout(c.Request.Context(), q.wait(actionWait, maxWait))
 	defer cancel()
 	if q.err != nil {
 		return nil, q.err

@@ -52,7 +52,7 @@ func (r *replier) turnRoute(defaultWait time.Duration, act func(context.Context,
 	return func(c *gin.Context) {
 		q := query{c: c}
 		peek := c.Query("collect") != "" && !q.boolean("collect")
-		ctx, cancel := context.WithTimeout(c.Request.Context(), q.seconds("wait", defaultWait, maxWait))
+		ctx, cancel := context.WithTimeout(c.Request.Context(), q.wait(defaultWait, maxWait))
 		defer cancel()
 		if q.err != nil {
 			r.fail(c, q.err)

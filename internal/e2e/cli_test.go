@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bufio"
 	"cmp"
 	"encoding/json"
 	"io"
@@ -159,13 +160,16 @@ func TestASuspendedDaemonIsNotTakenForAStoppedOne(t *testing.T) {
 }
 
 func TestAFullDaemonIsNotTakenForAStoppedOne(t *testing.T) {
-	// Nothing has called it yet, so these are all its connections.
 	r := newRig(t, setup{unready: true})
+	r.post("/v1/queue/pause", nil).want(200)
+	id := r.submit("waits")
 	for range 512 {
 		conn := must(net.Dial("tcp", strings.TrimPrefix(r.REST, "http://")))
 		defer conn.Close()
-		// An idle connection would be dropped sooner than one whose body is still to come.
-		must(io.WriteString(conn, "POST /v1/chat/completions HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: 2\r\n\r\n{"))
+		// An idle or stalled connection would make way. One that follows a turn does not.
+		check(t, conn.SetDeadline(time.Now().Add(time.Minute)))
+		must(io.WriteString(conn, "GET /v1/turns/"+id+"/events HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n"))
+		equal(t, "the reply", must(bufio.NewReader(conn).ReadString('\n')), "HTTP/1.1 200 OK\r\n")
 	}
 	r.shell("stop").want(1).says("the daemon does not answer", "512 open connections")
 }

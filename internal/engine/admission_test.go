@@ -31,6 +31,7 @@ func TestAHeldPromptBlocksItsConversationAndUsesATab(t *testing.T) {
 		expect(t, "waiting for", held.Progress.WaitingFor, turn.WaitHold)
 		expect(t, "a turn behind it", refusalOf(r, turn.Request{Message: "next", ConversationID: first.ConversationID}), errcode.ConversationHeld)
 		expect(t, "a second held prompt", refusalOf(r, turn.Request{Message: "other", Options: hold}), errcode.QueueFull)
+		expect(t, "a turn elsewhere", r.Ask(turn.Request{Message: "elsewhere"}).Status, turn.Completed)
 		expect(t, "releasing a turn that was never held", errcode.From(r.Engine.SendHeld(first.OperationID)).Param, "operation_id")
 		for range 2 {
 			expect(t, "releasing", r.Engine.SendHeld(held.OperationID), nil)

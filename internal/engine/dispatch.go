@@ -94,9 +94,11 @@ func (q *queue) newRound() *round {
 		if !p.stage.hasTab() {
 			continue
 		}
-		r.takeTab(p)
-		if p.stage == givingWay {
-			r.tabsWanted--
+		if !p.ownTab {
+			r.takeTab(p)
+			if p.stage == givingWay {
+				r.tabsWanted--
+			}
 		}
 		if p.stage == granted || p.stage == clicking || p.stage == unconfirmed && r.stillAhead(p.since.Add(confirmGrace)) {
 			r.slotFree = false
@@ -153,7 +155,7 @@ func (r *round) offer(p *place) {
 	case prepared:
 		if r.slotFree {
 			p.enter(granted)
-		} else if r.tabsWanted > 0 {
+		} else if r.tabsWanted > 0 && !p.ownTab {
 			r.tabsWanted--
 			p.enter(givingWay)
 		}

@@ -66,9 +66,11 @@ type place struct {
 
 	unattended bool
 	// held is set until a held prompt is released. It is not ready to go, so it keeps nobody waiting.
-	held  bool
-	stage stage
-	since time.Time
+	held bool
+	// ownTab is set once a prompt has been held in its tab, which then no longer counts toward max_tabs.
+	ownTab bool
+	stage  stage
+	since  time.Time
 	// behind is the turn that a turn at behindAnother waits for.
 	behind *place
 	// ownLimit stops this turn alone, and limit is whatever stopped it when last reviewed.
@@ -164,12 +166,20 @@ func (q *queue) remove(p *place) {
 
 // enter needs the queue's mutex.
 func (p *place) enter(next stage) {
-	p.stage, p.since = next, time.Now()
+	p.stage, p.since, p.ownTab = next, time.Now(), p.ownTab && next.hasTab()
 	signal(p.wake)
 }
 
 // move reports that the turn has reached a stage.
 func (q *queue) move(p *place, next stage) { q.change(func() { p.enter(next) }) }
+
+// hold reports that the turn's prompt waits in its tab for the user.
+func (q *queue) hold(p *place) {
+	q.change(func() {
+		p.ownTab = true
+		p.enter(parked)
+	})
+}
 
 // confirm reports that the site has taken the turn's prompt.
 func (q *queue) confirm(p *place) {

@@ -133,7 +133,7 @@ func (s *sender) prepareAndSend(ctx context.Context, draft Draft) error {
 		return err
 	}
 	if t := s.active.snapshot(); t.NeedsApproval() {
-		s.queue.move(s.active.place, parked)
+		s.queue.hold(s.active.place)
 		if left, err := s.hold(ctx); left || err != nil {
 			return err
 		}
