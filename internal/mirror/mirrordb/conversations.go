@@ -46,41 +46,37 @@ func (t *tx) save(s *stored) error {
 func (d *DB) Put(ctx context.Context, conversations ...mirror.Conversation) ([]mirror.Outcome, error) {
 	outcomes := make([]mirror.Outcome, len(conversations))
 	return outcomes, d.write(ctx, func(t *tx) (err error) {
-		var changed []indexed
+		changed := map[int64]indexed{}
 		for i, c := range conversations {
-			var entry *indexed
-			if outcomes[i], entry, err = t.put(c); err != nil {
+			if outcomes[i], err = t.put(c, changed); err != nil {
 				return fmt.Errorf("store conversation %.80q: %w", c.ID, err)
 			}
-			if entry != nil {
-				changed = append(changed, *entry)
-			}
 		}
-		return t.index(changed...)
+		return t.index(changed)
 	})
 }
 
-// put returns what has to be indexed, if anything.
-func (t *tx) put(c mirror.Conversation) (mirror.Outcome, *indexed, error) {
+// put adds to changed what has to be indexed.
+func (t *tx) put(c mirror.Conversation, changed map[int64]indexed) (mirror.Outcome, error) {
 	if c.ID == "" {
-		return 0, nil, errors.New("it has no id")
+		return 0, errors.New("it has no id")
 	}
 	if removed, err := t.isRemoved(c.ID); err != nil || removed || c.Temporary {
-		return mirror.Ignored, nil, err
+		return mirror.Ignored, err
 	}
 	outcome := mirror.Added
 	row, err := t.find("id", c.ID)
 	if err != nil && !errors.Is(err, mirror.ErrNotHeld) {
-		return 0, nil, err
+		return 0, err
 	}
 	var held []chatgpt.Message
 	if err == nil {
 		if held, err = t.messages(row.seq); err != nil {
-			return 0, nil, err
+			return 0, err
 		}
 		var replace bool
 		if c, replace = mirror.Merge(mirror.Conversation{Summary: row.Summary, Messages: held}, c); !replace {
-			return mirror.Kept, nil, nil
+			return mirror.Kept, nil
 		}
 		outcome = mirror.Replaced
 	}
@@ -91,9 +87,10 @@ func (t *tx) put(c mirror.Conversation) (mirror.Outcome, *indexed, error) {
 	unchanged := outcome == mirror.Replaced && row.Title == c.Title && same == len(held) && same == len(c.Messages)
 	row.Summary = c.Summary
 	if err := t.save(&row); err != nil || unchanged {
-		return outcome, nil, err
+		return outcome, err
 	}
-	return outcome, &indexed{row.seq, c.Title, c.Messages}, t.saveMessages(row, c.Messages, same)
+	changed[row.seq] = indexed{c.Title, c.Messages}
+	return outcome, t.saveMessages(row, c.Messages, same)
 }
 
 func (t *tx) isRemoved(id string) (removed bool, err error) {
@@ -174,7 +171,7 @@ func (t *tx) amend(c mirror.Change) error {
 	if err != nil {
 		return err
 	}
-	return t.index(indexed{row.seq, row.Title, messages})
+	return t.index(map[int64]indexed{row.seq: {row.Title, messages}})
 }
 
 // Remove implements mirror.Store.

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"chatgpt-web2api/internal/mirror"
+	"chatgpt-web2api/internal/statedir"
 )
 
 const (
@@ -45,6 +46,20 @@ func placeFor(file mirror.File) string {
 		name = "_" + name
 	}
 	return folder + "/" + cmp.Or(name, folder)
+}
+
+// Scratch returns a folder for temporary files, which Delete removes too. It first removes what
+// a killed import left there; Windows refuses that for a file that is still in use.
+func (d *DB) Scratch() (string, error) {
+	if err := statedir.MakePrivate(d.dir); err != nil {
+		return "", err
+	}
+	folder := d.filePath("temporary")
+	left, _ := os.ReadDir(folder) // there may be no folder yet
+	for _, file := range left {
+		_ = os.Remove(filepath.Join(folder, file.Name()))
+	}
+	return folder, os.MkdirAll(folder, 0o700)
 }
 
 func (d *DB) filePath(place string) string {

@@ -30,6 +30,7 @@ CREATE TABLE messages (
 CREATE VIRTUAL TABLE words USING fts5 (
     title, user, assistant, content = '', contentless_delete = 1, tokenize = "ascii tokenchars '+#'"
 );
+INSERT INTO words (words, rank) VALUES ('hashsize', 33554432), ('automerge', 8);
 
 -- The chats that the user deleted through us, so that an old export does not bring them back.
 CREATE TABLE removed (id TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;

@@ -3,12 +3,11 @@ package mirrordb
 import (
 	"cmp"
 	"context"
+	"iter"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
-	"chatgpt-web2api/internal/chatgpt"
 	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/mirror"
 	"chatgpt-web2api/internal/mirror/words"
@@ -19,43 +18,6 @@ const (
 	roleUser    = "user"
 	roleAnswer  = "assistant"
 )
-
-// indexed is a conversation's text, under its seq.
-type indexed struct {
-	seq      int64
-	title    string
-	messages []chatgpt.Message
-}
-
-// index replaces the conversations' words. SQLite writes out its pending words whenever another
-// statement intervenes or the seq goes down, so a transaction indexes last, and in order.
-func (t *tx) index(entries ...indexed) error {
-	slices.SortStableFunc(entries, func(a, b indexed) int { return cmp.Compare(a.seq, b.seq) })
-	var title, prompts, answers words.Tokens
-	for _, entry := range entries {
-		title.Add(entry.title)
-		for _, m := range entry.messages {
-			if m.Role == roleUser {
-				prompts.Add(searchable(m))
-			} else {
-				answers.Add(searchable(m))
-			}
-		}
-		if err := t.exec("INSERT OR REPLACE INTO words (rowid, title, user, assistant) VALUES (?, ?, ?, ?)", entry.seq, title.Take(), prompts.Take(), answers.Take()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// searchable is a message's text with the names of its attachments.
-func searchable(m chatgpt.Message) string {
-	parts := []string{m.Text}
-	for _, file := range m.Attachments {
-		parts = append(parts, file.Name)
-	}
-	return strings.Join(parts, "\n")
-}
 
 // Search implements mirror.Store. The index ranks the conversations that may match. Their text
 // then decides, because the index knows no punctuation and no message's date.
@@ -68,12 +30,11 @@ func (d *DB) Search(ctx context.Context, q mirror.Query) (mirror.Results, error)
 		return mirror.Results{}, errcode.Invalid("role", "role must be user or assistant; got %.40q", q.Role)
 	}
 	return read(ctx, d, func(t *tx) (results mirror.Results, err error) {
-		candidates, err := t.candidates(q, terms)
-		if err != nil {
-			return results, err
-		}
 		skip := q.Offset
-		for _, seq := range candidates {
+		for seq, err := range t.candidates(q, terms) {
+			if err != nil {
+				return mirror.Results{}, err
+			}
 			hit, found, err := t.examine(seq, q, terms)
 			switch {
 			case err != nil:
@@ -92,8 +53,25 @@ func (d *DB) Search(ctx context.Context, q mirror.Query) (mirror.Results, error)
 	})
 }
 
-func (t *tx) candidates(q mirror.Query, terms words.Terms) ([]int64, error) {
-	// An update time can be missing, and a chat's messages can be older than the chat if it is a copy.
+// candidates asks first for only the best, which are nearly always enough and much faster to sort.
+func (t *tx) candidates(q mirror.Query, terms words.Terms) iter.Seq2[int64, error] {
+	return func(yield func(int64, error) bool) {
+		best := q.Offset + q.Limit + 100
+		for _, window := range [][2]int{{best, 0}, {-1, best}} {
+			seqs, err := t.ranked(q, terms, window[0], window[1])
+			if err != nil {
+				yield(0, err)
+				return
+			}
+			if slices.ContainsFunc(seqs, func(seq int64) bool { return !yield(seq, nil) }) || len(seqs) < best {
+				return
+			}
+		}
+	}
+}
+
+func (t *tx) ranked(q mirror.Query, terms words.Terms, limit, offset int) ([]int64, error) {
+	// A chat's update time can be missing, or a little before its last message's.
 	const filters = "?1 IN ('', gizmo_id) AND (updated = 0 OR updated >= ?2)"
 	since := int64(math.MinInt64)
 	if !q.Since.IsZero() {
@@ -101,14 +79,14 @@ func (t *tx) candidates(q mirror.Query, terms words.Terms) ([]int64, error) {
 	}
 	match := terms.Expression()
 	if match == "" {
-		return collect(t, scanValue[int64], "SELECT seq FROM conversations WHERE "+filters+" ORDER BY updated DESC", q.GizmoID, since)
+		return collect(t, scanValue[int64], "SELECT seq FROM conversations WHERE "+filters+" ORDER BY updated DESC, seq LIMIT ?3 OFFSET ?4", q.GizmoID, since, limit, offset)
 	}
 	if q.Role != "" {
 		match = q.Role + " : (" + match + ")"
 	}
 	// A word in the title counts as ten in the text.
-	return collect(t, scanValue[int64], "SELECT seq FROM words CROSS JOIN conversations ON seq = words.rowid WHERE words MATCH ?3 AND "+filters+
-		" ORDER BY bm25(words, 10, 1, 1), updated DESC", q.GizmoID, since, match)
+	return collect(t, scanValue[int64], "SELECT seq FROM words CROSS JOIN conversations ON seq = words.rowid WHERE words MATCH ?5 AND "+filters+
+		" ORDER BY bm25(words, 10, 1, 1), updated DESC, seq LIMIT ?3 OFFSET ?4", q.GizmoID, since, limit, offset, match)
 }
 
 // examine reports whether a conversation has every term, and picks the message that has the most.

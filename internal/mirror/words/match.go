@@ -74,13 +74,18 @@ func (s subject) isEdge(at int) bool {
 	return classOf(before) != letter || classOf(r) != letter || startsPart(before, r, after)
 }
 
-// Snippet returns one line of the text, around the first match of the longest term that it has.
+// Snippet returns one line of the text, around the first match of the term that has the most others near it.
 func (terms Terms) Snippet(text string) string {
 	text = compose(strings.ToValidUTF8(text, " "))
-	s, at, longest := newSubject(text), 0, 0
+	s, at, most := newSubject(text), 0, 0
 	for _, t := range terms {
-		if found := s.find(t); found >= 0 && len(t.text) > longest {
-			at, longest = found, len(t.text)
+		found := s.find(t)
+		if found < 0 {
+			continue
+		}
+		near := s.text[max(0, found-snippetLead):min(len(s.text), found+snippetLength-snippetLead)]
+		if n := 1 + terms.Mark(near, make([]bool, len(terms))); n > most {
+			at, most = found, n
 		}
 	}
 	// The plain text lacks the characters that do not count.

@@ -53,10 +53,11 @@ func (t term) conditions() (all []string) {
 			all, series = append(all, phrase(series...)), nil
 		}
 	}
-	first := true
+	first, joined := true, false
 	eachRun(t.text, func(kind class, run, rest string) {
 		split, atEdge := parts(run), first || rest == ""
-		first = false
+		next, afterJoint := joinedWord(rest), joined
+		first, joined = false, kind == letter && next != "" && split == nil && parts(next) == nil
 		switch {
 		case kind == unspaced:
 			last := eachPair(run, func(pair string) { series = append(series, pair) })
@@ -64,11 +65,15 @@ func (t term) conditions() (all []string) {
 				series = append(series, last)
 			} else if last == run { // in the text, the run may go on
 				end()
-				all = append(all, phrase(last)+"*")
+				all = append(all, phrase(last))
 			}
 		case suffix(rest) != "":
 			end()
 			all = append(all, phrase(run+suffix(rest)))
+		case joined:
+			end()
+			all = append(all, phrase(joint(run, next)))
+		case afterJoint:
 		case split != nil && atEdge: // it may be part of a longer identifier
 			end()
 			all = append(all, "("+phrase(run)+" OR "+phrase(split...)+")")

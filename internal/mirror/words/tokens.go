@@ -2,7 +2,9 @@
 //
 // Chinese, Japanese, Korean and Thai are written without spaces between words, so a run of their
 // characters is indexed as its overlapping pairs and its last character. A word of any length is
-// then a series of pairs, or the start of one. A change to the tokens is a change to the mirror's format.
+// then a series of pairs. For words of one character, each character is indexed too.
+//
+// A change to the tokens is a change to the mirror's format.
 package words
 
 import (
@@ -141,6 +143,18 @@ func suffix(rest string) string {
 	return ""
 }
 
+// joinedWord returns the word that follows an underscore or a hyphen at the start of rest, or "".
+func joinedWord(rest string) string {
+	if rest == "" || rest[0] != '_' && rest[0] != '-' {
+		return ""
+	}
+	rest = rest[1:]
+	return rest[:len(rest)-len(strings.TrimLeftFunc(rest, func(r rune) bool { return classOf(r) == letter }))]
+}
+
+// joint is the token for two joined words, which tells user_id from the far commoner "user id".
+func joint(first, second string) string { return first + "#" + second }
+
 // eachPair calls visit for a run's overlapping pairs, and returns its last character.
 func eachPair(run string, visit func(pair string)) (last string) {
 	start := 0
@@ -157,6 +171,7 @@ func eachPair(run string, visit func(pair string)) (last string) {
 type Tokens struct {
 	// extra has other forms of words. They go last, so that they do not break up a phrase.
 	main, extra []byte
+	characters map[rune]int
 }
 
 func appendToken(to []byte, token string) []byte {
@@ -169,6 +184,7 @@ func (t *Tokens) Add(text string) {
 	eachRun(plain(text), func(kind class, run, rest string) {
 		if kind == unspaced {
 			pair(eachPair(run, pair))
+			t.addCharacters(run)
 			return
 		}
 		t.main = appendToken(t.main, run)
@@ -178,13 +194,30 @@ func (t *Tokens) Add(text string) {
 		if signs := suffix(rest); signs != "" {
 			t.extra = appendToken(t.extra, run+signs)
 		}
+		if next := joinedWord(rest); next != "" {
+			t.extra = appendToken(t.extra, joint(run, next))
+		}
 	})
 	t.main = append(t.main, boundary...)
+}
+
+// addCharacters indexes a character only the first few times, which is enough to rank by.
+func (t *Tokens) addCharacters(run string) {
+	const enough = 3
+	if t.characters == nil {
+		t.characters = map[rune]int{}
+	}
+	for _, r := range run {
+		if t.characters[r]++; t.characters[r] <= enough {
+			t.extra = append(utf8.AppendRune(t.extra, r), ' ')
+		}
+	}
 }
 
 // Take returns the tokens with spaces between them, and starts again.
 func (t *Tokens) Take() string {
 	all := string(t.main) + string(t.extra)
 	t.main, t.extra = t.main[:0], t.extra[:0]
+	clear(t.characters)
 	return all
 }
