@@ -23,8 +23,16 @@ func mirrorCommand() *cobra.Command {
 	return command
 }
 
+// findMirror returns the user's mirror. If there is none, it may be that of a running demo.
+func findMirror(command *cobra.Command, cfg config.Config) *mirrordb.DB {
+	if !mirrordb.In(cfg.StateDir).Exists() {
+		useDemoIfNoDaemon(command, &cfg)
+	}
+	return mirrordb.In(cfg.StateDir)
+}
+
 func showMirror(command *cobra.Command, _ []string, cfg config.Config) error {
-	s, err := mirrordb.In(cfg.StateDir).Status(command.Context())
+	s, err := findMirror(command, cfg).Status(command.Context())
 	if errors.Is(err, mirror.ErrNone) {
 		return printResult(command, object{"exists": false}, "There is no mirror. To make one, run `chatgpt-web2api import` or `chatgpt-web2api sync`.\n")
 	}
@@ -64,7 +72,7 @@ func timeAndAge(at time.Time) string {
 func formatBytes(n int64) string { return humanize.Bytes(uint64(max(n, 0))) }
 
 func deleteMirror(command *cobra.Command, _ []string, cfg config.Config) error {
-	err := mirrordb.In(cfg.StateDir).Delete(command.Context())
+	err := findMirror(command, cfg).Delete(command.Context())
 	if errors.Is(err, mirror.ErrNone) {
 		return printResult(command, object{"deleted": false}, "There is no mirror.\n")
 	}

@@ -15,7 +15,6 @@ import (
 	"chatgpt-web2api/internal/config"
 	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/mirror"
-	"chatgpt-web2api/internal/mirror/mirrordb"
 )
 
 var projectIDInText = regexp.MustCompile(`g-p-[0-9a-fA-F]{32}`)
@@ -64,7 +63,7 @@ func (s *searcher) run(command *cobra.Command, args []string, cfg config.Config)
 	if err := s.readArguments(args); err != nil {
 		return usageError(command, err)
 	}
-	ctx, db := command.Context(), mirrordb.In(cfg.StateDir)
+	ctx, db := command.Context(), findMirror(command, cfg)
 	var found mirror.Results
 	var coverage mirror.Coverage
 	err := db.KeepOpen(ctx, func() (err error) {
@@ -166,7 +165,7 @@ func printHits(command *cobra.Command, found mirror.Results, coverage mirror.Cov
 		return err
 	}
 	if len(hits) == 0 {
-		command.PrintErrln("No chat matches. To see how old the mirror is, run: chatgpt-web2api mirror status")
+		command.PrintErrln("No chat matches. Words in quotation marks must be together, in that order. To see how old the mirror is, run: chatgpt-web2api mirror status")
 	}
 	if found.HasMore {
 		command.PrintErrln("There are more. To see them, raise --limit.")

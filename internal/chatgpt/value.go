@@ -74,10 +74,14 @@ func token(v any, path ...string) string {
 	return str(v, path...)
 }
 
-// timestamp reads epoch seconds, an ISO time (UTC if it names no zone) or a date.
+// timestamp reads epoch seconds as a number or as text, an ISO time (UTC if it names no zone) or a date.
 func timestamp(v any, path ...string) time.Time {
 	const year9999 = 253402300799
-	if seconds, ok := get(v, path...).(float64); ok && seconds > 0 && seconds < year9999 {
+	seconds, ok := get(v, path...).(float64)
+	if s := str(v, path...); !ok && s != "" {
+		seconds, _ = strconv.ParseFloat(s, 64) // any other text gives 0
+	}
+	if seconds > 0 && seconds < year9999 {
 		return time.UnixMicro(int64(math.Round(seconds * 1e6))).UTC()
 	}
 	if s := str(v, path...); s != "" {

@@ -22,7 +22,9 @@ const (
 )
 
 var (
-	shardName  = regexp.MustCompile(`^conversations-\d+\.json$`)
+	shardName = regexp.MustCompile(`^conversations-\d+\.json$`)
+	// wholeName allows for what a browser adds to the name of a second download.
+	wholeName  = regexp.MustCompile(`^conversations( ?\(\d+\))?\.json$`)
 	portalZip  = regexp.MustCompile(`^(Conversations|Files)__.*\.zip$`)
 	portalFile = regexp.MustCompile(`(^|/)Files__[^/]*/`)
 )

@@ -55,7 +55,7 @@ func TestAWrongFileIsRefusedAndMakesNoMirror(t *testing.T) {
 
 func TestABadConversationIsSkippedAndNamed(t *testing.T) {
 	item := func(c object) string { return strings.TrimSuffix(array(c)[1:], "]") }
-	db, result := imported(t, saved(t, "["+strings.Join([]string{
+	db, result := imported(t, folder(t, tree{"conversations.json": "[" + strings.Join([]string{
 		item(with(plainChat(1), object{"mapping": nil})),
 		"null",
 		strings.Replace(item(plainChat(3)), `"Hello"`, "Hello", 1),
@@ -63,14 +63,14 @@ func TestABadConversationIsSkippedAndNamed(t *testing.T) {
 		strings.Replace(item(plainChat(5)), "Hello", "caf\xe9", 1),
 		item(with(plainChat(6), object{"id": "../x", "conversation_id": "../x"})),
 		item(plainChat(7)),
-	}, ",")+"]"), importer.Options{})
+	}, ",") + "]"}), importer.Options{})
 	equal(t, "result", *result, importer.Result{Added: 1, Skipped: 6, Problems: []string{
-		`skipped item 1 of download ("Chat 1", ` + id(1) + `): it has no mapping of messages`,
-		`skipped item 2 of download: it has no mapping of messages`,
-		`skipped item 3 of download ("Chat 3", ` + id(3) + `): it is not valid JSON`,
-		`skipped item 4 of download ("Chat 4", ` + id(4) + `): it is nested deeper than the limit of 200 levels`,
-		`skipped item 5 of download ("Chat 5", ` + id(5) + `): it is not in UTF-8`,
-		`skipped item 6 of download ("Chat 6"): it has no valid id`,
+		`skipped item 1 of conversations.json ("Chat 1", ` + id(1) + `): it has no mapping of messages`,
+		`skipped item 2 of conversations.json: it has no mapping of messages`,
+		`skipped item 3 of conversations.json ("Chat 3", ` + id(3) + `): it is not valid JSON`,
+		`skipped item 4 of conversations.json ("Chat 4", ` + id(4) + `): it is nested deeper than the limit of 200 levels`,
+		`skipped item 5 of conversations.json ("Chat 5", ` + id(5) + `): it is not in UTF-8`,
+		`skipped item 6 of conversations.json ("Chat 6"): it has no valid id`,
 	}})
 	equal(t, "partial", must(db.Coverage(t.Context())).Partial, true)
 }
@@ -88,7 +88,7 @@ func TestDamageKeepsTheRestAndIsReported(t *testing.T) {
 }
 
 func TestAnInterruptedImportIsPartialUntilItIsRepeated(t *testing.T) {
-	db, location := mirrordb.In(t.TempDir()), saved(t, array(plainChat(1)))
+	db, location := mirrordb.In(t.TempDir()), folder(t, tree{"conversations.json": array(plainChat(1))})
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	if _, err := importer.Run(ctx, db, location, importer.Options{Progress: func(importer.Progress) { cancel() }}); !errors.Is(err, context.Canceled) {
@@ -101,7 +101,7 @@ func TestAnInterruptedImportIsPartialUntilItIsRepeated(t *testing.T) {
 
 func TestAnotherAccountIsRefusedUnlessTold(t *testing.T) {
 	mine := tree{"user.json": user, "conversations.json": array(plainChat(1))}
-	theirs := tree{"user.json": `{"id":"user-B","email":"b@example.com"}`, "conversations.json": array(plainChat(2))}
+	theirs := tree{"user.json": `{"id":"user-B","email":"b@example.com"}`, "conversations.json": array(with(plainChat(2), object{"update_time": start + 9000}))}
 	db, _ := imported(t, folder(t, mine), importer.Options{})
 	for _, location := range []string{folder(t, theirs), filepath.Join(folder(t, theirs), "conversations.json")} {
 		if _, err := importer.Run(t.Context(), db, location, importer.Options{}); !errors.Is(err, mirror.ErrOtherAccount) {
@@ -113,4 +113,5 @@ func TestAnotherAccountIsRefusedUnlessTold(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	equal(t, "added when told", must(importer.Run(t.Context(), db, both, importer.Options{OtherAccount: true})).Added, 1)
+	equal(t, "the age of my own export", must(db.Coverage(t.Context())).ExportedAt, must(db.Get(t.Context(), id(1))).Updated)
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"strings"
 	"time"
 
@@ -184,15 +183,17 @@ func (j *job) problem(format string, args ...any) {
 	}
 }
 
-// recordCoverage moves the mirror's age only for an export that is whole.
+// recordCoverage moves the mirror's age only for the whole export of its only account. A sync
+// looks no further back than that age.
 func (j *job) recordCoverage(ctx context.Context, undamaged bool) error {
 	missing := j.export.missingShards()
 	if len(missing) > 0 {
 		j.problem("some chats are missing, because the export lacks %.500s", strings.Join(missing, ", "))
 	}
-	oneShard := j.export.loneFile && shardName.MatchString(path.Base(j.export.chats[0].name))
-	if !undamaged || len(missing) > 0 || oneShard {
-		return nil
+	status, err := j.store.Status(ctx)
+	onePart := j.export.loneFile && !wholeName.MatchString(j.export.chats[0].name)
+	if err != nil || !undamaged || len(missing) > 0 || onePart || len(status.Accounts) > 1 {
+		return err
 	}
 	return j.store.UpdateCoverage(ctx, func(c *mirror.Coverage) {
 		if c.SyncedAt.IsZero() && !j.newest.Before(c.ExportedAt) {

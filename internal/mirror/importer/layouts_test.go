@@ -111,6 +111,16 @@ func TestShardsAddUpAndAMissingOneIsNamed(t *testing.T) {
 	equal(t, "coverage", must(db.Coverage(t.Context())), mirror.Coverage{Partial: true})
 }
 
+func TestOnlyAWholeExportGivesTheMirrorAnAge(t *testing.T) {
+	for name, whole := range map[string]bool{"conversations.json": true, "conversations (1).json": true, "one chat.json": false, "conversations-000.json": false} {
+		db, _ := imported(t, filepath.Join(folder(t, tree{name: array(plainChat(1))}), name), importer.Options{})
+		coverage := must(db.Coverage(t.Context()))
+		equal(t, name, []bool{!coverage.Partial, !coverage.ExportedAt.IsZero()}, []bool{whole, whole})
+	}
+	_, result := imported(t, folder(t, tree{"conversations-001.json": array(plainChat(1))}), importer.Options{})
+	equal(t, "a gap in the numbers", result.Problems, []string{"some chats are missing, because the export lacks conversations-000.json"})
+}
+
 func TestFilesKeepTheirNamesAndStayInTheirFolder(t *testing.T) {
 	temporary := with(chat(2, says("user", picture("file_tmp"))), object{"is_temporary_chat": true})
 	made := func(file, name string) object {
@@ -153,8 +163,10 @@ func TestOddConversations(t *testing.T) {
 		chat(1, says("user", `a "}]\`), with(says("user", "b"), object{"create_time": nil}), says("assistant", ""), says("user", "c"), says("assistant", "d")),
 		branched,
 		with(plainChat(3), object{"title": nil, "create_time": nil, "update_time": nil}),
+		with(plainChat(4), object{"create_time": "1600000000.5"}),
 	)), importer.Options{})
-	equal(t, "added", result.Added, 3)
+	equal(t, "added", result.Added, 4)
+	equal(t, "a time as text", must(db.Get(t.Context(), id(4))).Created.UnixMilli(), int64(1600000000500))
 	equal(t, "adjacent prompts", texts(t, db, 1), []string{`user: a "}]\`, "user: b", "user: c", "assistant: d"})
 	equal(t, "a branch, and a child older than its parent", texts(t, db, 2), []string{"user: Q", "assistant: kept"})
 	undated := must(db.Get(t.Context(), id(3)))

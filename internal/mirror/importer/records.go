@@ -2,6 +2,7 @@ package importer
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"path"
 	"slices"
@@ -61,7 +62,7 @@ func (x *export) accounts() (all []mirror.Account, err error) {
 	return all, err
 }
 
-// missingShards lists the files of chats that a manifest names and the export lacks.
+// missingShards lists the files of chats that the export lacks, by its manifest or by their numbers.
 func (x *export) missingShards() (missing []string) {
 	seen := map[string]bool{}
 	for _, e := range x.chats {
@@ -78,6 +79,15 @@ func (x *export) missingShards() (missing []string) {
 			if name = path.Base(name); !seen[name] {
 				missing, seen[name] = append(missing, name), true
 			}
+		}
+	}
+	for _, e := range x.chats {
+		var n int
+		if _, err := fmt.Sscanf(e.base(), "conversations-%d.json", &n); err != nil || n == 0 {
+			continue
+		}
+		if name := fmt.Sprintf("conversations-%03d.json", n-1); !seen[name] {
+			missing, seen[name] = append(missing, name), true
 		}
 	}
 	return missing

@@ -59,4 +59,3 @@ func searchable(m chatgpt.Message) string {
 	}
 	return strings.Join(parts, "\n")
 }
-

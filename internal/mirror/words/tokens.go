@@ -171,7 +171,7 @@ func eachPair(run string, visit func(pair string)) (last string) {
 type Tokens struct {
 	// extra has other forms of words. They go last, so that they do not break up a phrase.
 	main, extra []byte
-	characters map[rune]int
+	characters  map[rune]int
 }
 
 func appendToken(to []byte, token string) []byte {
