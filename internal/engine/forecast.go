@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -33,19 +34,38 @@ func (q *queue) describe(p *place, t *turn.Turn) {
 	t.Progress.WaitingFor, t.Progress.Obstacle = p.limit.wait, obstacle
 }
 
-// group is the turns that become ready together, in the queue's order.
-type group struct {
+// start is what decides when a turn can go out, besides its place.
+type start struct {
 	readyAt time.Time
 	isBatch bool
-	places  []*place
+	// afterAnswer is set for a turn that waits for an answer. Nobody knows how long that
+	// takes, so it is counted after the turns of its rank that are ready.
+	afterAnswer bool
 }
 
-// forecast plays the queue through, as dispatch would if nothing new happened.
-// A turn that waits for the user or for an answer comes last, with no expected start.
+// group is the turns with one start, in the queue's order.
+type group struct {
+	start
+	places []*place
+}
+
+// compareGroups orders two groups that can use the same send slot.
+func compareGroups(a, b *group) int {
+	switch {
+	case a.isBatch != b.isBatch || a.afterAnswer == b.afterAnswer:
+		return comparePlaces(a.places[0], b.places[0])
+	case a.afterAnswer:
+		return 1
+	}
+	return -1
+}
+
+// forecast plays the queue through, as dispatch would if nothing new happened. Turns that wait for the user come last.
 func (q *queue) forecast(now time.Time) {
 	q.reviewLimits(now)
-	groups, unknown := q.groups()
+	groups, forUser := q.groups()
 	account, batch := q.pacer.Forecast(), q.batchBudget.Forecast()
+	nextSlot := account.Next()
 	startOf := func(g *group) time.Time {
 		starts := []time.Time{account.Next(), g.readyAt, {}}
 		if g.isBatch {
@@ -55,49 +75,49 @@ func (q *queue) forecast(now time.Time) {
 	}
 	position := 0
 	for len(groups) > 0 {
-		next := slices.MinFunc(groups, func(a, b *group) int {
-			if order := startOf(a).Compare(startOf(b)); order != 0 {
-				return order
-			}
-			return comparePlaces(a.places[0], b.places[0])
-		})
-		start := startOf(next)
-		if account.Add(start); next.isBatch {
-			batch.Add(start)
+		next := slices.MinFunc(groups, func(a, b *group) int { return cmp.Or(startOf(a).Compare(startOf(b)), compareGroups(a, b)) })
+		at := startOf(next)
+		if account.Add(at); next.isBatch {
+			batch.Add(at)
 		}
 		position++
-		next.places[0].position, next.places[0].expectedStart = position, start
+		next.places[0].position, next.places[0].expectedStart = position, at
 		if next.places = next.places[1:]; len(next.places) == 0 {
 			groups = slices.DeleteFunc(groups, func(g *group) bool { return g == next })
 		}
 	}
-	for _, p := range unknown {
+	for _, p := range forUser {
 		position++
-		p.position, p.expectedStart = position, time.Time{}
+		if p.position, p.expectedStart = position, (time.Time{}); p.limit == nil {
+			// A held prompt could go then, if it were released now.
+			p.expectedStart = nextSlot
+		}
 	}
 }
 
-// groups sorts the queued turns into those whose start can be worked out, and the rest.
-func (q *queue) groups() (groups []*group, unknown []*place) {
-	isUnknown := map[*place]bool{}
+// groups sorts the queued turns into those whose start can be worked out, and those that wait for the user.
+func (q *queue) groups() (groups []*group, forUser []*place) {
+	byStart, afterAnswer := map[start]*group{}, map[*place]bool{}
 	for _, p := range q.line {
 		if !p.stage.queued() {
 			continue
 		}
-		behindAnswer := p.behind != nil && (!p.behind.stage.queued() || isUnknown[p.behind] || p.behind.rank > p.rank)
-		if p.held || p.stage == parked || behindAnswer || p.limit != nil && p.limit.needsUser() {
-			unknown, isUnknown[p] = append(unknown, p), true
+		if p.held || p.limit != nil && p.limit.needsUser() {
+			forUser = append(forUser, p)
 			continue
 		}
-		var readyAt time.Time
+		s := start{isBatch: p.rank != interactive}
+		if p.stage == parked || p.behind != nil && (!p.behind.stage.queued() || afterAnswer[p.behind] || p.behind.rank > p.rank) {
+			s.afterAnswer, afterAnswer[p] = true, true
+		}
 		if p.limit != nil {
-			readyAt = p.limit.until
+			s.readyAt = p.limit.until
 		}
-		at := slices.IndexFunc(groups, func(g *group) bool { return g.isBatch == (p.rank != interactive) && g.readyAt.Equal(readyAt) })
-		if at < 0 {
-			at, groups = len(groups), append(groups, &group{readyAt: readyAt, isBatch: p.rank != interactive})
+		if byStart[s] == nil {
+			byStart[s] = &group{start: s}
+			groups = append(groups, byStart[s])
 		}
-		groups[at].places = append(groups[at].places, p)
+		byStart[s].places = append(byStart[s].places, p)
 	}
-	return groups, unknown
+	return groups, forUser
 }

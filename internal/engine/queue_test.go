@@ -244,8 +244,11 @@ func TestAFollowUpThatWaitsForAnAnswerHoldsUpNobody(t *testing.T) {
 		enqueue(r, "other")
 		time.Sleep(31 * time.Second)
 		expect(t, "the other's position", turnNow(t, r, "other").Progress.Position, 1)
-		expect(t, "a start is promised", turnNow(t, r, "next").Progress.ExpectedStart.IsZero(), true)
-		expect(t, "the order", sentAfter(r, 5*time.Minute), "first slow other next")
+		enqueueBatch(r, "item", time.Hour)
+		waiting := turnNow(t, r, "next").Progress
+		expect(t, "the follow-up's position", waiting.Position, 2)
+		expect(t, "its start, if the answer is there by then", time.Until(waiting.ExpectedStart).Round(time.Second), 59*time.Second)
+		expect(t, "the order, since it is not", sentAfter(r, 5*time.Minute), "first slow other item next")
 	}, paced)
 }
 

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -19,6 +20,7 @@ var (
 )
 
 func TestRelativeLinksAndAnchorsResolve(t *testing.T) {
+	anchors := map[string][]string{}
 	for _, pattern := range []string{"*.md", "docs/*.md", "examples/*.md", "skill/*.md", "skill/references/*.md"} {
 		for _, page := range pages(t, pattern) {
 			for _, match := range link.FindAllStringSubmatch(prose(t, page), -1) {
@@ -32,7 +34,15 @@ func TestRelativeLinksAndAnchorsResolve(t *testing.T) {
 				}
 				if _, err := os.Stat(target); err != nil {
 					t.Errorf("%s links to %s: %v", page, match[1], err)
-				} else if anchor != "" && !hasAnchor(prose(t, target), anchor) {
+					continue
+				}
+				if anchor == "" {
+					continue
+				}
+				if anchors[target] == nil {
+					anchors[target] = anchorsOf(prose(t, target))
+				}
+				if !slices.Contains(anchors[target], anchor) {
 					t.Errorf("%s links to %s, but there is no such heading", page, match[1])
 				}
 			}
@@ -68,12 +78,10 @@ func prose(t *testing.T, path string) string {
 	return codeBlock.ReplaceAllString(strings.ReplaceAll(string(text), "\r\n", "\n"), "")
 }
 
-// hasAnchor reports whether GitHub would give this anchor to one of the headings.
-func hasAnchor(text, anchor string) bool {
+// anchorsOf returns the anchors that GitHub would give to the headings.
+func anchorsOf(text string) (anchors []string) {
 	for _, match := range heading.FindAllStringSubmatch(text, -1) {
-		if strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(match[1]), ""), " ", "-") == anchor {
-			return true
-		}
+		anchors = append(anchors, strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(match[1]), ""), " ", "-"))
 	}
-	return false
+	return anchors
 }

@@ -188,7 +188,7 @@ type Progress struct {
 	// Obstacle is what keeps the turn from moving, if anything does.
 	Obstacle *errcode.Error
 	// Position counts from 1, in the order that the queued turns will go out. ExpectedStart
-	// is when the limits allow that, or zero while the turn waits for the user or for an answer.
+	// is when the limits allow that, or zero while only the user can end one.
 	Position      int
 	ExpectedStart time.Time
 }
