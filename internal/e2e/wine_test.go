@@ -177,3 +177,16 @@ func TestWineTheDemoAndTheLineThatItPrints(t *testing.T) {
 	demo.exitCode()
 	w.sent()
 }
+
+func TestWineMirrorBesideADaemon(t *testing.T) {
+	w := newWindows(t)
+	w.cli("ensure").want(0)
+	w.adoptDetached()
+	export := must(os.ReadFile(newProse().writeExport(t, 3, 50, io.Discard)))
+	check(t, os.WriteFile(filepath.Join(w.homeHere, "导出.zip"), export, 0o600))
+	w.cli("import", `~\导出.zip`).want(0).says("3 chats added")
+	w.cli("search", "chat 2").want(0).says(exportedChatID(2))
+	w.cli("conversations", "chat").want(0)
+	w.cli("mirror", "delete").want(0)
+	equal(t, "files left", len(must(filepath.Glob(filepath.Join(w.stateDir, "mirror.sqlite3*")))), 0)
+}
