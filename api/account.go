@@ -27,6 +27,7 @@ type page[T any] struct {
 	Object string `json:"object"`
 	Data   []T    `json:"data"`
 	paging.Position
+	Source string `json:"source,omitempty" jsonschema:"For conversations: backend or mirror"`
 }
 
 // accountHandlers serve conversations, projects, GPTs and memories.
@@ -75,7 +76,7 @@ func listRoute[T any](r *replier, list lister[T]) gin.HandlerFunc {
 			return nil, q.err
 		}
 		listing, err := list(ctx, q, window)
-		return page[T]{"list", listing.Items, listing.Position}, err
+		return page[T]{"list", listing.Items, listing.Position, listing.Source}, err
 	})
 }
 

@@ -21,11 +21,18 @@ type conversationChange struct {
 }
 
 func (h *accountHandlers) searchConversations(ctx context.Context, q *query, window paging.Window) (chatListing, error) {
-	return h.account.SearchConversations(ctx, q.c.Query("query"), q.c.Query("project_id"), window)
+	return h.account.SearchConversations(ctx, account.Search{
+		Query: q.c.Query("query"), Project: q.c.Query("project_id"), Role: q.c.Query("role"), Since: q.c.Query("since"), Until: q.c.Query("until"),
+	}, window)
 }
 
 func (h *accountHandlers) exportConversation(ctx context.Context, c *gin.Context, fresh bool) (site.File, cache.Freshness, error) {
-	export, err := h.account.Export(ctx, account.ConversationQuery{Conversation: c.Param("id"), Fresh: fresh}, cmp.Or(c.Query("format"), account.FormatMarkdown))
+	q := query{c: c}
+	wanted := account.ConversationQuery{Conversation: c.Param("id"), Fresh: fresh, AsOf: q.time("as_of")}
+	if q.err != nil {
+		return site.File{}, cache.Freshness{}, q.err
+	}
+	export, err := h.account.Export(ctx, wanted, cmp.Or(c.Query("format"), account.FormatMarkdown))
 	return export.File, export.Freshness, err
 }
 
@@ -43,11 +50,14 @@ func (h *accountHandlers) listConversations(ctx context.Context, q *query, windo
 }
 
 func (h *accountHandlers) findConversation(ctx context.Context, q *query) (any, error) {
-	fresh := q.boolean("fresh")
+	fresh, find := q.boolean("fresh"), h.account.FindConversation
+	if q.boolean("mirror") {
+		find = h.account.FindToRead
+	}
 	if q.err != nil {
 		return nil, q.err
 	}
-	id, err := h.account.FindConversation(ctx, q.c.Query("query"), fresh)
+	id, err := find(ctx, q.c.Query("query"), fresh)
 	return gin.H{"id": id}, err
 }
 

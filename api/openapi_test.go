@@ -12,6 +12,7 @@ import (
 	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/config"
 	"chatgpt-web2api/internal/engine"
+	"chatgpt-web2api/internal/mirror/mirrordb"
 	"chatgpt-web2api/internal/statuspage"
 	"chatgpt-web2api/internal/store"
 	"chatgpt-web2api/pacing"
@@ -34,7 +35,7 @@ func testServer(t *testing.T) *server {
 	if err != nil {
 		t.Fatal(err)
 	}
-	core, err := bridge.Start(cfg, db, noBrowser{}, pacer, zerolog.Nop())
+	core, err := bridge.Start(cfg, db, mirrordb.In(cfg.StateDir), noBrowser{}, pacer, zerolog.Nop())
 	if err != nil {
 		t.Fatal(err)
 	}

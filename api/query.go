@@ -45,6 +45,15 @@ func (q *query) wait(fallback, highest time.Duration) time.Duration {
 	return time.Duration(value * float64(time.Second))
 }
 
+// time is zero when the parameter is absent.
+func (q *query) time(name string) time.Time {
+	at, err := time.Parse(time.RFC3339, q.c.Query(name))
+	if err != nil && q.c.Query(name) != "" {
+		q.refuse(name, "a time such as 2026-03-01T12:00:00Z")
+	}
+	return at
+}
+
 func (q *query) boolean(name string) bool {
 	switch q.c.Query(name) {
 	case "true", "True", "1", "yes":

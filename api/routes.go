@@ -32,7 +32,7 @@ const binary = media("application/octet-stream")
 
 // operations lists every route. To add one, add a line to its group and describe it in docs/rest.md.
 func (s *server) operations() []operation {
-	return slices.Concat(s.answerOperations(), s.imageOperations(), s.fileOperations(), s.queueOperations(), s.batchOperations(), s.daemonOperations())
+	return slices.Concat(s.answerOperations(), s.imageOperations(), s.fileOperations(), s.queueOperations(), s.batchOperations(), s.syncOperations(), s.daemonOperations())
 }
 
 // daemonOperations are the routes for turns, the account and the daemon itself.
@@ -70,10 +70,10 @@ func (s *server) daemonOperations() []operation {
 		{route: "GET /v1/send-status", handler: r.route(checks.sendStatus), summary: "See whether prompts were sent", query: "operation_id refresh:boolean limit:integer", reply: view.SendStatus{}},
 
 		{route: "GET /v1/conversations", handler: listRoute(r, accounts.listConversations), summary: "List conversations", query: paged + " project_id archived:boolean", reply: page[account.ConversationSummary]{}},
-		{route: "GET /v1/conversations/search", handler: listRoute(r, accounts.searchConversations), summary: "Search conversations", query: paged + " query project_id", reply: page[account.ConversationSummary]{}},
-		{route: "GET /v1/conversations/find", handler: r.accountRoute(accounts.findConversation), summary: "Find one conversation's id", query: reads + " query", reply: anyJSON},
+		{route: "GET /v1/conversations/search", handler: listRoute(r, accounts.searchConversations), summary: "Search conversations", query: paged + " query project_id role since until", reply: page[account.ConversationSummary]{}},
+		{route: "GET /v1/conversations/find", handler: r.accountRoute(accounts.findConversation), summary: "Find one conversation's id", query: reads + " query mirror:boolean", reply: anyJSON},
 		{route: "GET /v1/conversations/{id}", handler: r.accountRoute(accounts.getConversation), summary: "Read a conversation", query: paged + " tail:integer cursor max_inline_bytes:integer", reply: account.ConversationPage{}},
-		{route: "GET /v1/conversations/{id}/export", handler: r.documentRoute(accounts.exportConversation), summary: "Download a conversation", query: reads + " format", reply: binary},
+		{route: "GET /v1/conversations/{id}/export", handler: r.documentRoute(accounts.exportConversation), summary: "Download a conversation", query: reads + " format as_of", reply: binary},
 		{route: "GET /v1/conversations/{id}/files/{file}", handler: r.documentRoute(accounts.conversationFile), summary: "Download a conversation's picture or attachment", query: waits, reply: binary},
 		{route: "PATCH /v1/conversations/{id}", handler: bodyRoute(r, accounts.changeConversation), summary: "Rename or archive a conversation", query: waits, body: conversationChange{}, reply: changed},
 		{route: "DELETE /v1/conversations/{id}", handler: r.deleteRoute(core.Account.DeleteConversation), summary: "Delete a conversation", query: waits, reply: changed},

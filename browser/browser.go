@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/rs/zerolog"
 
@@ -19,6 +20,7 @@ import (
 	"chatgpt-web2api/internal/config"
 	"chatgpt-web2api/internal/engine"
 	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/mirror"
 	"chatgpt-web2api/internal/site"
 	"chatgpt-web2api/pacing"
 )
@@ -49,6 +51,8 @@ type environment struct {
 	learned    learned
 	sleep      sleepWatch
 	userChoice userChoice
+	// owner is whose credentials the page last used.
+	owner atomic.Pointer[mirror.Account]
 
 	// upkeepWanted asks the spareKeeper to look at the tabs.
 	upkeepWanted chan struct{}
@@ -107,6 +111,9 @@ func (b *Browser) Ready(ctx context.Context) error { return b.supervisor.ready(c
 func (b *Browser) Status() engine.BrowserStatus {
 	status := b.supervisor.status()
 	status.Tabs, status.Warnings = b.pool.status(), b.env.readPauses.warnings()
+	if owner := b.env.owner.Load(); owner != nil {
+		status.Account = *owner
+	}
 	return status
 }
 

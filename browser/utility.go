@@ -10,6 +10,7 @@ import (
 	"chatgpt-web2api/browser/internal/page"
 	"chatgpt-web2api/internal/chatgpt"
 	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/mirror"
 	"chatgpt-web2api/internal/site"
 )
 
@@ -36,6 +37,13 @@ type pageReply struct {
 	Bytes                   []byte
 	SignedIn                bool
 	User                    string
+	Owner                   *mirror.Account
+}
+
+func (env *environment) noteOwner(reply *pageReply) {
+	if reply.Owner != nil {
+		env.owner.Store(reply.Owner)
+	}
 }
 
 func (r *pageReply) refusal() *chatgpt.Failure {
@@ -68,6 +76,7 @@ func (u *utility) fetch(ctx context.Context, ready func(context.Context) error, 
 	} else {
 		err = t.run(ctx, &reply, "callBackend", method, u.env.paths().OfBackend(request.Path), string(body))
 		reply.Bytes = []byte(reply.Text)
+		u.env.noteOwner(&reply)
 	}
 	if !errors.Is(err, context.Canceled) {
 		u.env.noteOwnRequest(method, cmp.Or(request.Download, path), reply.Status)
@@ -122,6 +131,7 @@ func (env *environment) recheckSignIn(failure *chatgpt.Failure) {
 func (t *tab) readSession(ctx context.Context) (string, error) {
 	var reply pageReply
 	err := t.run(ctx, &reply, "readSession", false)
+	t.env.noteOwner(&reply)
 	if err == nil || errcode.PageUnusable.Is(err) {
 		t.env.noteOwnRequest(http.MethodGet, t.env.paths().Session[0], reply.Status)
 	}

@@ -44,6 +44,7 @@ read_limit_scope: account # reads: a rate limit on a read pauses only reads
 send_budget_hour: 0 # 0 is no budget
 send_budget_day: 0
 batch_sends_per_hour: 30 # for batch items only; 0 is no budget
+sync_interval_minutes: 0 # how often to sync the mirror, if you have one; 0 is never
 
 # What callers may do. You can set W2A_ENABLE_WRITE=1 and W2A_ENABLE_DESTRUCTIVE=1 only as environment variables.
 read_only: false # no sending and no changes

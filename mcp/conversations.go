@@ -25,12 +25,16 @@ type listChatsArguments struct {
 type searchArguments struct {
 	Query     string `json:"query" jsonschema:"Words from a title or a message"`
 	ProjectID string `json:"project_id,omitempty" jsonschema:"Only this project's chats, by id, URL or name"`
+	Role      string `json:"role,omitempty" jsonschema:"Only messages of user or assistant. This, since and until need a mirror"`
+	Since     string `json:"since,omitempty" jsonschema:"The first day, as 2026-03-01"`
+	Until     string `json:"until,omitempty" jsonschema:"The last day"`
 	Limit     int    `json:"limit,omitempty" jsonschema:"How many to return. The default is 10"`
 	listing
 }
 
 type chatsResult struct {
 	Conversations []account.ConversationSummary `json:"conversations"`
+	Source        string                        `json:"source" jsonschema:"backend, or mirror: the local copy"`
 	paging.Position
 }
 
@@ -54,9 +58,8 @@ type conversationArguments struct {
 type conversationResult struct {
 	account.ConversationPage
 	*files.Saved
-	Source          string `json:"source" jsonschema:"Always backend"`
-	PagingSupported bool   `json:"paging_supported"`
-	RequestedOffset int    `json:"requested_offset"`
+	PagingSupported bool `json:"paging_supported"`
+	RequestedOffset int  `json:"requested_offset"`
 }
 
 type exportArguments struct {
@@ -89,7 +92,7 @@ func (s *Server) addConversationTools() {
 				window.Limit = in.Limit
 				return s.core.Account.Conversations(ctx, in.ProjectID, in.Archived, window)
 			})
-			return chatsResult{page.Items, page.Position}, err
+			return chatsResult{page.Items, page.Source, page.Position}, err
 		},
 	})
 	add(s, tool[searchArguments, chatsResult]{
@@ -98,9 +101,9 @@ func (s *Server) addConversationTools() {
 		handle: func(c *call, in searchArguments) (chatsResult, error) {
 			page, err := listed(c, in.listing, func(ctx context.Context, window paging.Window) (chatListing, error) {
 				window.Limit = in.Limit
-				return s.core.Account.SearchConversations(ctx, in.Query, in.ProjectID, window)
+				return s.core.Account.SearchConversations(ctx, account.Search{Query: in.Query, Project: in.ProjectID, Role: in.Role, Since: in.Since, Until: in.Until}, window)
 			})
-			return chatsResult{page.Items, page.Position}, err
+			return chatsResult{page.Items, page.Source, page.Position}, err
 		},
 	})
 	add(s, tool[conversationArguments, conversationResult]{
@@ -133,7 +136,7 @@ func (c *call) getConversation(in conversationArguments) (out conversationResult
 	ctx, cancel := c.within(in.TimeoutSeconds)
 	defer cancel()
 	page, err := c.server.core.Account.Conversation(ctx, query)
-	out = conversationResult{ConversationPage: page, Source: "backend", PagingSupported: true, RequestedOffset: in.Offset}
+	out = conversationResult{ConversationPage: page, PagingSupported: true, RequestedOffset: in.Offset}
 	if err != nil || in.OutFile == "" {
 		return out, err
 	}

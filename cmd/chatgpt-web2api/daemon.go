@@ -20,6 +20,7 @@ import (
 	"chatgpt-web2api/internal/detach"
 	"chatgpt-web2api/internal/guard"
 	"chatgpt-web2api/internal/inbox"
+	"chatgpt-web2api/internal/mirror/mirrordb"
 	"chatgpt-web2api/internal/statedir"
 	"chatgpt-web2api/internal/store"
 	"chatgpt-web2api/mcp"
@@ -125,7 +126,7 @@ func startCore(cfg config.Config, db *store.Store, log zerolog.Logger) (core *br
 	if err != nil {
 		return nil, nil, err
 	}
-	if core, err = bridge.Start(cfg, db, chrome, pacer, log); err != nil {
+	if core, err = bridge.Start(cfg, db, mirrordb.In(cfg.StateDir), chrome, pacer, log); err != nil {
 		chrome.Close()
 		return nil, nil, err
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/url"
 	"path/filepath"
 	"time"
 
@@ -12,6 +14,7 @@ import (
 	"chatgpt-web2api/internal/account"
 	"chatgpt-web2api/internal/client"
 	"chatgpt-web2api/internal/export"
+	"chatgpt-web2api/internal/mirrorsync"
 	"chatgpt-web2api/internal/sleep"
 )
 
@@ -66,6 +69,7 @@ func (e *exporter) run(command *cobra.Command, args []string, daemon *client.Cli
 	e.command, e.line = command, newStatusLine(command.ErrOrStderr())
 	defer e.line.clear()
 	ctx, chats := command.Context(), export.Exporter{Daemon: daemon, Format: e.format, Progress: e}
+	chats.FollowSync = func() (mirrorsync.Status, error) { return followSync(command, daemon) }
 	if len(args) == 1 {
 		return e.oneChat(chats, args[0])
 	}
@@ -99,7 +103,11 @@ func (e *exporter) oneChat(chats export.Exporter, name string) error {
 	if e.out.isSet() && chats.Format == export.FormatNotes {
 		pictureFolder = filepath.Dir(string(e.out.path))
 	}
-	document, err := chats.Chat(ctx, pictureFolder, func() (string, error) { return findConversation(ctx, chats.Daemon, name) })
+	document, err := chats.Chat(ctx, pictureFolder, func() (string, error) {
+		var found struct{ ID string }
+		err := chats.Daemon.Call(ctx, http.MethodGet, "/v1/conversations/find?mirror=true&query="+url.QueryEscape(name), nil, &found)
+		return found.ID, err
+	})
 	if err != nil {
 		return err
 	}

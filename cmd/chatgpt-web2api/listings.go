@@ -20,6 +20,7 @@ import (
 type listing[T any] struct {
 	Data []T `json:"data"`
 	paging.Position
+	Source string `json:"source"`
 }
 
 // printListing prints a list as a table, or as the daemon gave it.
@@ -48,6 +49,8 @@ func printListing[T any](command *cobra.Command, daemon *client.Client, path, wh
 		return err
 	}
 	switch {
+	case page.Partial && page.Source == "mirror":
+		command.PrintErrln("warning: the mirror lacks some chats; run chatgpt-web2api sync, or add --fresh to ask the site")
 	case page.Partial:
 		gap := page.Gap.Errorf("this is only part of the %s", what)
 		if page.RetryAfter > 0 {
@@ -56,7 +59,7 @@ func printListing[T any](command *cobra.Command, daemon *client.Client, path, wh
 		return gap
 	case wantsJSON(command):
 	case page.Stale:
-		command.PrintErrf("warning: this cached list is %s old, because the site cannot be read now (%s)\n", formatSeconds(page.AgeSeconds), page.Gap)
+		command.PrintErrf("warning: this list is %s old, because the site cannot be read now (%s)\n", formatSeconds(page.AgeSeconds), page.Gap)
 	case page.HasMore:
 		command.PrintErrln("There are more. To see them, raise --limit.")
 	}

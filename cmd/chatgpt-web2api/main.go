@@ -63,7 +63,7 @@ func rootCommand() *cobra.Command {
 	group("Running the daemon", startCommand(), ensureCommand(), demoCommand(), statusCommand(), stopCommand())
 	group("Using your account", askCommand(), batchCommand(), batchesCommand(), turnsCommand(), queueCommand(),
 		waitCommand(), modelsCommand(), conversationsCommand(), projectsCommand(), memoriesCommand(), exportCommand())
-	group("Keeping your chats on disk", importCommand(), searchCommand(), mirrorCommand())
+	group("Keeping your chats on disk", importCommand(), syncCommand(), searchCommand(), mirrorCommand())
 	group("Connecting programs", setupCommand(), skillCommand(), inboxCommand())
 	group("When something is wrong", doctorCommand(), loginCommand(), browserCommand(), breakerCommand())
 	root.AddCommand(versionCommand())

@@ -82,7 +82,7 @@ func (s *searcher) run(command *cobra.Command, args []string, cfg config.Config)
 	return printHits(command, found, coverage)
 }
 
-func (s *searcher) readArguments(args []string) (err error) {
+func (s *searcher) readArguments(args []string) error {
 	for _, arg := range args {
 		// The shell has removed the quotation marks around a phrase.
 		if strings.ContainsFunc(strings.TrimSpace(arg), unicode.IsSpace) && !strings.ContainsAny(arg, `"“”`) {
@@ -90,28 +90,14 @@ func (s *searcher) readArguments(args []string) (err error) {
 		}
 		s.query.Text = strings.TrimSpace(s.query.Text + " " + arg)
 	}
-	if s.query.Since, err = startOfDay("--since", s.since, 0); err != nil {
-		return err
-	}
-	switch s.query.Until, err = startOfDay("--until", s.until, 1); {
-	case err == nil && !s.query.Until.IsZero() && !s.query.Since.Before(s.query.Until):
-		return errors.New("--since is after --until")
-	case s.query.Limit < 1:
+	if s.query.Limit < 1 {
 		return errors.New("--limit must be at least 1")
 	}
-	return err
-}
-
-// startOfDay returns the local midnight that begins a day, or a later one.
-func startOfDay(flag, day string, later int) (time.Time, error) {
-	if day == "" {
-		return time.Time{}, nil
+	// The message begins with the flag's name.
+	if err := s.query.SetDays(s.since, s.until); err != nil {
+		return fmt.Errorf("--%s", err.Error())
 	}
-	start, err := time.ParseInLocation(time.DateOnly, day, time.Local)
-	if err != nil {
-		return start, fmt.Errorf("%s must be a day such as 2026-01-31, not %.40q", flag, day)
-	}
-	return start.AddDate(0, 0, later), nil
+	return nil
 }
 
 // mirroredProject returns the id for a project's id, URL, name, or the part of a name that only it has.

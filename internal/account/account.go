@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"chatgpt-web2api/internal/cache"
+	"chatgpt-web2api/internal/mirrorsync"
 	"chatgpt-web2api/internal/site"
 )
 
@@ -22,11 +23,12 @@ type Service struct {
 	options Options
 	site    *site.Client
 	cache   *cache.Cache
+	mirror  *mirrorsync.Keeper
 	// projectEdit lets one update of a project run at a time.
 	projectEdit *semaphore.Weighted
 }
 
 // New returns a Service. A change that has begun runs until ctx ends, even if its caller leaves.
-func New(ctx context.Context, options Options, client *site.Client, reads *cache.Cache) *Service {
-	return &Service{ctx: ctx, options: options, site: client, cache: reads, projectEdit: semaphore.NewWeighted(1)}
+func New(ctx context.Context, options Options, client *site.Client, reads *cache.Cache, keeper *mirrorsync.Keeper) *Service {
+	return &Service{ctx: ctx, options: options, site: client, cache: reads, mirror: keeper, projectEdit: semaphore.NewWeighted(1)}
 }

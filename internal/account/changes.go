@@ -9,6 +9,7 @@ import (
 	"chatgpt-web2api/internal/cache"
 	"chatgpt-web2api/internal/chatgpt"
 	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/mirror"
 	"chatgpt-web2api/internal/site"
 )
 
@@ -51,6 +52,7 @@ func change[T any](ctx context.Context, s *Service, step string, request site.Re
 	result, err := site.Change(ctx, s.ctx, s.site, step, request, decode)
 	if err != nil && errcode.From(err).Sent == errcode.SentUnknown {
 		s.cache.Invalidate("")
+		s.mirror.Doubt()
 	}
 	return result, err
 }
@@ -89,6 +91,7 @@ func (s *Service) RenameConversation(ctx context.Context, conversation, title st
 		return Changed{}, err
 	}
 	s.cache.Forget(searchesKey)
+	s.mirror.NoteChange(mirror.Change{ID: id, Title: &title})
 	cache.Revise(s.cache, transcriptsKey+id, len(title), func(t transcript) (transcript, bool) {
 		t.Title = title
 		return t, true
@@ -112,6 +115,7 @@ func (s *Service) ArchiveConversation(ctx context.Context, conversation string, 
 	if err != nil {
 		return Changed{}, err
 	}
+	s.mirror.NoteChange(mirror.Change{ID: id, Archived: &archive})
 	cache.Revise(s.cache, transcriptsKey+id, 0, func(t transcript) (transcript, bool) {
 		t.Archived = archive
 		return t, true
@@ -134,6 +138,7 @@ func (s *Service) DeleteConversation(ctx context.Context, conversation string) (
 	if err != nil {
 		return Changed{}, err
 	}
+	s.mirror.NoteDeleted(id)
 	s.cache.Forget(transcriptsKey + id)
 	dropItem[ConversationSummary](s.cache, chatListsKey, id)
 	return Changed{Success: true, ConversationID: id}, nil
@@ -181,6 +186,7 @@ func (s *Service) CreateProject(ctx context.Context, settings ProjectChange) (Pr
 	if err != nil {
 		return ProjectDetail{}, err
 	}
+	s.mirror.NoteProjects(project)
 	cache.Revise(s.cache, projectsKey, cache.SizeOf(project), func(have partialList[Project]) (partialList[Project], bool) {
 		have.Items = slices.Concat([]Project{showProject(project)}, have.Items)
 		return have, true
@@ -218,6 +224,7 @@ func (s *Service) UpdateProject(ctx context.Context, project string, settings Pr
 		return Changed{}, err
 	}
 	s.cache.Forget(projectKey(id))
+	s.mirror.NoteProjects(chatgpt.Project{ID: id, Name: *cmp.Or(settings.Name, &was.Value.Name)})
 	if settings.Name != nil || settings.MemoryScope != nil {
 		s.cache.Forget(projectsKey)
 	}
@@ -234,6 +241,7 @@ func (s *Service) DeleteProject(ctx context.Context, project string) (Changed, e
 	if err := s.changeOnly(ctx, "delete the project", site.DeleteProject(id)); err != nil {
 		return Changed{}, err
 	}
+	s.mirror.NoteProjectDeleted(id)
 	dropItem[Project](s.cache, projectsKey, id)
 	for _, key := range []string{projectKey(id), chatListsKey, searchesKey, transcriptsKey} {
 		s.cache.Forget(key)

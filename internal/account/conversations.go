@@ -7,10 +7,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"chatgpt-web2api/internal/cache"
 	"chatgpt-web2api/internal/chatgpt"
 	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/mirror"
+	"chatgpt-web2api/internal/mirrorsync"
 	"chatgpt-web2api/internal/paging"
 	"chatgpt-web2api/internal/site"
 	"chatgpt-web2api/internal/turn"
@@ -27,7 +30,7 @@ const (
 	archivedChatsKey = chatListsKey + "archived"
 	searchesKey      = "search:"
 
-	maxQueryBytes = 2000
+	maxMirrorHits = 500
 	// A common word matches the text of many chats; finding a title does not read them all.
 	titleSearchHits = 80
 )
@@ -39,17 +42,33 @@ type ConversationSummary struct {
 	ID         string  `json:"id"`
 	Title      string  `json:"title"`
 	UpdateTime string  `json:"update_time"`
-	GizmoID    *string `json:"gizmo_id" jsonschema:"Its project or GPT. A search does not tell"`
+	GizmoID    *string `json:"gizmo_id" jsonschema:"Its project or GPT. The site's search does not tell"`
 	Archived   bool    `json:"archived,omitempty"`
 	Pinned     bool    `json:"pinned,omitempty"`
+	Deleted    bool    `json:"deleted,omitempty" jsonschema:"Only the mirror still has it"`
 	Snippet    string  `json:"snippet,omitempty"`
+	Message    *Match  `json:"message,omitempty" jsonschema:"The message that matched, in a search of the mirror"`
 }
+
+// Match says where in a conversation a search found its words.
+type Match struct {
+	ID         string `json:"id"`
+	Offset     int    `json:"offset" jsonschema:"For get_conversation"`
+	Role       string `json:"role"`
+	CreateTime string `json:"create_time,omitempty"`
+}
+
+// Search asks for chats by their words. Only the mirror can apply Role, and the days Since and Until.
+type Search struct{ Query, Project, Role, Since, Until string }
 
 func (c ConversationSummary) identity() string { return c.ID }
 
 func (c ConversationSummary) label() string { return c.Title }
 
-type chatList = partialList[ConversationSummary]
+type (
+	chatList    = partialList[ConversationSummary]
+	chatListing = Listing[ConversationSummary]
+)
 
 func showChat(c chatgpt.ConversationSummary) ConversationSummary {
 	return ConversationSummary{ID: c.ID, Title: c.Title, UpdateTime: stamp(c.Updated), GizmoID: orNull(c.GizmoID), Archived: c.Archived, Pinned: c.Pinned}
@@ -73,17 +92,31 @@ func conversationID(conversation string) (string, error) {
 // Conversations lists the account's chats, or its archived ones, or a project's.
 func (s *Service) Conversations(ctx context.Context, project string, archived bool, window paging.Window) (Listing[ConversationSummary], error) {
 	window.Limit = cmp.Or(window.Limit, defaultChats)
-	if project == "" {
-		return list(ctx, s, s.chatSource(archived), window)
+	if project != "" && archived {
+		return chatListing{}, errcode.Invalid("archived", "the site lists archived chats only for the whole account; their gizmo_id names the project")
 	}
-	if archived {
-		return Listing[ConversationSummary]{}, errcode.Invalid("archived", "the site lists archived chats only for the whole account; their gizmo_id names the project")
-	}
-	id, err := s.ResolveProject(ctx, project)
+	v := s.mirrorView(window.Fresh)
+	id, err := s.projectToRead(ctx, v, project)
 	if err != nil {
-		return Listing[ConversationSummary]{}, err
+		return chatListing{}, err
 	}
-	return list(ctx, s, s.projectChatSource(id), window)
+	if v != nil && v.Current {
+		if page, usable := s.listMirror(v, id, archived, window, nil); usable {
+			return page, nil
+		}
+	}
+	source := s.chatSource(archived)
+	if id != "" {
+		source = s.projectChatSource(id)
+	}
+	page, err := list(ctx, s, source, window)
+	if v != nil && OutOfReach(err) {
+		if page, usable := s.listMirror(v, id, archived, window, err); usable {
+			return page, nil
+		}
+	}
+	page.Source = fromSite
+	return page, err
 }
 
 func (s *Service) chatSource(archived bool) cache.Source[chatList] {
@@ -92,11 +125,13 @@ func (s *Service) chatSource(archived bool) cache.Source[chatList] {
 		key = archivedChatsKey
 	}
 	return cache.Source[chatList]{Key: key, TTL: cache.ShortTTL, Next: func(ctx context.Context, have chatList) (chatList, bool, error) {
+		asked := time.Now()
 		request := site.ListConversations(len(have.Items)+have.repeats, chatsPerPage, archived)
 		page, err := site.Read(ctx, s.site, "list conversations", request, chatgpt.ParseConversationList)
 		if err != nil {
 			return have, false, err
 		}
+		s.mirror.NoteListing(page, asked)
 		now := appendPage(have, mapped(page, showChat))
 		if len(page) >= chatsPerPage && len(now.Items) == len(have.Items) {
 			return have, false, site.ErrSamePage
@@ -107,27 +142,59 @@ func (s *Service) chatSource(archived bool) cache.Source[chatList] {
 
 func (s *Service) projectChatSource(id string) cache.Source[chatList] {
 	return cache.Source[chatList]{Key: chatListsKey + id, TTL: cache.ShortTTL, Next: func(ctx context.Context, have chatList) (chatList, bool, error) {
+		asked := time.Now()
 		request := site.ProjectConversations(id, have.cursor)
 		page, err := site.Read(ctx, s.site, "list the project's chats", request, chatgpt.ParseProjectConversations)
 		if err != nil {
 			return have, false, err
 		}
+		s.mirror.NoteListing(mirrorsync.AsListedIn(id, page.Items), asked)
 		return appendCursorPage(have, mapped(page.Items, showChat), page.Cursor)
 	}}
 }
 
-// SearchConversations lists the chats whose title or text matches, each once.
-func (s *Service) SearchConversations(ctx context.Context, query, project string, window paging.Window) (_ Listing[ConversationSummary], err error) {
-	if query = strings.TrimSpace(query); query == "" || len(query) > maxQueryBytes {
-		return Listing[ConversationSummary]{}, errcode.Invalid("query", "the text to look for must have 1 to %d bytes", maxQueryBytes)
-	}
-	if project != "" {
-		if project, err = s.ResolveProject(ctx, project); err != nil {
-			return Listing[ConversationSummary]{}, err
-		}
-	}
+// SearchConversations lists the chats whose title or text matches, each once. It prefers the mirror.
+func (s *Service) SearchConversations(ctx context.Context, search Search, window paging.Window) (_ Listing[ConversationSummary], err error) {
 	window.Limit = cmp.Or(window.Limit, defaultHits)
-	return list(ctx, s, s.searchSource(query, project), window)
+	query := mirror.Query{Text: strings.TrimSpace(search.Query), Role: search.Role}
+	if err := cmp.Or(checkQuery(query.Text), query.SetDays(search.Since, search.Until)); err != nil {
+		return chatListing{}, err
+	}
+	v := s.mirrorView(window.Fresh)
+	filtered := search.Role != "" || search.Since != "" || search.Until != ""
+	if v == nil && filtered {
+		refusal := errcode.Invalid("query", "only a search of the mirror can filter by role, since or until")
+		refusal.Next = "Leave out those filters. Or leave out fresh, and make a mirror of this account with chatgpt-web2api import or chatgpt-web2api sync."
+		return chatListing{}, refusal
+	}
+	if query.GizmoID, err = s.projectToRead(ctx, v, search.Project); err != nil {
+		return chatListing{}, err
+	}
+	if v != nil {
+		page, err := s.searchMirror(v, query, window)
+		if err == nil || filtered || errcode.InvalidRequest.Is(err) {
+			return page, err
+		}
+		s.mirror.Report(err)
+	}
+	return s.searchSite(ctx, query.Text, query.GizmoID, window)
+}
+
+func checkQuery(text string) error {
+	if text == "" || len(text) > mirror.MaxQueryBytes {
+		return errcode.Invalid("query", "the text to look for must have 1 to %d bytes", mirror.MaxQueryBytes)
+	}
+	return nil
+}
+
+func (s *Service) searchSite(ctx context.Context, text, projectID string, window paging.Window) (chatListing, error) {
+	text = strings.TrimSpace(text)
+	if err := checkQuery(text); err != nil {
+		return chatListing{}, err
+	}
+	page, err := list(ctx, s, s.searchSource(text, projectID), window)
+	page.Source = fromSite
+	return page, err
 }
 
 // searchSource prefers the site's current search. Only the older one can keep to a project.
@@ -170,7 +237,7 @@ func (s *Service) FindConversation(ctx context.Context, conversation string, fre
 // findByTitle looks in the site's search, which covers archived and project
 // chats. Its index may lag, so the latest chats count too unless it finds the exact title.
 func (s *Service) findByTitle(ctx context.Context, title string, fresh bool) (string, error) {
-	found, err := s.SearchConversations(ctx, title, "", paging.Window{Limit: titleSearchHits, Fresh: fresh})
+	found, err := s.searchSite(ctx, title, "", paging.Window{Limit: titleSearchHits, Fresh: fresh})
 	if err != nil {
 		return "", err
 	}
@@ -179,7 +246,7 @@ func (s *Service) findByTitle(ctx context.Context, title string, fresh bool) (st
 	}
 	matches, exact := matching(found.Items, title)
 	if !exact {
-		latest, err := s.Conversations(ctx, "", false, paging.Window{Limit: chatsPerPage, Fresh: fresh})
+		latest, err := list(ctx, s, s.chatSource(false), paging.Window{Limit: chatsPerPage, Fresh: fresh})
 		if err != nil {
 			return "", err
 		}

@@ -27,9 +27,11 @@ type Export struct {
 
 // Document is a whole conversation in the JSON format.
 type Document struct {
-	ID         string    `json:"id"`
-	Title      string    `json:"title"`
-	GizmoID    *string   `json:"gizmo_id"`
+	ID      string  `json:"id"`
+	Title   string  `json:"title"`
+	GizmoID *string `json:"gizmo_id"`
+	// Project is the project's name, if the mirror knows it.
+	Project    string    `json:"project,omitempty"`
 	CreateTime string    `json:"create_time,omitempty"`
 	UpdateTime string    `json:"update_time,omitempty"`
 	Messages   []Message `json:"messages"`
@@ -52,7 +54,7 @@ func (s *Service) Export(ctx context.Context, q ConversationQuery, format string
 	if err != nil {
 		return Export{}, err
 	}
-	got, err := cache.Get(ctx, s.cache, s.transcriptSource(id), q.Fresh, nil)
+	got, err := s.readTranscript(ctx, id, q, nil)
 	if err != nil {
 		return Export{}, err
 	}
@@ -68,6 +70,7 @@ func (s *Service) Export(ctx context.Context, q ConversationQuery, format string
 	}
 	document := Document{
 		ID: id, Title: t.Title, GizmoID: orNull(t.GizmoID), CreateTime: stamp(t.Created), UpdateTime: stamp(t.Updated), Messages: t.Messages,
+		Project: s.heldProjectName(t.GizmoID),
 	}
 	for _, m := range t.Messages {
 		document.Pictures = append(document.Pictures, m.pictures...)
@@ -89,6 +92,9 @@ func (s *Service) ConversationFile(ctx context.Context, conversation, fileID str
 	}
 	if !site.IsID(fileID) {
 		return site.File{}, errcode.Invalid("file", "file must be an id from the pictures of a JSON export; got %.80q", fileID)
+	}
+	if file, held := s.heldFile(fileID); held {
+		return file, nil
 	}
 	return s.site.Download(ctx, site.FileLocation{FileRef: chatgpt.FileRef{ID: fileID}, ConversationID: id})
 }

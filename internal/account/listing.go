@@ -20,7 +20,9 @@ const maxCandidates = 20
 type Listing[T any] struct {
 	Items []T
 	paging.Position
-	gap *errcode.Error
+	// Source is set for a list of chats.
+	Source string
+	gap    *errcode.Error
 }
 
 // partialList is a list as far as it has been read.

@@ -15,6 +15,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"chatgpt-web2api/internal/cache"
+	"chatgpt-web2api/internal/mirror/mirrordb"
+	"chatgpt-web2api/internal/mirrorsync"
 )
 
 func randomMessages(random *rand.Rand) []Message {
@@ -32,9 +34,10 @@ func randomMessages(random *rand.Rand) []Message {
 
 func TestPagesAddUpFromEitherEndAndFitTheirSize(t *testing.T) {
 	const id = "00000000-0000-4000-8000-000000000001"
+	noMirror := mirrorsync.NewKeeper(t.Context(), mirrordb.In(t.TempDir()), mirrorsync.Daemon{}, zerolog.Nop())
 	for seed := range uint64(200) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		b, want := &Service{cache: cache.New(t.Context(), func() string { return "" }, zerolog.Nop())}, randomMessages(random)
+		b, want := &Service{mirror: noMirror, cache: cache.New(t.Context(), func() string { return "" }, zerolog.Nop())}, randomMessages(random)
 		b.cache.Put(transcriptsKey+id, transcript{Title: "Title", Messages: want})
 		q := ConversationQuery{Conversation: id, Limit: 1 + random.IntN(5), MaxBytes: minPageBytes + random.IntN(2000)}
 		if seed%2 == 1 {

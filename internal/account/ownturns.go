@@ -10,10 +10,11 @@ import (
 	"chatgpt-web2api/internal/turn"
 )
 
-// RecordTurn adds an ended turn to the cache, so that reading its messages
+// RecordTurn adds an ended turn to the cache and the mirror, so that reading its messages
 // needs no request. A turn that was not watched
 // from its start may have ended long ago.
 func (s *Service) RecordTurn(t *turn.Turn, watched bool) {
+	s.mirror.NoteTurn(*t, watched && isExact(t))
 	if t.Sent == errcode.SentNo || t.Options.Temporary {
 		return
 	}
@@ -33,11 +34,15 @@ func (s *Service) RecordTurn(t *turn.Turn, watched bool) {
 	}
 }
 
+// isExact reports whether a turn shows just what the site saved of it.
+func isExact(t *turn.Turn) bool {
+	return !t.PromptAltered && t.PromptID != "" && t.Answer.MessageID != "" && len(t.Uploads) == 0 && len(t.Answer.Files) == 0
+}
+
 func (s *Service) noteExchange(t *turn.Turn) {
 	key := transcriptsKey + t.ConversationID
 	answer := t.Answer
-	// Otherwise only the site knows exactly what it saved.
-	if t.PromptAltered || t.PromptID == "" || answer.MessageID == "" || len(t.Uploads) > 0 || len(answer.Files) > 0 {
+	if !isExact(t) {
 		s.cache.Invalidate(key)
 		return
 	}

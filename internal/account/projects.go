@@ -43,6 +43,7 @@ func (s *Service) projectSource() cache.Source[partialList[Project]] {
 		if err != nil {
 			return have, false, err
 		}
+		s.mirror.NoteProjects(page.Items...)
 		return appendCursorPage(have, mapped(page.Items, showProject), page.Cursor)
 	}}
 }

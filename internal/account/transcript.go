@@ -9,6 +9,8 @@ import (
 
 	"chatgpt-web2api/internal/cache"
 	"chatgpt-web2api/internal/chatgpt"
+	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/mirror"
 	"chatgpt-web2api/internal/site"
 )
 
@@ -42,6 +44,10 @@ type transcript struct {
 	Messages         []Message
 	// older asks the site for the messages before these.
 	older string
+	// read has the pages so far, for the mirror, until the last one comes.
+	read mirror.Conversation
+	// mirrored marks the mirror's copy, and deleted one that the site no longer has.
+	mirrored, deleted bool
 }
 
 const transcriptsKey = "conversation:"
@@ -66,29 +72,10 @@ func showMessage(m chatgpt.Message) Message {
 
 func (m Message) identity() string { return m.ID }
 
-// longestAnswer is how long an answer, such as deep research, is taken to run at most.
-const longestAnswer = 2 * time.Hour
-
-// AwaitsAnswer reports whether a chat's last answer may still have been running when it was read.
-func AwaitsAnswer(messages []Message, updated, readAt time.Time) bool {
-	if len(messages) == 0 || readAt.Sub(updated) > longestAnswer {
-		return false
-	}
-	last := messages[len(messages)-1]
-	return last.Role == "user" || last.Unfinished
-}
-
 func (s *Service) transcriptSource(id string) cache.Source[transcript] {
 	return cache.Source[transcript]{Key: transcriptsKey + id, TTL: cache.ShortTTL, Next: func(ctx context.Context, have transcript) (transcript, bool, error) {
 		if have.older == "" {
-			latest, err := s.site.ReadAnyForm(ctx, id)
-			if err != nil {
-				return have, false, err
-			}
-			return transcript{
-				Title: latest.Title, GizmoID: latest.GizmoID, Archived: latest.Archived, Created: latest.Created, Updated: latest.Updated,
-				Messages: mapped(latest.Messages(), showMessage), older: latest.OlderCursor,
-			}, latest.OlderCursor != "", nil
+			return s.readLatest(ctx, id)
 		}
 		page, err := site.Read(ctx, s.site, "read older messages", site.OlderPage(id, have.older), chatgpt.ParseConversation)
 		if err != nil {
@@ -97,8 +84,36 @@ func (s *Service) transcriptSource(id string) cache.Source[transcript] {
 		if page.OlderCursor == have.older {
 			return have, false, site.ErrSamePage
 		}
-		earlier := slices.DeleteFunc(mapped(page.Messages(), showMessage), func(m Message) bool { return indexOf(have.Messages, m.ID) >= 0 })
-		have.Messages, have.older = append(earlier, have.Messages...), page.OlderCursor
+		earlier := slices.DeleteFunc(page.Messages(), func(m chatgpt.Message) bool { return indexOf(have.Messages, m.ID) >= 0 })
+		have.Messages, have.older = append(mapped(earlier, showMessage), have.Messages...), page.OlderCursor
+		if have.read.Messages = slices.Concat(earlier, have.read.Messages); have.older == "" {
+			s.mirror.NoteCopy(have.read, true)
+			have.read = mirror.Conversation{}
+		}
 		return have, have.older != "", nil
 	}}
+}
+
+func (s *Service) readLatest(ctx context.Context, id string) (_ transcript, more bool, _ error) {
+	asked := time.Now()
+	latest, err := s.site.ReadAnyForm(ctx, id)
+	if errcode.NotFound.Is(err) {
+		s.mirror.NoteNotFound(id)
+	}
+	if err != nil {
+		return transcript{}, false, err
+	}
+	read := mirror.Copy(latest, mirror.FromSite, asked)
+	t := transcriptOf(read)
+	if t.older = latest.OlderCursor; t.older != "" {
+		t.read = read
+	}
+	return t, t.older != "", nil
+}
+
+func transcriptOf(c mirror.Conversation) transcript {
+	return transcript{
+		Title: c.Title, GizmoID: c.GizmoID, Archived: c.Archived, Created: c.Created, Updated: c.Updated,
+		Messages: mapped(c.Messages, showMessage), deleted: c.Deleted,
+	}
 }

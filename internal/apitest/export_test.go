@@ -11,6 +11,7 @@ import (
 
 	"chatgpt-web2api/internal/client"
 	"chatgpt-web2api/internal/export"
+	"chatgpt-web2api/internal/mirrorsync"
 	"chatgpt-web2api/internal/sim"
 	"chatgpt-web2api/internal/statedir"
 )
@@ -27,6 +28,7 @@ func (r *rig) export(folder, format string, written int) (warnings exportWarning
 	r.T.Helper()
 	check(r.T, statedir.WriteAddress(r.core.Config.StateDir, statedir.Address{PID: os.Getpid(), REST: r.REST}))
 	exporter := export.Exporter{Daemon: must(client.Connect(bounded(r.T), r.core.Config)), Format: format, Progress: &warnings}
+	exporter.FollowSync = func() (mirrorsync.Status, error) { return r.core.Sync.Await(bounded(r.T)), nil }
 	result, err := exporter.ToFolder(bounded(r.T), folder, "")
 	check(r.T, err)
 	equal(r.T, "failures", len(result.Failed), 0)

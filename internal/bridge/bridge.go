@@ -19,8 +19,11 @@ import (
 	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/files"
 	"chatgpt-web2api/internal/history"
+	"chatgpt-web2api/internal/mirror"
+	"chatgpt-web2api/internal/mirrorsync"
 	"chatgpt-web2api/internal/models"
 	"chatgpt-web2api/internal/site"
+	"chatgpt-web2api/internal/turn"
 	"chatgpt-web2api/pacing"
 )
 
@@ -55,13 +58,15 @@ type Bridge struct {
 	Agents       *agents.Service
 	Batches      *batches.Service
 	Diag         *diag.Service
+	Sync         *mirrorsync.Syncer
 
-	reads *cache.Cache
-	stop  context.CancelCauseFunc
+	mirror *mirrorsync.Keeper
+	reads  *cache.Cache
+	stop   context.CancelCauseFunc
 }
 
 // Start starts the services, and resumes the turns that the journal shows as unfinished.
-func Start(cfg config.Config, journal Journal, browser Browser, pacer *pacing.Pacer, log zerolog.Logger) (_ *Bridge, err error) {
+func Start(cfg config.Config, journal Journal, copies mirror.Store, browser Browser, pacer *pacing.Pacer, log zerolog.Logger) (_ *Bridge, err error) {
 	linkKey, err := files.LoadLinkKey(cfg.StateDir)
 	if err != nil {
 		return nil, err
@@ -76,10 +81,16 @@ func Start(cfg config.Config, journal Journal, browser Browser, pacer *pacing.Pa
 		Protected: files.SettingsFolders(runtime.GOOS), Temp: os.TempDir(),
 	}
 	b.Models = models.New(models.Options{Aliases: cfg.ModelAliases, DefaultEffort: cfg.DefaultEffort}, client, b.reads, journal, log)
+	b.Turns = engine.NewRegistry(ctx, journal, b.Files, log)
+	b.mirror = mirrorsync.NewKeeper(ctx, copies, mirrorsync.Daemon{
+		Account:   func() mirror.Account { return browser.Status().Account },
+		Problem:   func() *errcode.Error { return browser.Status().Problem },
+		Answering: b.isAnswering,
+	}, log)
+	client.OnConversation = b.mirror.NoteRead
 	b.Account = account.New(ctx, account.Options{
 		ReadOnly: cfg.ReadOnly, EnableWrite: cfg.EnableWrite, EnableDestructive: cfg.EnableDestructive,
-	}, client, b.reads)
-	b.Turns = engine.NewRegistry(ctx, journal, b.Files, log)
+	}, client, b.reads, b.mirror)
 	b.History = history.New(journal, b.Turns, log)
 	b.Engine, err = engine.Start(ctx, engineOptions(cfg), engine.Services{
 		Turns: b.Turns, Browser: browser, Pacer: pacer, Site: client,
@@ -89,6 +100,7 @@ func Start(cfg config.Config, journal Journal, browser Browser, pacer *pacing.Pa
 		stop(err)
 		return nil, err
 	}
+	b.Sync = mirrorsync.StartSyncer(ctx, b.mirror, client, cfg.SyncInterval)
 	b.Batches, err = batches.New(ctx, batches.Services{Journal: journal, Engine: b.Engine, Turns: b.Turns, Files: b.Files, Log: log})
 	if err != nil {
 		b.Close()
@@ -104,6 +116,10 @@ func Start(cfg config.Config, journal Journal, browser Browser, pacer *pacing.Pa
 	b.Agents = agents.New(agents.Options{Enabled: cfg.EnableAgents, ReadOnly: cfg.ReadOnly, MaxAgents: cfg.MaxAgents},
 		journal, browser, b.Engine, b.Turns, b.Diag.Health)
 	return b, nil
+}
+
+func (b *Bridge) isAnswering(conversationID string) bool {
+	return len(b.Turns.Unfinished(func(t *turn.Turn) bool { return t.ConversationID == conversationID && t.Status != turn.Queued })) > 0
 }
 
 // PacingOptions returns the settings for the Pacer that Start takes.
@@ -130,4 +146,6 @@ func (b *Bridge) Close() {
 	b.Batches.Wait()
 	b.Engine.Wait()
 	b.reads.Wait()
+	b.Sync.Close()
+	b.mirror.Wait(context.Background())
 }

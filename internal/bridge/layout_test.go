@@ -14,6 +14,7 @@ var layers = [][]string{
 	{"errcode"},
 	{"turn", "cache"},
 	{"paging", "site", "files", "history"},
+	{"mirrorsync"},
 	{"account", "models", "bundle"},
 	{"engine"},
 	{"view"},
@@ -46,7 +47,7 @@ func forbiddenImports() map[string][]string {
 		}
 	}
 	// A service takes its own few options, not every setting.
-	for _, name := range []string{"site", "files", "history", "account", "models", "engine", "batches", "agents"} {
+	for _, name := range []string{"site", "files", "history", "mirrorsync", "account", "models", "engine", "batches", "agents"} {
 		forbidden["internal/"+name] = append(forbidden["internal/"+name], module+"internal/config")
 	}
 	forbidden["internal/turn"] = append(forbidden["internal/turn"], "os", "net")

@@ -140,7 +140,7 @@ func Get[T any](ctx context.Context, c *Cache, from Source[T], fresh bool, enoug
 	usable := !fresh && (e.alive(from.TTL) || e.interrupted && wanting() && e.alive(ResumeTTL))
 	for {
 		value, _ := e.value.(T)
-		result := Result[T]{Value: value, More: e.more, ReadAt: e.readAt, Freshness: Freshness{AgeSeconds: ageOf(e.readAt)}}
+		result := Result[T]{Value: value, More: e.more, ReadAt: e.readAt, Freshness: Freshness{AgeSeconds: AgeOf(e.readAt)}}
 		if usable && !wanting() {
 			return result, nil
 		}
@@ -171,7 +171,8 @@ func postponed(err *errcode.Error) bool {
 	return err.Code == errcode.RateLimited || err.Code == errcode.BreakerOpen || err.Code == errcode.Timeout
 }
 
-func ageOf(readAt time.Time) float64 {
+// AgeOf is the time since a read, in seconds.
+func AgeOf(readAt time.Time) float64 {
 	return time.Since(readAt).Round(100 * time.Millisecond).Seconds()
 }
 

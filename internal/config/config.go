@@ -89,6 +89,7 @@ type Config struct {
 	InboxWakeBatch        time.Duration
 
 	StateDir      string
+	SyncInterval  time.Duration // 0 syncs only when asked
 	TurnRetention time.Duration // 0 keeps turns for ever
 	LogLevel      zerolog.Level
 	LogFile       string

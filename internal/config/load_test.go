@@ -156,6 +156,7 @@ READ_LIMIT_SCOPE=reads
 SEND_BUDGET_HOUR=7
 SEND_BUDGET_DAY=8
 BATCH_SENDS_PER_HOUR=14
+SYNC_INTERVAL_MINUTES=90
 ENABLE_WRITE=1
 ENABLE_DESTRUCTIVE=1
 READ_ONLY=1
@@ -187,7 +188,7 @@ LOG_FILE=~/log`) {
 		DefaultEffort: "high", ModelAliases: map[string]string{"smart": "m-pro", "gpt-4.1": "auto"}, ModelFallbacks: []string{"n", "auto"},
 		Rotate: true, RotateAfterTurns: 13,
 		StallAfter: 4 * time.Second, Heartbeat: 12 * time.Second, MaxQueue: 5, PaceRead: 250 * time.Millisecond, PaceCooldown: 6 * time.Second,
-		ReadLimitScope: ScopeReads, SendBudgetHour: 7, SendBudgetDay: 8, BatchSendsPerHour: 14, EnableWrite: true, EnableDestructive: true,
+		ReadLimitScope: ScopeReads, SendBudgetHour: 7, SendBudgetDay: 8, BatchSendsPerHour: 14, SyncInterval: 90 * time.Minute, EnableWrite: true, EnableDestructive: true,
 		ReadOnly: true, RequireConfirm: true, FileRoots: []string{home, filepath.Join(home, "x,y")},
 		EnableAgents: true, MaxAgents: 9, EnableInbox: true, InboxPort: 10, InboxKey: "c", InboxAllowedHosts: []string{"tunnel.test"},
 		InboxSource: "garden", InboxWait: 90 * time.Second, InboxRetention: 24 * time.Hour,

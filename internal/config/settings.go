@@ -89,6 +89,7 @@ func settings(c *Config) []setting {
 		{key: "inbox_wake_batch_seconds", set: into(&c.InboxWakeBatch, span(time.Second))},
 
 		{key: "state_dir", set: into(&c.StateDir, path), flags: []string{"state-dir"}},
+		{key: "sync_interval_minutes", set: into(&c.SyncInterval, span(time.Minute))},
 		{key: "turn_retention_days", set: into(&c.TurnRetention, span(day))},
 		{key: "log_level", set: into(&c.LogLevel, logLevel), flags: []string{"log-level"}},
 		{key: "log_file", set: into(&c.LogFile, path)},

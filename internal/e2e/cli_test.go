@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -21,6 +22,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"chatgpt-web2api/internal/mirror/mirrordb"
 	"chatgpt-web2api/internal/sim"
 	"chatgpt-web2api/internal/statedir"
 )
@@ -269,4 +271,25 @@ func TestListingsAndAnExportThatResumes(t *testing.T) {
 
 	r.intercept("/conversation/"+sim.NotesChat, always(500, `{"detail":"broken"}`))
 	r.shell("export", "--project", "Notes", "--format", "json", "--out", folder, "--json").want(1, "failed.0.id", sim.NotesChat)
+
+	syncThroughAKill(r)
+	r.shell("export", "--all", "--out", folder).want(0).says("0 chats written", "5 already up to date")
+}
+
+func syncThroughAKill(r *rig) {
+	hold := sim.NewHold()
+	r.intercept("/conversation/"+sim.NotesChat, func(request *http.Request) *sim.Refusal {
+		hold.Wait(request.Context())
+		return nil
+	})
+	r.shell("sync", "--no-wait").want(0)
+	receive(r.t, "the fourth chat's read", hold.Reached())
+	r.kill()
+	hold.Release()
+	held := must(mirrordb.In(r.stateDir).Status(r.t.Context()))
+	equal(r.t, "the mirror after the kill", fmt.Sprint(held.Conversations, held.Partial, held.Accounts), "3 true [account@example.com in workspace "+sim.AccountID+"]")
+	r.start()
+	r.get("/v1/sync?wait=60").want(200, "state", "completed", "added", 2)
+	r.shell("sync").want(0).says("0 chats added")
+	r.shell("conversations", "--json", "pancakes").want(0, "source", "mirror", "data.0.id", sim.ArchivedChat)
 }

@@ -7,6 +7,7 @@ import (
 	"chatgpt-web2api/internal/chatgpt"
 	"chatgpt-web2api/internal/errcode"
 	"chatgpt-web2api/internal/files"
+	"chatgpt-web2api/internal/mirror"
 	"chatgpt-web2api/internal/models"
 	"chatgpt-web2api/internal/trace"
 	"chatgpt-web2api/internal/turn"
@@ -31,6 +32,8 @@ type BrowserStatus struct {
 	// Problem is nil when the browser is ready for work.
 	Problem *errcode.Error
 	User    string
+	// Account is who is signed in, or was last.
+	Account mirror.Account
 	Tabs    []TabStatus
 	// Warnings are shown in the health report. They do not stop work.
 	Warnings []string

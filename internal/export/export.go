@@ -20,6 +20,7 @@ import (
 	"chatgpt-web2api/internal/account"
 	"chatgpt-web2api/internal/client"
 	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/mirrorsync"
 	"chatgpt-web2api/internal/turn"
 )
 
@@ -49,14 +50,21 @@ type Exporter struct {
 	Daemon   *client.Client
 	Format   string
 	Progress Progress
+	// FollowSync waits for the sync that is running to end.
+	FollowSync func() (mirrorsync.Status, error)
 
 	// projects has the projects' names by id, once they have been listed.
 	projects map[string]string
+	// mirrored says that there is a mirror, synced that it has just been brought up to date, and offline that only it can be read.
+	mirrored, synced, offline bool
 }
 
 // Chat returns one whole chat. find gives its id, and is repeated after a rate limit.
 // Pictures are saved in pictureFolder, unless that is "".
 func (e *Exporter) Chat(ctx context.Context, pictureFolder string, find func() (id string, err error)) ([]byte, error) {
+	if err := e.findMirror(ctx); err != nil {
+		return nil, err
+	}
 	var id string
 	err := e.retryAfterCooldown("Finding the conversation", func(bool) (err error) {
 		id, err = find()
@@ -90,7 +98,10 @@ func (e *Exporter) ToFolder(ctx context.Context, folderPath, project string) (*R
 	}
 	defer target.close()
 	result := &Result{Folder: folderPath, Written: []string{}, Failed: []Failure{}}
-	chats, err := e.chats(ctx, project)
+	if err := e.findMirror(ctx); err != nil {
+		return result, err
+	}
+	chats, err := e.chatsOrMirrored(ctx, project)
 	if err != nil {
 		return result, err
 	}
@@ -118,7 +129,9 @@ type Failure struct {
 // account's main list may leave out their chats.
 func (e *Exporter) chats(ctx context.Context, project string) (chats []account.ConversationSummary, err error) {
 	lists := []url.Values{{"project_id": {project}}}
-	if project == "" {
+	if project == "" && (e.synced || e.offline) {
+		lists = []url.Values{{}, {"archived": {"true"}}}
+	} else if project == "" {
 		projects, err := e.listProjects(ctx)
 		if err != nil {
 			return nil, err
@@ -164,7 +177,7 @@ func readWhole[T any](ctx context.Context, e *Exporter, what string, query url.V
 			HasMore bool `json:"has_more"`
 		}
 		query.Set("offset", strconv.Itoa(len(items)))
-		query.Set("fresh", strconv.FormatBool(len(items) == 0))
+		query.Set("fresh", strconv.FormatBool(len(items) == 0 && !e.synced && !e.offline))
 		err := e.retryAfterCooldown(fmt.Sprintf("Listing the %s (%d so far)", what, len(items)), func(bool) error {
 			return e.Daemon.Call(ctx, http.MethodGet, "/v1/"+what+"?"+query.Encode(), nil, &page)
 		})
@@ -258,7 +271,12 @@ func (e *Exporter) read(ctx context.Context, doing string, listed account.Conver
 	chat := &savedChat{}
 	err := e.retryAfterCooldown(doing, func(again bool) error {
 		// On a retry, the daemon keeps the pages that it has already read.
-		query := url.Values{"format": {account.FormatJSON}, "wait": {waitSeconds}, "fresh": {strconv.FormatBool(!again)}}
+		query := url.Values{"format": {account.FormatJSON}, "wait": {waitSeconds}, "fresh": {strconv.FormatBool(!again && !e.offline)}}
+		if e.mirrored && listed.UpdateTime == "" {
+			query.Del("fresh")
+		} else if e.mirrored {
+			query.Set("as_of", listed.UpdateTime)
+		}
 		response, err := e.Daemon.Open(ctx, http.MethodGet, "/v1/conversations/"+listed.ID+"/export?"+query.Encode(), nil)
 		if err != nil {
 			return err

@@ -17,6 +17,7 @@ import (
 
 	"chatgpt-web2api/internal/account"
 	"chatgpt-web2api/internal/atomicfile"
+	"chatgpt-web2api/internal/mirrorsync"
 )
 
 const (
@@ -141,8 +142,14 @@ func (f *folder) keepEdits(name, id string, document []byte) (kept string, err e
 
 // mayStillGrow reports whether an answer may have been running, during which the site's time for the chat stands still.
 func (c *savedChat) mayStillGrow() bool {
-	updated, err := time.Parse(time.RFC3339, c.UpdateTime)
-	return err == nil && account.AwaitsAnswer(c.Messages, updated, c.readAt)
+	if len(c.Messages) == 0 {
+		return false
+	}
+	last := c.Messages[len(c.Messages)-1]
+	// A time that the site did not give stays zero.
+	began, _ := time.Parse(time.RFC3339, last.CreateTime)
+	updated, _ := time.Parse(time.RFC3339, c.UpdateTime)
+	return last.Unfinished && mirrorsync.MayStillRun(began, updated, c.readAt)
 }
 
 func checksum(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }

@@ -90,12 +90,12 @@ func (e *Exporter) projectOf(ctx context.Context, chat *savedChat) (account.Proj
 	if e.Format != FormatNotes || !chatgpt.IsProjectID(id) {
 		return account.Project{}, nil
 	}
-	if e.projects == nil {
+	if chat.Project == "" && e.projects == nil && !e.offline {
 		if _, err := e.listProjects(ctx); err != nil {
 			return account.Project{}, err
 		}
 	}
-	return account.Project{ID: id, Name: cmp.Or(e.projects[id], id)}, nil
+	return account.Project{ID: id, Name: cmp.Or(e.projects[id], chat.Project, id)}, nil
 }
 
 // savePictures puts those of a chat's pictures that are not there yet into a folder, and returns all their names by id.
@@ -109,7 +109,7 @@ func (e *Exporter) savePictures(ctx context.Context, chat *savedChat, root *os.R
 			continue
 		}
 		data, err := e.download(ctx, chat, picture.ID)
-		if failure, ok := errors.AsType[*errcode.Error](err); ok && concernsOneChat(failure) {
+		if failure, ok := errors.AsType[*errcode.Error](err); ok && (concernsOneChat(failure) || e.offline && account.OutOfReach(err)) {
 			e.Progress.Warn(fmt.Sprintf("%s (%s) lacks a picture: %s", chat.Title, chat.ID, failure.Message))
 			// The next export tries again, unless the picture is gone.
 			chat.lacksPicture = chat.lacksPicture || !errcode.NotFound.Is(err)

@@ -32,6 +32,8 @@ type Store interface {
 	// Claim gives a mirror without an owner to the account. It returns ErrOtherAccount if the
 	// mirror is another's, unless also is set: the mirror then accepts both from now on.
 	Claim(ctx context.Context, account Account, also bool) error
+	// Accounts returns those that the mirror belongs to.
+	Accounts(ctx context.Context) ([]Account, error)
 
 	// Put stores whole conversations in one transaction, by the rule of Merge.
 	Put(ctx context.Context, conversations ...Conversation) ([]Outcome, error)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"sync/atomic"
+	"time"
 
 	"github.com/rs/zerolog"
 
@@ -33,6 +34,10 @@ type Client struct {
 	pacer   *pacing.Pacer
 	log     zerolog.Logger
 
+	// OnConversation, if set before the first read, is shown each conversation that a read in the foreground
+	// brings, with the time when it was asked for. It must not keep it.
+	OnConversation func(*chatgpt.Conversation, time.Time)
+
 	// treeMisses counts conversations in a row that had only the paged form.
 	treeMisses atomic.Int32
 	failures   errcode.Streak
@@ -41,6 +46,14 @@ type Client struct {
 // New returns a Client.
 func New(browser Browser, pacer *pacing.Pacer, log zerolog.Logger) *Client {
 	return &Client{browser: browser, pacer: pacer, log: log}
+}
+
+// Ready returns nil if a read would only have to wait for its slot.
+func (c *Client) Ready(ctx context.Context) error {
+	if err := c.pacer.Check(pacing.Read); err != nil {
+		return err
+	}
+	return c.browser.Ready(ctx)
 }
 
 // Problem reports that the latest reads all failed for one cause, or returns nil.
@@ -104,19 +117,18 @@ func Change[T any](ctx, lifetime context.Context, c *Client, step string, reques
 }
 
 func (c *Client) awaitReadSlot(ctx context.Context) error {
-	if err := c.pacer.Check(pacing.Read); err != nil {
+	if err := c.Ready(ctx); err != nil {
 		return err
 	}
-	if err := c.browser.Ready(ctx); err != nil {
-		return err
-	}
-	if ctx.Value(backgroundKey{}) != nil {
+	if inBackground(ctx) {
 		return c.pacer.WaitSpareRead(ctx)
 	}
 	return c.pacer.WaitRead(ctx)
 }
 
 type backgroundKey struct{}
+
+func inBackground(ctx context.Context) bool { return ctx.Value(backgroundKey{}) != nil }
 
 // InBackground returns a context whose reads give way to all others.
 func InBackground(ctx context.Context) context.Context {

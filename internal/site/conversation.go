@@ -2,6 +2,7 @@ package site
 
 import (
 	"context"
+	"time"
 
 	"chatgpt-web2api/internal/chatgpt"
 	"chatgpt-web2api/internal/errcode"
@@ -22,9 +23,12 @@ func (c *Client) ReadConversation(ctx context.Context, id string) (*chatgpt.Conv
 
 // ReadConversationUntil reads a conversation from its end, until it is whole or enough.
 func (c *Client) ReadConversationUntil(ctx context.Context, id string, enough func(*chatgpt.Conversation) bool) (*chatgpt.Conversation, error) {
+	asked := time.Now()
 	conversation, err := c.readLatestPage(ctx, id)
 	for err == nil && conversation.OlderCursor != "" && !enough(conversation) {
-		err = c.readOlderPage(ctx, conversation)
+		if err = c.ReadOlderPage(ctx, conversation); err == nil && conversation.OlderCursor == "" {
+			c.show(ctx, conversation, asked)
+		}
 	}
 	return conversation, err
 }
@@ -49,16 +53,25 @@ func (c *Client) readLatestPage(ctx context.Context, id string) (*chatgpt.Conver
 }
 
 func (c *Client) readForm(ctx context.Context, id string, form Request) (*chatgpt.Conversation, error) {
+	asked := time.Now()
 	conversation, err := Read(ctx, c, "read the conversation", form, chatgpt.ParseConversation)
 	if err != nil {
 		return nil, err
 	}
 	conversation.ID = id
 	c.browser.SetLastMessage(id, LastMessage(conversation).ID)
+	c.show(ctx, conversation, asked)
 	return conversation, nil
 }
 
-func (c *Client) readOlderPage(ctx context.Context, conversation *chatgpt.Conversation) error {
+func (c *Client) show(ctx context.Context, conversation *chatgpt.Conversation, asked time.Time) {
+	if c.OnConversation != nil && !inBackground(ctx) {
+		c.OnConversation(conversation, asked)
+	}
+}
+
+// ReadOlderPage adds the page before those that a conversation has.
+func (c *Client) ReadOlderPage(ctx context.Context, conversation *chatgpt.Conversation) error {
 	cursor := conversation.OlderCursor
 	_, err := Read(ctx, c, "read older messages", OlderPage(conversation.ID, cursor), func(body []byte) (struct{}, error) {
 		return struct{}{}, conversation.Prepend(body)
@@ -83,7 +96,7 @@ const treeMissLimit = 2
 
 // ReadAnyForm is readLatestPage for a reader who needs no other branch.
 func (c *Client) ReadAnyForm(ctx context.Context, id string) (*chatgpt.Conversation, error) {
-	if c.treeMisses.Load() >= treeMissLimit {
+	if c.treeMisses.Load() >= treeMissLimit && turn.CheckConversationID(id) == nil {
 		return c.readForm(ctx, id, ConversationPage(id))
 	}
 	return c.readLatestPage(ctx, id)

@@ -1,10 +1,12 @@
 // Requests to the site's backend. The access token never leaves the page.
 import { selectors } from "./dom.js";
 
-/** @type {{token: string, account: string} | undefined} */
+/** @typedef {{id: string, email: string, workspace: string}} Owner Whose data a token reads. */
+
+/** @type {{token: string, account: string, owner: Owner} | undefined} */
 let credentials;
 
-/** @typedef {{status: number, retryAfter: string, contentType: string, text?: string, bytes?: string}} Reply */
+/** @typedef {{status: number, retryAfter: string, contentType: string, text?: string, bytes?: string, owner?: Owner}} Reply */
 
 /**
  * @param {Response} response
@@ -28,8 +30,10 @@ export async function readSession(refresh) {
   if (!reply.contentType.includes("json")) return reply;
   const session = await response.json();
   if (!session?.accessToken) return reply;
-  credentials = { token: session.accessToken, account: session.account?.id ?? "" };
-  return { ...reply, signedIn: true, user: session.user?.name ?? "" };
+  const account = session.account?.id ?? "";
+  const owner = { id: String(session.user?.id ?? ""), email: String(session.user?.email ?? ""), workspace: String(account) };
+  credentials = { token: session.accessToken, account, owner };
+  return { ...reply, owner, signedIn: true, user: session.user?.name ?? "" };
 }
 
 /**
@@ -62,7 +66,7 @@ export async function callBackend(method, path, body) {
   if (response.status === 401 && (await readSession(true)).signedIn && credentials?.token !== refused) {
     response = await authorisedFetch(method, path, body);
   }
-  return { ...replyOf(response), text: await response.text() };
+  return { ...replyOf(response), owner: credentials?.owner, text: await response.text() };
 }
 
 /**

@@ -9,6 +9,7 @@ import (
 	"chatgpt-web2api/internal/diag"
 	"chatgpt-web2api/internal/engine"
 	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/mirror"
 	"chatgpt-web2api/internal/site"
 )
 
@@ -22,6 +23,7 @@ type Browser struct {
 	script  func(engine.Draft) Script
 	fetch   func(site.Request) (site.Response, error)
 	problem *errcode.Error
+	account mirror.Account
 	tabs    int
 	leased  int
 }
@@ -53,6 +55,13 @@ func (b *Browser) SetProblem(problem *errcode.Error) {
 	b.problem = problem
 }
 
+// SignIn changes who is signed in.
+func (b *Browser) SignIn(account mirror.Account) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.account = account
+}
+
 // Leased returns how many tabs have not been released.
 func (b *Browser) Leased() int {
 	b.mu.Lock()
@@ -67,7 +76,7 @@ func (b *Browser) Wait() { b.streams.Wait() }
 func (b *Browser) Status() engine.BrowserStatus {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return engine.BrowserStatus{Running: true, Attached: true, User: "user", Problem: b.problem}
+	return engine.BrowserStatus{Running: true, Attached: true, User: "user", Account: b.account, Problem: b.problem}
 }
 
 // Ready implements bridge.Browser.

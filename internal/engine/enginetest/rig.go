@@ -13,6 +13,7 @@ import (
 
 	"chatgpt-web2api/internal/bridge"
 	"chatgpt-web2api/internal/config"
+	"chatgpt-web2api/internal/mirror/mirrordb"
 	"chatgpt-web2api/internal/store"
 	"chatgpt-web2api/internal/turn"
 	"chatgpt-web2api/pacing"
@@ -64,7 +65,7 @@ func (r *Rig) Restart() {
 	r.Journal = &Journal{Store: db, statuses: &r.statuses}
 	r.Pacer, err = pacing.New(bridge.PacingOptions(r.Config), r.Journal)
 	r.check(err)
-	r.Bridge, err = bridge.Start(r.Config, r.Journal, r.Driver, r.Pacer, zerolog.Nop())
+	r.Bridge, err = bridge.Start(r.Config, r.Journal, mirrordb.In(r.Config.StateDir), r.Driver, r.Pacer, zerolog.Nop())
 	r.check(err)
 }
 

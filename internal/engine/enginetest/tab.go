@@ -162,7 +162,7 @@ func PageRequest(destination engine.Destination, draft engine.Draft) Message {
 		"action": "next", "conversation_id": destination.ConversationID, "conversation_mode": Message{"gizmo_id": destination.GizmoID},
 		"model": model, "thinking_effort": effort, "system_hints": hints, "history_and_training_disabled": draft.Options.Temporary,
 		"messages": []Message{{
-			"id": uuid.NewString(), "author": Message{"role": "user"}, "create_time": seconds(time.Now()), "status": "finished_successfully",
+			"id": uuid.NewString(), "author": Message{"role": "user"}, "recipient": "all", "create_time": seconds(time.Now()), "status": "finished_successfully",
 			"content": Message{"content_type": "text", "parts": []string{draft.Text}}, "metadata": Message{"attachments": attachments},
 		}},
 	}

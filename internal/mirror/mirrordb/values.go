@@ -68,6 +68,12 @@ func (d *DB) UpdateCoverage(ctx context.Context, change func(*mirror.Coverage)) 
 	})
 }
 
+// Accounts implements mirror.Store.
+func (d *DB) Accounts(ctx context.Context) (owners []mirror.Account, err error) {
+	err = d.LoadValue(ctx, accountsValue, &owners)
+	return owners, err
+}
+
 // Claim implements mirror.Store. It writes only if it learns something.
 func (d *DB) Claim(ctx context.Context, account mirror.Account, also bool) error {
 	var owners []mirror.Account
