@@ -2,6 +2,7 @@ package mirrordb_test
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -61,6 +62,16 @@ func TestRankFiltersAndPages(t *testing.T) {
 	if hit.Index != 2 || hit.MessageID != "m2" || !strings.Contains(hit.Snippet, "words é a whale swims other") || len(hit.Snippet) > 210 {
 		t.Errorf("got %+v", hit)
 	}
+}
+
+func TestAHitBehindManyNearMissesIsFound(t *testing.T) {
+	db, _ := created(t)
+	chats := []mirror.Conversation{chat("hit", "", "call os.Exit when all the work is done")}
+	for i := range 150 {
+		chats = append(chats, chat(strconv.Itoa(i), "", "os exit"))
+	}
+	must(db.Put(t.Context(), chats...))
+	equal(t, "hits", found(t, db, mirror.Query{Text: "os.exit"}), "hit")
 }
 
 // Whatever the user types is no error, and finds a message that says just that.
