@@ -34,7 +34,7 @@ func BenchmarkMirror(b *testing.B) {
 		r, plainPath = offlineRig(b), filepath.Join(b.TempDir(), "all.txt")
 		file := must(os.Create(plainPath))
 		plain := bufio.NewWriter(file)
-		command := r.command("chatgpt-web2api", "import", text.writeExport(b, chats, 1000, plain))
+		command := r.command("chatgpt-web2api", "import", text.writeExport(b, chats, 20, 1000, plain))
 		check(b, plain.Flush())
 		check(b, file.Close())
 		var clock, cpu samples

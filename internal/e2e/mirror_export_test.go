@@ -66,18 +66,18 @@ func (p *prose) message(size int) string {
 
 func exportedChatID(n int) string { return fmt.Sprintf("00000000-0000-4000-8000-%012d", n) }
 
-// writeExport makes a zip of chats in shards, each chat with 20 messages of about size bytes.
+// writeExport makes a zip of chats in shards, with messages of about size bytes.
 // It writes their text to plain too.
-func (p *prose) writeExport(t testing.TB, chats, size int, plain io.Writer) string {
+func (p *prose) writeExport(t testing.TB, chats, messages, size int, plain io.Writer) string {
 	path := filepath.Join(t.TempDir(), "export.zip")
 	file := must(os.Create(path))
 	archive := zip.NewWriter(file)
 	var shard []any
 	for n := range chats {
 		at, mapping, parent := 1.7e9+3600*float64(n), map[string]any{}, ""
-		for i := range 20 {
+		for i := range messages {
 			// Answers are longer than prompts.
-			id, text := exportedChatID(n*20+i), p.message(size/2+i%2*size)
+			id, text := exportedChatID(n*messages+i), p.message(size/2+i%2*size)
 			must(fmt.Fprintln(plain, text))
 			mapping[id] = map[string]any{"id": id, "parent": parent, "message": map[string]any{
 				"id": id, "author": map[string]any{"role": []string{"user", "assistant"}[i%2]}, "create_time": at + float64(i),

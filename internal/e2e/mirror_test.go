@@ -20,7 +20,7 @@ func offlineRig(t testing.TB) *rig {
 
 func TestAKilledImportLosesNothingAndTheMirrorWorksWithNoDaemon(t *testing.T) {
 	t.Parallel()
-	const before, all = 3, 800
+	const before, all = 3, 1200
 	r, text := offlineRig(t), newProse()
 	expect := func(wantCode int, want string, args ...string) string {
 		t.Helper()
@@ -31,11 +31,11 @@ func TestAKilledImportLosesNothingAndTheMirrorWorksWithNoDaemon(t *testing.T) {
 		return stdout
 	}
 	expect(1, "there is no mirror", "search", "x")
-	expect(0, "3 chats added", "import", text.writeExport(t, before, 10, io.Discard))
+	expect(0, "3 chats added", "import", text.writeExport(t, before, 2, 10, io.Discard))
 	db, ctx := mirrordb.In(r.stateDir), t.Context()
 	first := must(db.Get(ctx, exportedChatID(0))).Messages[0].Text
 
-	export := text.writeExport(t, all, 10, io.Discard)
+	export := text.writeExport(t, all, 2, 10, io.Discard)
 	importing := r.command("chatgpt-web2api", "import", export)
 	check(t, importing.Start())
 	var seen int
@@ -46,12 +46,12 @@ func TestAKilledImportLosesNothingAndTheMirrorWorksWithNoDaemon(t *testing.T) {
 	_ = importing.Process.Kill() // on a very fast machine it has ended
 	_ = importing.Wait()
 	after := must(db.Status(ctx))
-	if after.Conversations < seen || after.Messages != 20*after.Conversations {
+	if after.Conversations < seen || after.Messages != 2*after.Conversations {
 		t.Errorf("%d chats were there, and after the kill: %+v", seen, after)
 	}
 	equal(t, "chats in the index", len(must(db.Search(ctx, mirror.Query{Text: "chat", Limit: all})).Hits), after.Conversations)
 	expect(0, "0 updated", "import", export)
-	expect(0, "800, with 16000 messages", "mirror", "status")
+	expect(0, "1200, with 2400 messages", "mirror", "status")
 	equal(t, "a message from before", must(db.Get(ctx, exportedChatID(0))).Messages[0].Text, first)
 
 	expect(0, "https://chatgpt.com/c/"+exportedChatID(799)+"\n  in the title", "search", "chat 799")

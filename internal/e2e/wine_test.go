@@ -182,7 +182,7 @@ func TestWineMirrorBesideADaemon(t *testing.T) {
 	w := newWindows(t)
 	w.cli("ensure").want(0)
 	w.adoptDetached()
-	export := must(os.ReadFile(newProse().writeExport(t, 3, 50, io.Discard)))
+	export := must(os.ReadFile(newProse().writeExport(t, 3, 2, 50, io.Discard)))
 	check(t, os.WriteFile(filepath.Join(w.homeHere, "导出.zip"), export, 0o600))
 	w.cli("import", `~\导出.zip`).want(0).says("3 chats added")
 	w.cli("search", "chat 2").want(0).says(exportedChatID(2))
