@@ -70,11 +70,11 @@ func (s *Service) Export(ctx context.Context, q ConversationQuery, format string
 	}
 	document := Document{
 		ID: id, Title: t.Title, GizmoID: orNull(t.GizmoID), CreateTime: stamp(t.Created), UpdateTime: stamp(t.Updated), Messages: t.Messages,
-		Project: s.heldProjectName(t.GizmoID),
 	}
 	for _, m := range t.Messages {
 		document.Pictures = append(document.Pictures, m.pictures...)
 	}
+	s.addHeldDetails(&document)
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)

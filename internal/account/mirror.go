@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"mime"
 	"net/http"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -233,13 +235,23 @@ func (s *Service) heldFile(id string) (site.File, bool) {
 	return site.File{Name: filepath.Base(held.Path), MimeType: http.DetectContentType(data), Data: data}, err == nil
 }
 
-// heldProjectName returns "" unless the mirror knows the name.
-func (s *Service) heldProjectName(id string) string {
-	v := s.mirrorView(id == "")
+// addHeldDetails adds what only the mirror knows: the project's name, and the generated pictures
+// that a data export has without their messages.
+func (s *Service) addHeldDetails(document *Document) {
+	v := s.mirrorView(false)
 	if v == nil {
-		return ""
+		return
 	}
 	names, err := v.ProjectNames(s.ctx)
+	if s.mirror.Report(err); document.GizmoID != nil {
+		document.Project = names[*document.GizmoID]
+	}
+	files, err := v.Files(s.ctx, document.ID)
 	s.mirror.Report(err)
-	return names[id]
+	for _, file := range files {
+		listed := slices.ContainsFunc(document.Pictures, func(p Picture) bool { return p.ID == file.ID })
+		if !listed && strings.HasPrefix(mime.TypeByExtension(path.Ext(file.Name)), "image/") {
+			document.Pictures = append(document.Pictures, Picture{file.ID, file.Name, file.MessageID})
+		}
+	}
 }

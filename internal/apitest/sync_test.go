@@ -287,8 +287,12 @@ func TestAPeriodicSyncNeedsAMirror(t *testing.T) {
 func TestAnExportReadsTheMirror(t *testing.T) {
 	r := newRig(t, setup{})
 	r.importChats(seededChats...)
+	const png = "\x89PNG\r\n\x1a\n picture"
+	check(t, r.mirror().PutFile(bounded(t), mirror.File{ID: "file_1", Name: "cup.png", ConversationID: sim.TeaChat, MessageID: "gone"}, strings.NewReader(png)))
 	folder := t.TempDir()
 	r.costs(listReads, func() { r.export(folder, "notes", 4) })
+	r.fileText(folder, "Green-tea_"+sim.TeaChat+".md").Says("80 °C.\n\n![cup.png](file_1.png)")
+	equal(t, "the picture", r.fileText(folder, "file_1.png").Text, png)
 	r.fileText(folder, "Notes_000001", "Meeting-outline_"+sim.NotesChat+".md").Says("project: Notes", "Blockers")
 	r.costs(listReads, func() { r.export(folder, "notes", 0) })
 	must(r.Site.AddMessages(sim.TeaChat, "", sim.Message{Text: "And oolong?"}))

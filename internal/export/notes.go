@@ -59,6 +59,10 @@ func note(chat account.Document, project account.Project, pictures map[string]st
 	}
 	shown := map[string][]account.Picture{}
 	for _, picture := range chat.Pictures {
+		// One whose message is not shown goes at the end.
+		if len(chat.Messages) > 0 && !slices.ContainsFunc(chat.Messages, func(m account.Message) bool { return m.ID == picture.MessageID }) {
+			picture.MessageID = chat.Messages[len(chat.Messages)-1].ID
+		}
 		if pictures[picture.ID] != "" {
 			shown[picture.MessageID] = append(shown[picture.MessageID], picture)
 		}
