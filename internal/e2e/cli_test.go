@@ -266,6 +266,9 @@ func TestListingsAndAnExportThatResumes(t *testing.T) {
 		".md Meeting-outline_"+sim.NotesChat+".md Old-shopping-list_"+sim.ArchivedChat+".md Trip-plan_"+sim.TripChat+".md")
 
 	must(r.site.AddMessages(sim.TeaChat, "", sim.Message{Role: "user", Text: "And for black tea?"}))
+	// A copy made in the second of a change could lack another in that second, and would be written again below.
+	changed := time.Now().Unix()
+	eventually(t, "that second is over", func() bool { return time.Now().Unix() > changed })
 	r.shell("export", "--all", "--out", folder).want(0).says("1 chat written", "4 already up to date")
 	reply{t: t, text: string(must(os.ReadFile(filepath.Join(folder, names[2]))))}.says("About 80 °C.", "And for black tea?")
 
