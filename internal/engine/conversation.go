@@ -31,8 +31,12 @@ func (s *sender) awaitConversation(ctx context.Context) (waited bool, err error)
 // turnAhead returns the nearest earlier turn in the conversation, or else a later one that has been sent.
 func (s *sender) turnAhead() *activeTurn {
 	mine := s.active.snapshot()
-	if followed := s.turns.byOperationID(mine.Follows); followed != nil || mine.ConversationID == "" {
+	// The id of a turn that failed unsent can be used again, by a later turn or by this one. Waiting for that might never end.
+	if followed := s.turns.byOperationID(mine.Follows); followed != nil && followed.place.arrival < s.active.place.arrival {
 		return followed
+	}
+	if mine.ConversationID == "" {
+		return nil
 	}
 	all := s.turns.all()
 	at := slices.Index(all, s.active)

@@ -329,7 +329,7 @@ func (s *sequence) settle() (ended []turn.Turn) {
 			final, err = s.Engine.Recheck(s.t.Context(), each.OperationID)
 		}
 		expect(s.t, "waiting for "+each.OperationID, err, nil)
-		expect(s.t, each.OperationID+" has ended", final.Status.Ended(), true)
+		expect(s.t, fmt.Sprintf("%s (%s, %+v) has ended", each.OperationID, final.Status, final.Progress), final.Status.Ended(), true)
 		expect(s.t, "the stored status of "+each.OperationID, s.Stored(each.OperationID).Status, final.Status)
 		ended = append(ended, final)
 	}

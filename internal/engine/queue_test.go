@@ -15,7 +15,9 @@ import (
 	"chatgpt-web2api/internal/engine"
 	"chatgpt-web2api/internal/engine/enginetest"
 	"chatgpt-web2api/internal/errcode"
+	"chatgpt-web2api/internal/store"
 	"chatgpt-web2api/internal/turn"
+	"chatgpt-web2api/pacing"
 )
 
 // enqueue submits one unattended turn for each word. The word is its prompt and its id.
@@ -325,4 +327,32 @@ func TestUnattendedTurnsWaitForAFullDisk(t *testing.T) {
 		r.Journal.Fail(nil)
 		expect(t, "after", sentAfter(r, 20*time.Minute), "a b c")
 	}, paced)
+}
+
+func TestATurnThatMustReadBeforeItTakesATabWaitsOutALimitToo(t *testing.T) {
+	withRig(t, func(t *testing.T, r *enginetest.Rig) {
+		full := r.Ask(turn.Request{Message: "first"}).ConversationID
+		expect(t, "the limit", r.Pacer.Limited(pacing.Send, time.Hour), nil)
+		r.Submit(turn.Request{Message: "rotated", ConversationID: full, Unattended: true})
+		expect(t, "meanwhile", sentAfter(r, 59*time.Minute), "first")
+		expect(t, "after", sentAfter(r, 2*time.Minute), "first rotated")
+	}, func(cfg *config.Config) { cfg.RotateAfterTurns = 1 })
+}
+
+func TestTurnsNeverWaitForEachOtherInACircle(t *testing.T) {
+	withRig(t, func(t *testing.T, r *enginetest.Rig) {
+		r.Stop()
+		db, err := store.Open(r.Config.StateDir)
+		expect(t, "opening", err, nil)
+		for _, pair := range [][2]string{{"self", "self"}, {"a", "b"}, {"b", "a"}} {
+			expect(t, "storing", db.AddTurn(turn.Turn{
+				OperationID: pair[0], Follows: pair[1], Prompt: pair[0], Status: turn.Queued, Sent: errcode.SentNo, Times: turn.Times{Created: time.Now()},
+			}), nil)
+		}
+		expect(t, "closing", db.Close(), nil)
+		r.Restart()
+		for _, id := range []string{"self", "a", "b"} {
+			expect(t, id, errcode.Of(turnNow(t, r, id).Error), errcode.MovedOn)
+		}
+	})
 }

@@ -77,6 +77,10 @@ func (s *sender) sendWhenReady(ctx context.Context) error {
 		case canWaitOut(err) && s.active.snapshot().Unattended:
 			s.forgetPreparation()
 			s.queue.waitOut(s.active.place, err, false)
+			// The next attempt may need the site or the disk before it asks for a tab, so the wait is here.
+			if err := s.queue.awaitTab(ctx, s.active.place); err != nil {
+				return err
+			}
 			continue
 		case errors.Is(err, errGiveWay):
 			s.forgetPreparation()

@@ -87,7 +87,7 @@ func (s *Service) Allowances() []Allowance {
 func (s *Service) checkUsedUp(kind, name string) error {
 	a, now := s.knownAllowances()[kind+":"+name], time.Now()
 	until := cmp.Or(a.ResetsAt, a.SeenAt.Add(UnknownReset))
-	if !a.UsedUp || a.SeenAt.After(now) || !until.After(now) {
+	if name == "" || !a.UsedUp || a.SeenAt.After(now) || !until.After(now) {
 		return nil
 	}
 	err := errcode.ModelAllowance.Errorf("the allowance for %s is used up until %s", name, until.Local().Format(time.RFC3339))
