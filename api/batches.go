@@ -7,6 +7,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"chatgpt-web2api/api/internal/dialogue"
 	"chatgpt-web2api/api/internal/openai"
 	"chatgpt-web2api/internal/batches"
 	"chatgpt-web2api/internal/errcode"
@@ -71,8 +72,7 @@ func (h *batchHandlers) create(c *gin.Context) (any, error) {
 		return nil, err
 	}
 	request.Key = cmp.Or(c.GetHeader("Idempotency-Key"), request.Key)
-	// The official SDKs count their own retries.
-	request.Retry = cmp.Or(c.GetHeader("X-Stainless-Retry-Count"), "0") != "0"
+	request.Retry = dialogue.IsSDKRetry(c.Request.Header)
 	b, err := h.batches.Create(request, func() (string, []batches.Item, error) { return h.readInput(&request) })
 	if err != nil {
 		return nil, err

@@ -83,11 +83,8 @@ func convertLine(line []byte, number int) (converted []byte, endpoint string, er
 		return nil, "", err
 	}
 	item["url"] = endpoint
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	err = encoder.Encode(item)
-	return bytes.TrimSpace(encoded.Bytes()), endpoint, err
+	converted, err = marshalJSON(item, "")
+	return bytes.TrimSpace(converted), endpoint, err
 }
 
 func simpleBody(fields map[string]json.RawMessage) (object, error) {
@@ -148,7 +145,7 @@ func appendResult(out *bytes.Buffer, result json.RawMessage) error {
 			line.Answer = item.Content[0].Text
 		}
 	}
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(line)
+	encoded, err := marshalJSON(line, "")
+	out.Write(encoded)
+	return err
 }

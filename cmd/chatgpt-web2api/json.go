@@ -14,15 +14,22 @@ func writeJSON(out io.Writer, value any) error { return encodeJSON(out, value, "
 
 // encodeJSON is the one way in which commands print JSON. indent is "" for one line.
 func encodeJSON(out io.Writer, value any, indent string) error {
+	text, err := marshalJSON(value, indent)
+	if err != nil {
+		return err
+	}
+	_, err = out.Write(asciiJSON(text))
+	return err
+}
+
+// marshalJSON leaves <, > and & as they are, and ends with a line break.
+func marshalJSON(value any, indent string) ([]byte, error) {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", indent)
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	_, err := out.Write(asciiJSON(text.Bytes()))
-	return err
+	err := encoder.Encode(value)
+	return text.Bytes(), err
 }
 
 // asciiUnlessTerminal is for JSON that the user may read on the screen, or save with a shell's >.

@@ -34,7 +34,6 @@ type Browser interface {
 
 // Journal is what the reports need of the database.
 type Journal interface {
-	Prompt(operationID string) (string, error)
 	// Warnings describes the unreadable rows that were met so far. It does no I/O.
 	Warnings() []string
 }

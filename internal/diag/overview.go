@@ -25,11 +25,11 @@ func (s *Service) Overview() (view.Overview, error) {
 	browser := s.browser.Status()
 	overview := view.Overview{Health: s.Health(), Site: s.options.SiteURL, User: browser.User, ReadOnly: s.options.ReadOnly, Batches: progress, Turns: make([]view.TurnSummary, len(turns))}
 	for i := range turns {
-		prompt, err := s.journal.Prompt(turns[i].OperationID)
-		if turn.IgnoreNotFound(err) != nil {
+		message, err := s.turns.Message(&turns[i])
+		if err != nil {
 			return view.Overview{}, err
 		}
-		overview.Turns[i] = view.SummaryOf(&turns[i], turns[i].MessageIn(prompt))
+		overview.Turns[i] = view.SummaryOf(&turns[i], message)
 	}
 	overview.Tabs = make([]view.OverviewTab, len(browser.Tabs))
 	for i, tab := range browser.Tabs {

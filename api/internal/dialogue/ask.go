@@ -155,11 +155,16 @@ func threadOf(header http.Header) (thread string, resends bool) {
 	return cmp.Or(thread, header.Get("X-Session-Id")), thread != ""
 }
 
+// IsSDKRetry reports whether one of the official SDKs says that it is retrying.
+func IsSDKRetry(header http.Header) bool {
+	retries, err := strconv.Atoi(header.Get("X-Stainless-Retry-Count"))
+	return err == nil && retries > 0
+}
+
 // isRetry reports whether an equal request that was answered a moment ago must
 // be taken for this one's first attempt.
 func (a *Ask) isRetry(header http.Header) bool {
-	// The official SDKs count their own retries.
-	if retries, err := strconv.Atoi(header.Get("X-Stainless-Retry-Count")); err == nil && retries > 0 {
+	if IsSDKRetry(header) {
 		return true
 	}
 	// Claude Code repeats a request whose stream failed, and counts no retry.
