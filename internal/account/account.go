@@ -24,11 +24,16 @@ type Service struct {
 	site    *site.Client
 	cache   *cache.Cache
 	mirror  *mirrorsync.Keeper
+	// fromMirror reads what mirror writes.
+	fromMirror mirrorReader
 	// projectEdit lets one update of a project run at a time.
 	projectEdit *semaphore.Weighted
 }
 
 // New returns a Service. A change that has begun runs until ctx ends, even if its caller leaves.
 func New(ctx context.Context, options Options, client *site.Client, reads *cache.Cache, keeper *mirrorsync.Keeper) *Service {
-	return &Service{ctx: ctx, options: options, site: client, cache: reads, mirror: keeper, projectEdit: semaphore.NewWeighted(1)}
+	return &Service{
+		ctx: ctx, options: options, site: client, cache: reads,
+		mirror: keeper, fromMirror: mirrorReader{ctx, keeper}, projectEdit: semaphore.NewWeighted(1),
+	}
 }

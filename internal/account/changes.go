@@ -52,7 +52,7 @@ func change[T any](ctx context.Context, s *Service, step string, request site.Re
 	result, err := site.Change(ctx, s.ctx, s.site, step, request, decode)
 	if err != nil && errcode.From(err).Sent == errcode.SentUnknown {
 		s.cache.Invalidate("")
-		s.mirror.Doubt()
+		s.mirror.NoteUnknownChange()
 	}
 	return result, err
 }

@@ -95,13 +95,13 @@ func (s *Service) Conversations(ctx context.Context, project string, archived bo
 	if project != "" && archived {
 		return chatListing{}, errcode.Invalid("archived", "the site lists archived chats only for the whole account; their gizmo_id names the project")
 	}
-	v := s.mirrorView(window.Fresh)
+	v := s.fromMirror.view(window.Fresh)
 	id, err := s.projectToRead(ctx, v, project)
 	if err != nil {
 		return chatListing{}, err
 	}
 	if v != nil && v.Current {
-		if page, usable := s.listMirror(v, id, archived, window, nil); usable {
+		if page, usable := s.fromMirror.list(v, id, archived, window, nil); usable {
 			return page, nil
 		}
 	}
@@ -111,7 +111,7 @@ func (s *Service) Conversations(ctx context.Context, project string, archived bo
 	}
 	page, err := list(ctx, s, source, window)
 	if v != nil && OutOfReach(err) {
-		if page, usable := s.listMirror(v, id, archived, window, err); usable {
+		if page, usable := s.fromMirror.list(v, id, archived, window, err); usable {
 			return page, nil
 		}
 	}
@@ -160,7 +160,7 @@ func (s *Service) SearchConversations(ctx context.Context, search Search, window
 	if err := cmp.Or(checkQuery(query.Text), query.SetDays(search.Since, search.Until)); err != nil {
 		return chatListing{}, err
 	}
-	v := s.mirrorView(window.Fresh)
+	v := s.fromMirror.view(window.Fresh)
 	filtered := search.Role != "" || search.Since != "" || search.Until != ""
 	if v == nil && filtered {
 		refusal := errcode.Invalid("query", "only a search of the mirror can filter by role, since or until")
@@ -171,7 +171,7 @@ func (s *Service) SearchConversations(ctx context.Context, search Search, window
 		return chatListing{}, err
 	}
 	if v != nil {
-		page, err := s.searchMirror(v, query, window)
+		page, err := s.fromMirror.search(v, query, window)
 		if err == nil || filtered || errcode.InvalidRequest.Is(err) {
 			return page, err
 		}

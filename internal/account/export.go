@@ -74,7 +74,7 @@ func (s *Service) Export(ctx context.Context, q ConversationQuery, format string
 	for _, m := range t.Messages {
 		document.Pictures = append(document.Pictures, m.pictures...)
 	}
-	s.addHeldDetails(&document)
+	s.fromMirror.addDetails(&document)
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
@@ -93,7 +93,7 @@ func (s *Service) ConversationFile(ctx context.Context, conversation, fileID str
 	if !site.IsID(fileID) {
 		return site.File{}, errcode.Invalid("file", "file must be an id from the pictures of a JSON export; got %.80q", fileID)
 	}
-	if file, held := s.heldFile(fileID); held {
+	if file, held := s.fromMirror.file(fileID); held {
 		return file, nil
 	}
 	return s.site.Download(ctx, site.FileLocation{FileRef: chatgpt.FileRef{ID: fileID}, ConversationID: id})

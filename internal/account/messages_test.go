@@ -37,7 +37,7 @@ func TestPagesAddUpFromEitherEndAndFitTheirSize(t *testing.T) {
 	noMirror := mirrorsync.NewKeeper(t.Context(), mirrordb.In(t.TempDir()), mirrorsync.Daemon{}, zerolog.Nop())
 	for seed := range uint64(200) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		b, want := &Service{mirror: noMirror, cache: cache.New(t.Context(), func() string { return "" }, zerolog.Nop())}, randomMessages(random)
+		b, want := New(t.Context(), Options{}, nil, cache.New(t.Context(), func() string { return "" }, zerolog.Nop()), noMirror), randomMessages(random)
 		b.cache.Put(transcriptsKey+id, transcript{Title: "Title", Messages: want})
 		q := ConversationQuery{Conversation: id, Limit: 1 + random.IntN(5), MaxBytes: minPageBytes + random.IntN(2000)}
 		if seed%2 == 1 {

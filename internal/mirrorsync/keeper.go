@@ -39,8 +39,8 @@ type Keeper struct {
 	synced lastSync
 	// behind has the conversations that are known to have changed since their copy was made.
 	behind map[string]change
-	// doubtedAt is the last time that something changed, and we could not tell what.
-	doubtedAt time.Time
+	// unknownChangeAt is the last time that something changed, and we could not tell what.
+	unknownChangeAt time.Time
 }
 
 type lastSync struct {
@@ -112,15 +112,15 @@ func (k *Keeper) laterIfOwn(write func(context.Context) error) {
 func (k *Keeper) failed(err error) {
 	if err != nil && !errors.Is(err, mirror.ErrNone) && !errors.Is(err, mirror.ErrOtherAccount) {
 		k.log.Error().Err(err).Msg("the mirror could not be updated")
-		k.Doubt()
+		k.NoteUnknownChange()
 	}
 }
 
-// Doubt notes that the account may have changed in any way.
-func (k *Keeper) Doubt() {
+// NoteUnknownChange notes that the account may have changed in any way.
+func (k *Keeper) NoteUnknownChange() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.doubtedAt = time.Now()
+	k.unknownChangeAt = time.Now()
 }
 
 func (k *Keeper) markBehind(id string, seenAt time.Time, missing bool) {

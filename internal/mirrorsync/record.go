@@ -147,7 +147,7 @@ func (k *Keeper) NoteTurn(t turn.Turn, exact bool) {
 	switch {
 	case t.Sent == errcode.SentNo || t.Options.Temporary:
 	case t.ConversationID == "":
-		k.Doubt()
+		k.NoteUnknownChange()
 	default:
 		k.laterIfOwn(func(ctx context.Context) error { return k.addTurn(ctx, &t, exact) })
 	}

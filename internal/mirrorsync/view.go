@@ -54,7 +54,7 @@ func (k *Keeper) View(ctx context.Context) *View {
 	}
 	// The stored time differs if the mirror has been made anew since.
 	last := k.synced
-	v.synced = last.account == account && last.began.Equal(coverage.SyncedAt) && last.began.After(k.doubtedAt) && isWithin(last.ended, currentFor)
+	v.synced = last.account == account && last.began.Equal(coverage.SyncedAt) && last.began.After(k.unknownChangeAt) && isWithin(last.ended, currentFor)
 	v.Current = v.synced && !v.Partial && len(k.behind) == 0 && len(owners) <= 1
 	return v
 }
@@ -101,7 +101,7 @@ func (v *View) Copy(ctx context.Context, id string) (Copy, error) {
 	if !c.Behind && !v.Partial {
 		c.AsOf = latest(c.AsOf, v.AsOf)
 	}
-	checked := isWithin(held.Checked, cache.ShortTTL) && held.Checked.After(latest(k.started, k.doubtedAt))
+	checked := isWithin(held.Checked, cache.ShortTTL) && held.Checked.After(latest(k.started, k.unknownChangeAt))
 	c.Current = !c.Behind && (v.synced || checked)
 	return c, nil
 }
