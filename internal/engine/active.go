@@ -24,10 +24,10 @@ const (
 type activeTurn struct {
 	id     string
 	origin origin
-	// forgotten marks a resumed turn that is too old to be sent.
-	forgotten bool
-	place     *place
-	trace     *trace.Recorder
+	// tooOld marks a resumed turn that is too old to be sent.
+	tooOld bool
+	place  *place
+	trace  *trace.Recorder
 	// cancelled ends when a caller cancels the turn.
 	cancelled context.Context
 	cancel    context.CancelFunc

@@ -13,13 +13,13 @@ import (
 // browserRetryEvery is how often a waiting turn checks whether the browser is back.
 const browserRetryEvery = 250 * time.Millisecond
 
-// notReadyError is a browser's answer to Ready, which has been waited for already.
+// notReadyError marks an error from awaitBrowser, which has done its own retries. The attempt is not repeated for it.
 type notReadyError struct{ error }
 
 func (n notReadyError) Unwrap() error { return n.error }
 
-// awaitTurn waits until the turn may lease a tab. A caller that is waiting hears of a limit before that.
-func (s *sender) awaitTurn(ctx context.Context, hasWaited bool) error {
+// awaitQueue waits until the turn may lease a tab. A caller that is waiting hears of a limit before that.
+func (s *sender) awaitQueue(ctx context.Context, hasWaited bool) error {
 	s.active.waitFor(turn.WaitQueue, nil)
 	behind, err := s.awaitDestination(ctx)
 	if err != nil {

@@ -31,7 +31,7 @@ func (e *Engine) Cancel(ctx context.Context, operationID string) (turn.Turn, err
 	return t, err
 }
 
-// requestCancel stores the wish to cancel, and then tells the turn. Without stopAnswer,
+// requestCancel stores that the turn is to be cancelled, and then tells the turn. Without stopAnswer,
 // a turn that has left the queue goes on, but is not sent again if the site refuses it.
 func (e *Engine) requestCancel(a *activeTurn, stopAnswer bool) error {
 	err := e.turns.commit(a, func(t *turn.Turn) error {

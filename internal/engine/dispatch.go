@@ -53,8 +53,8 @@ type round struct {
 	slotFree bool
 }
 
-// stillAhead reports whether the time has not come yet, and if so has the queue looked at then.
-func (r *round) stillAhead(at time.Time) bool {
+// waitsUntil reports whether a time is still in the future. If it is, the next round starts no later than that.
+func (r *round) waitsUntil(at time.Time) bool {
 	left := at.Sub(r.now)
 	if left > 0 {
 		r.again = min(r.again, left)
@@ -89,7 +89,7 @@ func (q *queue) advance() (again time.Duration, busy bool) {
 func (q *queue) newRound() *round {
 	// Batch items leave one tab free, so that a question need not wait for a long answer to end.
 	r := &round{now: time.Now(), again: longestTimer, freeTabs: q.maxTabs, batchTabs: max(1, q.maxTabs-1)}
-	r.slotFree = !r.stillAhead(r.now.Add(q.pacer.Delay(pacing.Send)))
+	r.slotFree = !r.waitsUntil(r.now.Add(q.pacer.Delay(pacing.Send)))
 	for _, p := range q.line {
 		if !p.stage.hasTab() {
 			continue
@@ -100,7 +100,7 @@ func (q *queue) newRound() *round {
 				r.tabsWanted--
 			}
 		}
-		if p.stage == granted || p.stage == clicking || p.stage == unconfirmed && r.stillAhead(p.since.Add(confirmGrace)) {
+		if p.stage == granted || p.stage == clicking || p.stage == unconfirmed && r.waitsUntil(p.since.Add(confirmGrace)) {
 			r.slotFree = false
 		}
 	}
@@ -117,7 +117,7 @@ func (r *round) takeTab(p *place) {
 // stop deals with a turn that a limit stops. Later turns pass it.
 func (r *round) stop(p *place) {
 	if until := p.limit.until; !until.IsZero() {
-		r.stillAhead(until)
+		r.waitsUntil(until)
 	}
 	if p.limit.needsUser() && p.limit.wait != turn.WaitPause {
 		r.again = min(r.again, limitRecheck)
@@ -131,7 +131,7 @@ func (r *round) stop(p *place) {
 	}
 }
 
-// offer gives a turn that nothing stops a tab or the send slot, if it is its turn.
+// offer gives a tab or the send slot to a turn that no limit stops, unless an earlier turn comes first.
 func (r *round) offer(p *place) {
 	isBatch := p.rank != interactive
 	switch p.stage {
@@ -144,12 +144,12 @@ func (r *round) offer(p *place) {
 		case r.freeTabs > 0:
 			r.takeTab(p)
 			p.enter(preparing)
-			r.stillAhead(p.since.Add(prepareGrace))
+			r.waitsUntil(p.since.Add(prepareGrace))
 		default:
 			r.tabsWanted++
 		}
 	case preparing:
-		if !r.stillAhead(p.since.Add(prepareGrace)) {
+		if !r.waitsUntil(p.since.Add(prepareGrace)) {
 			return
 		}
 	case prepared:

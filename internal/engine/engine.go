@@ -3,7 +3,7 @@
 //
 // Engine takes requests, and Registry answers questions about turns. Each turn
 // runs in a goroutine of its own: a runner, which uses a sender up to the click
-// on Send and a receiver after it. The queue decides whose turn it is.
+// on Send and a receiver after it. The queue decides which turn goes out next.
 package engine
 
 import (
@@ -109,7 +109,7 @@ func Start(ctx context.Context, options Options, with Services) (*Engine, error)
 	}
 	with.Turns.queue = &queue{
 		maxTabs: options.MaxTabs, browser: with.Browser, pacer: with.Pacer, batchBudget: batchBudget,
-		wake: make(chan struct{}, 1), setbacks: setbacks{usedUp: map[modelKey]*limit{}},
+		wake: make(chan struct{}, 1), learnedLimits: learnedLimits{usedUp: map[modelKey]*limit{}},
 	}
 	e := &Engine{history: with.History, deliveries: map[string]int{}, shared: &shared{
 		ctx: ctx, options: options, turns: with.Turns, journal: journal, queue: with.Turns.queue, browser: with.Browser, pacer: with.Pacer,
@@ -148,10 +148,10 @@ func (e *Engine) resume() error {
 			return err
 		}
 		a := newActiveTurn(t, resumed)
-		a.forgotten = longStopped && t.Batch == "" && time.Since(t.Times.Created) > queuedTurnExpiry
+		a.tooOld = longStopped && t.Batch == "" && time.Since(t.Times.Created) > queuedTurnExpiry
 		unfinished = append(unfinished, a)
 	}
-	e.turns.restore(unfinished)
+	e.turns.register(unfinished)
 	for _, a := range unfinished {
 		e.launch(a)
 	}

@@ -84,8 +84,8 @@ func modelKeyOf(t *turn.Turn) modelKey {
 	return modelKey{turn.ModelChoice{Model: o.Model, Effort: o.Effort}, t.Inherited, o.Mode, o.RequireModel, o.DeepResearch, o.Image}
 }
 
-// setbacks are the limits that unattended turns have met, and that the pacer does not know.
-type setbacks struct {
+// learnedLimits are the limits that unattended turns have met, and that the pacer does not know.
+type learnedLimits struct {
 	usedUp map[modelKey]*limit
 	// shared stops every unattended turn.
 	shared *limit
@@ -96,7 +96,7 @@ type setbacks struct {
 
 // reviewLimits sets the limit of every queued turn. It needs the mutex.
 func (q *queue) reviewLimits(now time.Time) {
-	s := &q.setbacks
+	s := &q.learnedLimits
 	maps.DeleteFunc(s.usedUp, func(_ modelKey, l *limit) bool { return l.current(now) == nil })
 	if s.shared = s.shared.current(now); s.shared != nil && s.shared.needsUser() && q.browser.Status().Problem == nil {
 		s.shared = nil
@@ -154,7 +154,7 @@ func (q *queue) waitOut(p *place, err error, bySite bool) {
 	l, now := limitFrom(err), time.Now()
 	q.change(func() {
 		defer p.enter(inLine)
-		s := &q.setbacks
+		s := &q.learnedLimits
 		switch {
 		case l.wait == turn.WaitAllowance:
 			if l.current(now) == nil {
@@ -184,7 +184,7 @@ func (l *limit) retryAt(at time.Time) { l.until, l.err.RetryAt = at, at }
 // They use no send slot, so they would otherwise load the site as fast as it answers.
 func (q *queue) noteFailure(err error) {
 	q.change(func() {
-		s, now := &q.setbacks, time.Now()
+		s, now := &q.learnedLimits, time.Now()
 		if s.failures++; s.failures >= failuresBeforeRest && s.shared.current(now) == nil {
 			s.shared = &limit{wait: turn.WaitPace, err: errcode.From(err).Code.Errorf("the last %d turns failed before they were sent", s.failures)}
 			s.shared.retryAt(now.Add(q.pacer.Status().SendInterval))
@@ -195,7 +195,7 @@ func (q *queue) noteFailure(err error) {
 // noteClick reports that the turn is stored as sending, and counted by the pacer.
 func (q *queue) noteClick(p *place) {
 	q.change(func() {
-		q.setbacks.failures = 0
+		q.learnedLimits.failures = 0
 		p.enter(clicking)
 	})
 }

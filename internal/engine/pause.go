@@ -45,7 +45,7 @@ func (e *Engine) saveQueueState(paused bool) error {
 	return e.turns.checkWrite(e.journal.SaveValue(queueStateName, queueState{Paused: paused, SeenAt: time.Now()}))
 }
 
-// noteRunning keeps a turn that has waited all night from looking forgotten at the next start.
+// noteRunning stores the time regularly. The next start can then tell a long wait in the queue from a long stop of the daemon.
 func (e *Engine) noteRunning() {
 	for sleep.For(e.ctx, noteRunningEvery) == nil {
 		if queued, _ := e.turns.Counts(); queued == 0 {

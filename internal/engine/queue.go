@@ -106,8 +106,8 @@ type queue struct {
 	arrivals uint64
 	paused   bool
 	// cancelling counts the callers that are cancelling many turns. Nothing goes out meanwhile.
-	cancelling int
-	setbacks   setbacks
+	cancelling    int
+	learnedLimits learnedLimits
 	// forecastAt is when positions were last worked out, or zero after any change.
 	forecastAt time.Time
 }
@@ -119,7 +119,7 @@ func signal(wake chan struct{}) {
 	}
 }
 
-// change makes a change under the mutex, and has the queue looked at again.
+// change runs apply under the mutex, and wakes dispatch.
 func (q *queue) change(apply func()) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -186,13 +186,13 @@ func (q *queue) confirm(p *place) {
 	q.change(func() {
 		if p.stage == unconfirmed {
 			p.enter(answering)
-			q.setbacks.refusals = 0
+			q.learnedLimits.refusals = 0
 		}
 	})
 }
 
-// stopAttending notes that nobody waits for the turn any more.
-func (q *queue) stopAttending(p *place) { q.change(func() { p.unattended, p.refusal = true, nil }) }
+// markUnattended notes that nobody waits for the turn any more.
+func (q *queue) markUnattended(p *place) { q.change(func() { p.unattended, p.refusal = true, nil }) }
 
 // awaitTab waits until the turn may lease a tab.
 func (q *queue) awaitTab(ctx context.Context, p *place) error { return q.await(ctx, p, preparing, nil) }

@@ -356,3 +356,14 @@ func TestTurnsNeverWaitForEachOtherInACircle(t *testing.T) {
 		}
 	})
 }
+
+func TestAnUnattendedTurnWaitsForAUsedUpTool(t *testing.T) {
+	withRig(t, func(t *testing.T, r *enginetest.Rig) {
+		r.Models.RecordAllowances([]chatgpt.Allowance{{Name: "image_gen", Kind: chatgpt.AllowanceFeature, Remaining: new(0), ResetsAt: time.Now().Add(time.Hour)}})
+		enqueue(r, "picture", turn.Options{Image: true})
+		enqueue(r, "text")
+		expect(t, "meanwhile", sentAfter(r, 59*time.Minute), "text")
+		expect(t, "waiting for", turnNow(t, r, "picture").Progress.WaitingFor, turn.WaitAllowance)
+		expect(t, "after the reset", sentAfter(r, time.Minute), "text picture")
+	})
+}

@@ -107,7 +107,7 @@ func (r *Registry) Unfinished(match func(*turn.Turn) bool) (turns []turn.Turn) {
 	return turns
 }
 
-// AwaitEnd waits, at no cost meanwhile, until the turn is not in progress. It reports false if the daemon stops first.
+// AwaitEnd waits, without polling, until the turn is not in progress. It reports false if the daemon stops first.
 func (r *Registry) AwaitEnd(operationID string) bool {
 	if a := r.byOperationID(operationID); a != nil {
 		select {

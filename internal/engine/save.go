@@ -77,8 +77,8 @@ func describeUnfinished(t *turn.Turn, err error) *errcode.Error {
 	return described
 }
 
-// restore puts stored turns in progress, in the order given.
-func (r *Registry) restore(unfinished []*activeTurn) {
+// register puts stored turns in progress, in the order given.
+func (r *Registry) register(unfinished []*activeTurn) {
 	r.queue.add(unfinished)
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -100,7 +100,7 @@ func (r *Registry) add(write func() error, turns ...*activeTurn) error {
 	if err := write(); err != nil {
 		return err
 	}
-	r.restore(turns)
+	r.register(turns)
 	return nil
 }
 

@@ -41,7 +41,7 @@ func (s *sender) send() outcome {
 	t := s.active.snapshot()
 	if t.Prompt == "" {
 		return notSent(errcode.StorageDamaged.Errorf("the turn's prompt is missing from the database"))
-	} else if s.active.forgotten {
+	} else if s.active.tooOld {
 		return notSent(errcode.Timeout.Errorf("the turn was still queued, and the daemon had been stopped for over %s", queuedTurnExpiry))
 	}
 	ctx, withdraw := context.WithCancelCause(startingNow(s.ctx))
@@ -102,7 +102,7 @@ func (s *sender) forgetPreparation() {
 
 // attempt prepares a tab, waits for the pace and presses Send.
 func (s *sender) attempt(ctx context.Context, hasWaited bool) error {
-	if err := s.awaitTurn(ctx, hasWaited); err != nil {
+	if err := s.awaitQueue(ctx, hasWaited); err != nil {
 		return err
 	}
 	s.active.update(func(t *turn.Turn) { t.Times.Started = cmp.Or(t.Times.Started, time.Now()) })

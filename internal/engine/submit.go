@@ -28,7 +28,7 @@ func (e *Engine) Submit(request turn.Request) (turn.Turn, error) {
 	}
 	if earlier, repeated, err := e.findRepeat(&t, &request); err != nil || repeated {
 		if err == nil && request.Unattended {
-			err = e.stopAttending(earlier.OperationID)
+			err = e.markUnattended(earlier.OperationID)
 		}
 		return earlier, err
 	}
@@ -155,8 +155,8 @@ func (e *Engine) start(turns []turn.Turn, write func() error) ([]*activeTurn, er
 	return started, nil
 }
 
-// stopAttending lets a queued turn wait out limits from now on, because its caller has asked again without waiting.
-func (e *Engine) stopAttending(operationID string) error {
+// markUnattended lets a queued turn wait out limits from now on, because its caller has asked again without waiting.
+func (e *Engine) markUnattended(operationID string) error {
 	a := e.turns.byOperationID(operationID)
 	if a == nil {
 		return nil
@@ -167,5 +167,5 @@ func (e *Engine) stopAttending(operationID string) error {
 		}
 		t.Unattended = true
 		return nil
-	}, func(*turn.Turn) { e.queue.stopAttending(a.place) }))
+	}, func(*turn.Turn) { e.queue.markUnattended(a.place) }))
 }
